@@ -24,8 +24,8 @@ type Recommendation struct {
 	// +optional
 	// +listType=atomic
 	Metrics []Metric `json:"metrics,omitempty"`
-	// The rules that led from the proposed count to the recommended one, in the
-	// order applied. Where none applied, one step says what the metrics asked for.
+	// The way from the current count to the recommended one: first what the
+	// metrics ask for, then each rule that applied. The last step is the deciding one.
 	// +optional
 	// +listType=atomic
 	Steps []Step `json:"steps,omitempty"`
