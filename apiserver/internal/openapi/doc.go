@@ -1,0 +1,3 @@
+// Package openapi holds the OpenAPI definitions that are generated from the
+// Recommendation types.
+package openapi
