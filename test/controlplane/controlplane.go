@@ -1,0 +1,121 @@
+// Package controlplane runs a real Kubernetes control plane on loopback: etcd,
+// kube-apiserver with aggregation and RBAC, kube-controller-manager and
+// kube-scheduler. Any number can run on one machine.
+package controlplane
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"k8s.io/client-go/discovery/cached/memory"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/restmapper"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/tidemark-autoscaler/tidemark/test/checkout"
+	"github.com/tidemark-autoscaler/tidemark/test/process"
+)
+
+// Options configure a control plane.
+type Options struct {
+	// AuditedUsers are those whose requests AuditEvents returns.
+	AuditedUsers []string
+}
+
+// ControlPlane is a running control plane. Its clients are an administrator's.
+type ControlPlane struct {
+	// Kubeconfig is the path of the administrator's kubeconfig.
+	Kubeconfig string
+	Config     *rest.Config
+	Kube       kubernetes.Interface
+	Dynamic    dynamic.Interface
+	// Binaries is the folder that holds kubectl and the servers.
+	Binaries string
+
+	group  *process.Group
+	ca     *authority
+	url    string
+	mapper *restmapper.DeferredDiscoveryRESTMapper
+}
+
+// Start returns once every component is working. The context bounds start-up
+// only: the control plane runs until Close, or until this process ends.
+func Start(ctx context.Context, options Options) (*ControlPlane, error) {
+	binaries, err := fetchBinaries(ctx)
+	if err != nil {
+		return nil, err
+	}
+	group, err := process.NewGroup()
+	if err != nil {
+		return nil, err
+	}
+	c := &ControlPlane{Binaries: binaries, group: group}
+	if err := c.start(ctx, options); err != nil {
+		return nil, errors.Join(err, c.Close())
+	}
+	return c, nil
+}
+
+// Close ends every component and removes its files.
+func (c *ControlPlane) Close() error {
+	return c.group.Close()
+}
+
+func (c *ControlPlane) start(ctx context.Context, options Options) (err error) {
+	if c.ca, err = newAuthority("cluster", c.group.Path("ca")); err != nil {
+		return err
+	}
+	port, err := c.group.ReservePort()
+	if err != nil {
+		return err
+	}
+	c.url = fmt.Sprintf("https://127.0.0.1:%d", port)
+	if err := c.createClients(); err != nil {
+		return err
+	}
+	etcdURL, err := c.startEtcd(ctx)
+	if err != nil {
+		return err
+	}
+	if err := c.startAPIServer(ctx, port, etcdURL, options); err != nil {
+		return err
+	}
+	return c.startControllers(ctx)
+}
+
+func (c *ControlPlane) createClients() (err error) {
+	if c.Kubeconfig, err = c.userKubeconfig("admin", "system:masters"); err != nil {
+		return err
+	}
+	if c.Config, err = clientcmd.BuildConfigFromFlags("", c.Kubeconfig); err != nil {
+		return err
+	}
+	c.Config.QPS = -1 // Parallel tests share these clients.
+	if c.Kube, err = kubernetes.NewForConfig(c.Config); err != nil {
+		return err
+	}
+	c.mapper = restmapper.NewDeferredDiscoveryRESTMapper(memory.NewMemCacheClient(c.Kube.Discovery()))
+	c.Dynamic, err = dynamic.NewForConfig(c.Config)
+	return err
+}
+
+func fetchBinaries(ctx context.Context) (string, error) {
+	root, err := checkout.Root()
+	if err != nil {
+		return "", err
+	}
+	fetch := exec.CommandContext(ctx, filepath.Join(root, "test", "controlplane", "binaries", "fetch.sh"))
+	fetch.Stderr = os.Stderr
+	folder, err := fetch.Output()
+	if err != nil {
+		return "", fmt.Errorf("obtaining the Kubernetes binaries: %w", err)
+	}
+	return strings.TrimSpace(string(folder)), nil
+}
