@@ -1,0 +1,149 @@
+package fakedatadog
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"net/http"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
+)
+
+type queryBody struct {
+	Status     string       `json:"status"`
+	Error      string       `json:"error,omitempty"`
+	ResultType string       `json:"res_type"`
+	Query      string       `json:"query"`
+	FromMillis int64        `json:"from_date"`
+	ToMillis   int64        `json:"to_date"`
+	Series     []seriesBody `json:"series"`
+}
+
+type seriesBody struct {
+	QueryIndex      int      `json:"query_index"`
+	Metric          string   `json:"metric"`
+	Aggregator      *string  `json:"aggr"`
+	Scope           string   `json:"scope"`
+	Expression      string   `json:"expression"`
+	TagSet          []string `json:"tag_set"`
+	IntervalSeconds int64    `json:"interval"`
+	StartMillis     int64    `json:"start"`
+	EndMillis       int64    `json:"end"`
+	Length          int      `json:"length"`
+	// Points are pairs of a time in milliseconds and a value or null.
+	Points [][2]*float64 `json:"pointlist"`
+
+	buckets buckets
+}
+
+func (s *Server) answerBatch(request Request) reply {
+	body := queryBody{
+		Status:     "ok",
+		ResultType: "time_series",
+		Query:      strings.Join(request.Queries, ","),
+		FromMillis: request.From.UnixMilli(),
+		ToMillis:   request.To.UnixMilli(),
+		Series:     []seriesBody{},
+	}
+	for index, text := range request.Queries {
+		matches := matchesOf(text)
+		q, err := parseQuery(text)
+		message, invalid := lookUp(s.rejections, matches)
+		if err != nil {
+			message, invalid = fmt.Sprintf("Error parsing query: %s: %v", text, err), true
+		}
+		if invalid {
+			body.Status, body.Error, body.Series = "error", message, []seriesBody{}
+			break
+		}
+		series, _ := lookUp(s.series, matches)
+		body.Series = append(body.Series, evaluate(request, index, q, series)...)
+	}
+	fillPoints(body.Series)
+	return jsonReply(http.StatusOK, body)
+}
+
+func lookUp[V any](byMatch map[string]V, matches []string) (value V, found bool) {
+	for _, match := range matches {
+		if value, found = byMatch[match]; found {
+			break
+		}
+	}
+	return value, found
+}
+
+// evaluate returns one series for each group that has data.
+func evaluate(request Request, index int, q query, sources []Series) []seriesBody {
+	width := bucketWidth(request.To.Sub(request.From), q.rollupSeconds)
+	groups := map[string]map[int64][]float64{}
+	for _, source := range sources {
+		group := strings.Join(groupTags(source.Tags, q.groupBy), ",")
+		for start, value := range source.buckets(request, width, q.rollupMethod) {
+			if groups[group] == nil {
+				groups[group] = map[int64][]float64{}
+			}
+			groups[group][start] = append(groups[group][start], value)
+		}
+	}
+
+	var result []seriesBody
+	for _, group := range slices.Sorted(maps.Keys(groups)) {
+		series := seriesBody{
+			QueryIndex:      index,
+			Metric:          q.metric,
+			Scope:           strings.TrimSuffix(q.filter+","+group, ","),
+			TagSet:          splitList(group),
+			IntervalSeconds: width,
+			buckets:         buckets{},
+		}
+		// Datadog rewrites the expression too, so a client cannot match on it.
+		series.Expression = fmt.Sprintf("%s{%s}", q.metric, series.Scope)
+		if q.aggregator != "" {
+			series.Aggregator = &q.aggregator
+		}
+		for start, values := range groups[group] {
+			series.buckets[start] = combine(q.aggregator, values)
+		}
+		result = append(result, series)
+	}
+	return result
+}
+
+func groupTags(tags, keys []string) []string {
+	group := make([]string, len(keys))
+	for i, key := range keys {
+		group[i] = key + ":N/A"
+		if at := slices.IndexFunc(tags, func(tag string) bool { return strings.HasPrefix(tag, key+":") }); at >= 0 {
+			group[i] = tags[at]
+		}
+	}
+	return group
+}
+
+// fillPoints puts all series on one time axis, with null where one has no bucket.
+func fillPoints(all []seriesBody) {
+	starts := sets.New[int64]()
+	for _, series := range all {
+		for start := range series.buckets {
+			starts.Insert(start)
+		}
+	}
+	axis := sets.List(starts)
+
+	for i := range all {
+		series := &all[i]
+		for _, start := range axis {
+			point := [2]*float64{ptr.To(float64(start * 1000))}
+			if value, found := series.buckets[start]; found && !math.IsNaN(value) {
+				point[1] = &value
+			}
+			series.Points = append(series.Points, point)
+		}
+		series.Length = len(axis)
+		series.StartMillis = axis[0] * 1000
+		series.EndMillis = (axis[len(axis)-1] + series.IntervalSeconds - 1) * 1000
+	}
+}
