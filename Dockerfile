@@ -1,0 +1,17 @@
+# Any image with Go and CA certificates will do.
+ARG BUILDER_IMAGE=golang:1.26
+
+FROM ${BUILDER_IMAGE} AS builder
+WORKDIR /src
+COPY go.mod go.sum ./
+RUN go mod download
+COPY . .
+RUN CGO_ENABLED=0 go build -trimpath -ldflags="-s -w" -o /tidemark ./cmd/tidemark
+
+# The program embeds its time zones, so it needs nothing but the CA roots.
+FROM scratch
+COPY --from=builder /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
+COPY --from=builder /tidemark /tidemark
+# Numeric, so that the kubelet can verify runAsNonRoot.
+USER 65532:65532
+ENTRYPOINT ["/tidemark"]

@@ -1,0 +1,57 @@
+# With cgo, Datadog's client links C zstd and the programs are no longer static.
+export CGO_ENABLED := 0
+
+GOLANGCI_LINT_VERSION := 2.12.2
+
+IMAGE ?= tidemark:dev
+CONTAINER_TOOL ?= docker
+
+GENERATORS := bin/controller-gen bin/openapi-gen
+GOLANGCI_LINT := bin/golangci-lint-$(GOLANGCI_LINT_VERSION)/bin/golangci-lint
+WITH_GENERATORS := PATH="$(CURDIR)/bin:$$PATH"
+
+.PHONY: help build test test-unit test-e2e demo generate verify lint image kubernetes
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+build: ## Build the programs into bin/
+	go build -o bin/ ./cmd/...
+
+test: test-unit test-e2e ## Run all tests
+
+test-unit: ## Run the tests that need no control plane
+	go test -short ./...
+
+# -count=1: Go's test cache cannot see the sources of the program under test.
+# -parallel: these tests mostly wait, so more can run than there are cores.
+test-e2e: kubernetes ## Run the end-to-end tests; RUN=Pattern picks some
+	go test -count=1 -parallel=8 -timeout=20m $(if $(RUN),-v -run='$(RUN)') ./test/controlplane ./test/e2e
+
+demo: kubernetes ## Watch a WPA and an HPA follow a moving load; DURATION=60s ends by itself
+	go build -o bin/demo ./test/demo
+	@exec bin/demo $(if $(DURATION),-duration='$(DURATION)') $(if $(METRIC),-metric='$(METRIC)') $(DEMO_FLAGS)
+
+generate: $(GENERATORS) ## Regenerate CRDs, deep copies and OpenAPI
+	$(WITH_GENERATORS) go generate ./...
+
+verify: $(GENERATORS) ## Fail if generated files or go.mod are out of date
+	$(WITH_GENERATORS) .ci/verify.sh
+
+lint: $(GOLANGCI_LINT) ## Run go vet and golangci-lint
+	go vet ./...
+	$(GOLANGCI_LINT) run ./...
+
+image: ## Build the container image, named by IMAGE
+	$(CONTAINER_TOOL) build --tag $(IMAGE) $(if $(BUILDER_IMAGE),--build-arg BUILDER_IMAGE=$(BUILDER_IMAGE)) .
+
+# Tests would fetch these themselves, but out of sight and against their timeout.
+kubernetes: ## Obtain etcd and the Kubernetes programs, and print their folder
+	@test/controlplane/binaries/fetch.sh
+
+$(GENERATORS): .ci/tools/go.mod .ci/tools/go.sum
+	go build -C .ci/tools -o "$(CURDIR)/bin/" tool
+	@touch $(GENERATORS)
+
+$(GOLANGCI_LINT):
+	.ci/install-golangci-lint.sh $(GOLANGCI_LINT_VERSION) "$(CURDIR)/bin/golangci-lint-$(GOLANGCI_LINT_VERSION)"
