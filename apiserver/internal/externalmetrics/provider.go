@@ -1,0 +1,91 @@
+// Package externalmetrics answers requests to external.metrics.k8s.io.
+package externalmetrics
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	metricsapi "k8s.io/metrics/pkg/apis/external_metrics"
+	adapter "sigs.k8s.io/custom-metrics-apiserver/pkg/provider"
+
+	"github.com/tidemark-autoscaler/tidemark/provider"
+)
+
+// Source supplies values. An error that has a Status method is answered with that status.
+type Source interface {
+	Get(context.Context, provider.Metric) (provider.Sample, error)
+	HasSynced() bool
+}
+
+// Provider adapts a Source to the server library.
+type Provider struct {
+	source    Source
+	telemetry telemetry
+}
+
+// NewProvider registers the external_metrics_api_* series.
+func NewProvider(source Source, registerer prometheus.Registerer) (*Provider, error) {
+	series, err := newTelemetry(registerer)
+	if err != nil {
+		return nil, fmt.Errorf("registering the external metrics API's series: %w", err)
+	}
+	return &Provider{source: source, telemetry: series}, nil
+}
+
+// GetExternalMetric returns exactly one item: an HPA adds up all that it is given.
+func (p *Provider) GetExternalMetric(
+	ctx context.Context, namespace string, selector labels.Selector, metric adapter.ExternalMetricInfo,
+) (*metricsapi.ExternalMetricValueList, error) {
+	start := time.Now()
+	value, err := p.read(ctx, namespace, metric.Metric, selector)
+	p.telemetry.observe(time.Since(start), err)
+	if err != nil {
+		return nil, asStatus(err)
+	}
+	return &metricsapi.ExternalMetricValueList{Items: []metricsapi.ExternalMetricValue{value}}, nil
+}
+
+func (p *Provider) read(ctx context.Context, namespace, name string, selector labels.Selector) (metricsapi.ExternalMetricValue, error) {
+	var none metricsapi.ExternalMetricValue
+	if !p.source.HasSynced() {
+		return none, apierrors.NewServiceUnavailable("Tidemark is starting, and has not yet read the cluster's DatadogMetrics")
+	}
+	tags, err := toLabelSelector(selector)
+	if err != nil {
+		return none, apierrors.NewBadRequest(err.Error())
+	}
+	sample, err := p.source.Get(ctx, provider.Metric{Namespace: namespace, Name: name, Selector: tags})
+	if err != nil {
+		return none, err
+	}
+	// The shortest decimal, rounded away from zero at nine places, as the
+	// Cluster Agent serves it. Going through thousandths would lose small values
+	// and overflow on large ones.
+	value, err := resource.ParseQuantity(strconv.FormatFloat(sample.Value, 'g', -1, 64))
+	if err != nil {
+		return none, fmt.Errorf("the value %v is not a quantity", sample.Value)
+	}
+	return metricsapi.ExternalMetricValue{
+		MetricName: strings.ToLower(name),
+		Timestamp:  metav1.NewTime(sample.Timestamp),
+		Value:      value,
+	}, nil
+}
+
+// asStatus unwraps the answer, since the library looks only at the outermost error.
+func asStatus(err error) error {
+	var answer apierrors.APIStatus
+	if errors.As(err, &answer) {
+		return &apierrors.StatusError{ErrStatus: answer.Status()}
+	}
+	return apierrors.NewInternalError(err)
+}

@@ -1,0 +1,73 @@
+package apiserver
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/spf13/pflag"
+	utilerrors "k8s.io/apimachinery/pkg/util/errors"
+	genericoptions "k8s.io/apiserver/pkg/server/options"
+	cliflag "k8s.io/component-base/cli/flag"
+)
+
+const defaultPort = 8443
+
+// Options are the standard settings of a Kubernetes API server.
+type Options struct {
+	serving        *genericoptions.SecureServingOptionsWithLoopback
+	authentication *genericoptions.DelegatingAuthenticationOptions
+	authorization  *genericoptions.DelegatingAuthorizationOptions
+	audit          *genericoptions.AuditOptions
+	profiling      bool
+	shutdownDelay  time.Duration
+}
+
+// NewOptions returns the defaults: port 8443, and a self-signed certificate
+// that is kept in memory.
+func NewOptions() *Options {
+	serving := genericoptions.NewSecureServingOptions()
+	serving.BindPort = defaultPort
+	serving.Required = true
+	serving.ServerCert.CertDirectory = ""
+	return &Options{
+		serving:        serving.WithLoopback(),
+		authentication: genericoptions.NewDelegatingAuthenticationOptions(),
+		authorization:  genericoptions.NewDelegatingAuthorizationOptions(),
+		audit:          genericoptions.NewAuditOptions(),
+	}
+}
+
+// AddFlags registers the flags, in groups for --help.
+func (o *Options) AddFlags(groups *cliflag.NamedFlagSets) {
+	serving := groups.FlagSet("serving")
+	o.serving.AddFlags(serving)
+	serving.BoolVar(&o.profiling, "profiling", o.profiling, "Serve /debug/pprof/ to callers who are authorized for that path.")
+	serving.DurationVar(&o.shutdownDelay, "shutdown-delay-duration", o.shutdownDelay,
+		"How long to keep serving after SIGTERM, with /readyz failing, so that the Service can stop sending requests.")
+
+	// --kubeconfig stands for the library's two.
+	replaced := []string{"authentication-kubeconfig", "authorization-kubeconfig"}
+	var delegation pflag.FlagSet
+	o.authentication.AddFlags(&delegation)
+	o.authorization.AddFlags(&delegation)
+	delegation.VisitAll(func(flag *pflag.Flag) {
+		if !slices.Contains(replaced, flag.Name) {
+			groups.FlagSet("authentication and authorization").AddFlag(flag)
+		}
+	})
+
+	o.audit.AddFlags(groups.FlagSet("audit"))
+}
+
+// Validate checks the settings, without opening a file or a port.
+func (o *Options) Validate() error {
+	problems := slices.Concat(o.serving.Validate(), o.authentication.Validate(), o.authorization.Validate(), o.audit.Validate())
+	if pair := o.serving.ServerCert.CertKey; (pair.CertFile == "") != (pair.KeyFile == "") {
+		problems = append(problems, fmt.Errorf("--tls-cert-file %q and --tls-private-key-file %q must be given together", pair.CertFile, pair.KeyFile))
+	}
+	if o.shutdownDelay < 0 {
+		problems = append(problems, fmt.Errorf("--shutdown-delay-duration %v must not be negative", o.shutdownDelay))
+	}
+	return utilerrors.NewAggregate(problems)
+}

@@ -1,0 +1,112 @@
+// Package apiserver is Tidemark's aggregated API server. It serves
+// external.metrics.k8s.io from the provider and advisor.tidemark.dev from the
+// advisor, and only reads the two.
+package apiserver
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	genericapiserver "k8s.io/apiserver/pkg/server"
+	"k8s.io/client-go/rest"
+	"k8s.io/utils/clock"
+	metricsserver "sigs.k8s.io/custom-metrics-apiserver/pkg/apiserver"
+
+	"github.com/tidemark-autoscaler/tidemark/apiserver/internal/externalmetrics"
+	"github.com/tidemark-autoscaler/tidemark/apiserver/internal/recommendations"
+)
+
+const (
+	name = "tidemark"
+	// watchDrain ends open watches at shutdown, which would otherwise wait a minute for them.
+	watchDrain = 2 * time.Second
+)
+
+// Cluster is the way to the Kubernetes API server.
+type Cluster struct {
+	Config *rest.Config
+	// Kubeconfig is the file that Config came from, or "" inside a pod.
+	Kubeconfig string
+}
+
+// Dependencies are what a Server reads.
+type Dependencies struct {
+	Cluster         Cluster
+	Metrics         externalmetrics.Source
+	Recommendations recommendations.Source
+	// Namespaces is what --namespace-selector watches.
+	Namespaces Cache
+	// Registry is served at /metrics, beside the Kubernetes libraries' own series.
+	Registry *prometheus.Registry
+	Clock    clock.WithTicker
+}
+
+// Server serves both API groups, health checks and metrics on one port.
+type Server struct {
+	generic *genericapiserver.GenericAPIServer
+}
+
+// New opens the port and reads the cluster's authentication settings. The
+// options must have passed Validate.
+func New(options *Options, deps Dependencies) (*Server, error) {
+	config, err := options.config(deps.Cluster)
+	if err != nil {
+		return nil, err
+	}
+	config.AddReadyzChecks(readinessChecks(deps)...)
+
+	values, err := externalmetrics.NewProvider(deps.Metrics, deps.Registry)
+	if err != nil {
+		return nil, err
+	}
+	// With no informer factory, the library watches nothing in the cluster but
+	// the ConfigMap that holds the authentication settings.
+	adapter, err := (&metricsserver.Config{GenericConfig: config}).Complete(nil).New(name, nil, values)
+	if err != nil {
+		return nil, fmt.Errorf("installing the external metrics API: %w", err)
+	}
+	generic := adapter.GenericAPIServer
+	externalmetrics.Advertise(generic.AggregatedDiscoveryGroupManager)
+	if err := generic.InstallAPIGroup(recommendations.APIGroup(deps.Recommendations, deps.Clock)); err != nil {
+		return nil, fmt.Errorf("installing the recommendations API: %w", err)
+	}
+	if err := serveMetrics(generic, deps.Registry); err != nil {
+		return nil, err
+	}
+	return &Server{generic: generic}, nil
+}
+
+// Run serves until ctx ends, and returns once the requests under way are answered.
+func (s *Server) Run(ctx context.Context) error {
+	return s.generic.PrepareRun().RunWithContext(ctx)
+}
+
+// config leaves out admission, and priority and fairness: nothing is written
+// here, and the cluster's API server has queued aggregated requests already.
+func (o *Options) config(cluster Cluster) (*genericapiserver.Config, error) {
+	config := genericapiserver.NewConfig(metricsserver.Codecs)
+	config.EnableMetrics = false // serveMetrics takes the path
+	config.EnableProfiling = o.profiling
+	config.ShutdownDelayDuration = o.shutdownDelay
+	config.ShutdownWatchTerminationGracePeriod = watchDrain
+	describeAPIs(config)
+
+	if err := o.serving.MaybeDefaultWithSelfSignedCerts("localhost", nil, nil); err != nil {
+		return nil, fmt.Errorf("--cert-dir: %w", err)
+	}
+	if err := o.serving.ApplyTo(&config.SecureServing, &config.LoopbackClientConfig); err != nil {
+		if o.serving.Listener == nil {
+			return nil, fmt.Errorf("--bind-address and --secure-port: %w", err)
+		}
+		return nil, fmt.Errorf("--tls-cert-file, or another --tls-* flag: %w", err)
+	}
+	if err := o.delegate(config, cluster); err != nil {
+		return nil, err
+	}
+	if err := o.audit.ApplyTo(config); err != nil {
+		return nil, fmt.Errorf("--audit-* flags: %w", err)
+	}
+	return config, nil
+}
