@@ -6,6 +6,9 @@ GOLANGCI_LINT_VERSION := 2.12.2
 IMAGE ?= tidemark:dev
 CONTAINER_TOOL ?= docker
 
+DEMO_FLAGS = $(if $(DURATION),-duration='$(DURATION)') $(if $(METRIC),-metric='$(METRIC)') \
+	$(if $(LOW),-low='$(LOW)') $(if $(HIGH),-high='$(HIGH)') $(if $(DATADOG_URL),-datadog-url='$(DATADOG_URL)')
+
 GENERATORS := bin/controller-gen bin/openapi-gen
 GOLANGCI_LINT := bin/golangci-lint-$(GOLANGCI_LINT_VERSION)/bin/golangci-lint
 WITH_GENERATORS := PATH="$(CURDIR)/bin:$$PATH"
@@ -26,11 +29,11 @@ test-unit: ## Run the tests that need no control plane
 # -count=1: Go's test cache cannot see the sources of the program under test.
 # -parallel: these tests mostly wait, so more can run than there are cores.
 test-e2e: kubernetes ## Run the end-to-end tests; RUN=Pattern picks some
-	go test -count=1 -parallel=8 -timeout=20m $(if $(RUN),-v -run='$(RUN)') ./test/controlplane ./test/e2e
+	go test -count=1 -parallel=8 -timeout=20m $(if $(RUN),-v -run='$(RUN)') ./test/controlplane ./test/demo ./test/e2e
 
 demo: kubernetes ## Watch a WPA and an HPA follow a moving load; DURATION=60s ends by itself
 	go build -o bin/demo ./test/demo
-	@exec bin/demo $(if $(DURATION),-duration='$(DURATION)') $(if $(METRIC),-metric='$(METRIC)') $(DEMO_FLAGS)
+	@bin/demo $(DEMO_FLAGS)
 
 generate: $(GENERATORS) ## Regenerate CRDs, deep copies and OpenAPI
 	$(WITH_GENERATORS) go generate ./...

@@ -7,7 +7,7 @@ linter=$prefix/bin/golangci-lint
 # The linter cannot read the standard library of a Go newer than its own.
 suits_this_go() {
 	local own_minor go_minor
-	own_minor=$(go version "$linter" | sed 's/.*: go1\.\([0-9]*\).*/\1/')
+	own_minor=$("$linter" version | sed 's/.* go1\.\([0-9]*\).*/\1/')
 	go_minor=$(go env GOVERSION | sed 's/^go1\.\([0-9]*\).*/\1/')
 	((own_minor >= go_minor))
 }
