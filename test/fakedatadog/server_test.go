@@ -161,14 +161,14 @@ func TestRateLimitFollowsTheCalendar(t *testing.T) {
 	f.SetRateLimit(3, time.Minute)
 	f.SpendQuota(2)
 	for _, step := range []struct {
-		second time.Duration
+		second int
 		want   string
 	}{
 		{35, "200, 0 left for 25s"},
 		{59, "429, 0 left for 1s"},
 		{60, "200, 2 left for 60s"},
 	} {
-		f.clock.SetTime(hour.Add(step.second * time.Second))
+		f.clock.SetTime(hour.Add(time.Duration(step.second) * time.Second))
 		reply := f.query(t.Context(), "avg:m{*}")
 		got := fmt.Sprintf("%d, %s left for %ss", reply.Code, reply.Header().Get("X-RateLimit-Remaining"), reply.Header().Get("X-RateLimit-Reset"))
 		if got != step.want {
