@@ -24,6 +24,7 @@ type Options[T metav1.Object] struct {
 // returns are shared, and must not be changed.
 type Cache[T metav1.Object] struct {
 	informers map[string]cache.SharedIndexInformer // by namespace
+	handlers  []cache.ResourceEventHandlerRegistration
 }
 
 func newCache[In runtime.Object, T metav1.Object](
@@ -61,8 +62,13 @@ func (c *Cache[T]) Run(ctx context.Context) {
 	running.Wait()
 }
 
-// HasSynced reports whether the first full list has arrived.
+// HasSynced reports whether the first full list has arrived, and every handler has seen it.
 func (c *Cache[T]) HasSynced() bool {
+	for _, handler := range c.handlers {
+		if !handler.HasSynced() {
+			return false
+		}
+	}
 	for _, informer := range c.informers {
 		if !informer.HasSynced() {
 			return false
@@ -76,7 +82,7 @@ func (c *Cache[T]) HasSynced() bool {
 func (c *Cache[T]) OnChange(handle func(before, after T)) {
 	var none T
 	for _, informer := range c.informers {
-		_, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
+		handler, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
 			AddFunc:    func(added any) { handle(none, added.(T)) },
 			UpdateFunc: func(before, after any) { handle(before.(T), after.(T)) },
 			DeleteFunc: func(deleted any) {
@@ -89,6 +95,7 @@ func (c *Cache[T]) OnChange(handle func(before, after T)) {
 			},
 		})
 		utilruntime.Must(err) // fails only on an informer that has stopped
+		c.handlers = append(c.handlers, handler)
 	}
 }
 
