@@ -40,6 +40,8 @@ const (
 	ReasonNoQuota Reason = "NoQuota"
 	// ReasonOutage means that Datadog gave no usable answer.
 	ReasonOutage Reason = "Outage"
+	// ReasonUnusableReply is an answer that cannot be trusted, such as one with NaN.
+	ReasonUnusableReply Reason = "UnusableReply"
 	// ReasonNotReady means that the answer was not known yet when the request ended.
 	ReasonNotReady Reason = "NotReady"
 )

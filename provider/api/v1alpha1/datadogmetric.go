@@ -76,9 +76,9 @@ type Condition struct {
 	// True or False.
 	Status metav1.ConditionStatus `json:"status"`
 	// When status last changed.
-	LastTransitionTime metav1.Time `json:"lastTransitionTime,omitempty"`
+	LastTransitionTime metav1.Time `json:"lastTransitionTime,omitempty,omitzero"`
 	// When this was written. For Updated, the time of the value's point.
-	LastUpdateTime metav1.Time `json:"lastUpdateTime,omitempty"`
+	LastUpdateTime metav1.Time `json:"lastUpdateTime,omitempty,omitzero"`
 	// The kind of failure, if there is one.
 	Reason string `json:"reason,omitempty"`
 	// The cause of the failure, and its remedy.

@@ -1,0 +1,103 @@
+package provider
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadog"
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/query"
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/schedule"
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/store"
+)
+
+// People alert on these words of the Cluster Agent's, spelling and all.
+const (
+	noSeries       = "no serie was found"
+	onlyNulls      = "only null values found"
+	multipleSeries = "multiple series found"
+	outdatedResult = "outdated result"
+	staleObject    = "DatadogMetric is stale"
+)
+
+// explain words a fault for one reader, who sees only their own form of the query.
+func (p *Provider) explain(from source, fault store.Fault) *Failure {
+	nothing := noSeries
+	if fault.OnlyNulls {
+		nothing = onlyNulls
+	}
+	switch fault.Kind {
+	case store.Absent:
+		return failf(ReasonNoData, "no data for %s: %s in the last %s; %s", from, nothing, from.key.Window+schedule.ProbeReach, from.spellingAdvice())
+	case store.Empty:
+		return failf(ReasonNoRecentData, "no recent data for %s: %s in the last %s, and the metric may only be late; %s", from, nothing, from.key.Window, from.spellingAdvice())
+	case store.Late:
+		return from.stale(fmt.Sprintf("%s in the last %s, and ", nothing, from.key.Window), fault.Lag, 0)
+	case store.SeveralSeries:
+		return failf(ReasonSeveralSeries, "%s: %s returns %d series; remove its by clause, or narrow its filter to one group", multipleSeries, from, fault.Series)
+	case store.Rejected:
+		words := p.settings.Variables.Conceal(fault.Detail, from.shown)
+		return failf(ReasonBadQuery, "Datadog rejects %s, saying \"%s\"; correct the query", from, words)
+	case store.TooLarge:
+		return failf(ReasonBadQuery, "the reply to %s is over the limit of %d MiB; narrow its filter, or widen its rollup", from, datadog.MaxReplyBytes>>20)
+	case store.Unusable:
+		return failf(ReasonUnusableReply, "Datadog's reply to %s is unusable: %s; if this lasts, try the query in Datadog's metrics explorer", from, fault.Detail)
+	case store.BadKeys:
+		return failf(ReasonBadKeys, "Datadog refuses the keys (%s); check the API key, the application key and its timeseries_query scope, and that they belong to the site in DD_SITE or --datadog-url", fault.Detail)
+	case store.NoQuota:
+		return failf(ReasonNoQuota, "no quota is left under Datadog's rate limit for %s; use fewer queries, raise --quota-share or --max-requests-per-hour, or ask Datadog to raise the limit", from)
+	case store.NoAllowance:
+		return failf(ReasonNoQuota, "no quota is left for %s in the allowance of its namespace, or of ad-hoc requests if nothing refers to it; mend the namespace's failing queries, or refer to this one from an autoscaler or an always-active DatadogMetric", from)
+	case store.Outage:
+	}
+	return failf(ReasonOutage, "Datadog is unavailable for %s: %s; Tidemark keeps trying, so check Datadog's status page, the network and the proxy settings", from, fault.Detail)
+}
+
+// explainAge is for a point that is too old although no refresh has failed.
+func explainAge(from source, point store.Point, now time.Time) *Failure {
+	if from.isOutdated(point) {
+		return from.stale("", point.LastSeen.Sub(point.Start), point.Width)
+	}
+	return failf(ReasonStale, "%s: the value of %s expired before its next refresh, which was last done %s ago; raise %s, or --grace-period",
+		staleObject, from, now.Sub(point.LastSeen).Round(time.Second), from.maxAgeSetting())
+}
+
+func (s source) stale(preamble string, lag, bucketWidth time.Duration) *Failure {
+	fragment := outdatedResult
+	if s.fromObject {
+		fragment = staleObject + ", with an " + outdatedResult
+	}
+	// The lag grows by a bucket before the next one appears, and delays vary.
+	enough := (lag + max(bucketWidth, lag/4)).Truncate(time.Minute) + time.Minute
+	remedy := fmt.Sprintf("set %s to %s", s.maxAgeSetting(), enough)
+	if s.maxAge >= lag {
+		remedy = fmt.Sprintf("set spec.timeWindow and --max-window to at least %s", enough)
+	}
+	return failf(ReasonStale, "%s for %s: %sits newest complete point is %s old, where the maximum age is %s; if the metric arrives late, %s",
+		fragment, s, preamble, lag.Round(time.Second), s.maxAge, remedy)
+}
+
+func (s source) maxAgeSetting() string {
+	switch {
+	case s.fromObject:
+		return "spec.maxAge"
+	case s.key.Grouped:
+		return "--max-age"
+	}
+	return "--max-age (or a DatadogMetric's maxAge)"
+}
+
+func (s source) spellingAdvice() string {
+	if query.HasUpperCaseTag(s.shown) {
+		return "write its tag values in lower case, as Datadog normally stores them"
+	}
+	return "check the metric's name and tags"
+}
+
+// String is the query as messages show it. It keeps fmt away from the key.
+func (s source) String() string {
+	const longest = 300
+	if runes := []rune(s.shown); len(runes) > longest {
+		return string(runes[:longest]) + "…"
+	}
+	return s.shown
+}

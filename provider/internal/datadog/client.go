@@ -1,0 +1,123 @@
+// Package datadog makes one query request and classifies whatever comes back.
+package datadog
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	ddapi "github.com/DataDog/datadog-api-client-go/v2/api/datadog"
+	"github.com/DataDog/datadog-api-client-go/v2/api/datadogV1"
+	"k8s.io/klog/v2"
+)
+
+const (
+	// MaxReplyBytes caps a reply after decompression. A full batch of series with
+	// the most points that Datadog returns is about 2 MiB.
+	MaxReplyBytes = 8 << 20
+	// Endpoint is the only path that the client calls.
+	Endpoint = "/api/v1/query"
+
+	maxDetailBytes = 500
+)
+
+// Sites returns those that the Datadog client knows.
+func Sites() []string {
+	sites := ddapi.NewConfiguration().Servers[0].Variables["site"].EnumValues
+	return slices.Compact(slices.Sorted(slices.Values(sites)))
+}
+
+// Config says how to reach Datadog.
+type Config struct {
+	BaseURL        string
+	APIKey, AppKey *Key
+	// Timeout bounds a whole call, reading the reply included.
+	Timeout time.Duration
+	// Connections is how many are kept open between calls.
+	Connections int
+}
+
+// Request asks for several queries over one span of time.
+type Request struct {
+	From, To time.Time
+	Queries  []string
+}
+
+// Client is safe for concurrent use. It never retries: only its caller knows
+// whether the quota allows that.
+type Client struct {
+	config Config
+	api    *datadogV1.MetricsApi
+}
+
+// NewClient returns a client that honours HTTPS_PROXY, HTTP_PROXY and NO_PROXY.
+func NewClient(config Config) *Client {
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.MaxIdleConnsPerHost = config.Connections
+	// Without pings, calls would share a dead HTTP/2 connection until TCP gives up.
+	transport.HTTP2 = &http.HTTP2Config{SendPingTimeout: config.Timeout, PingTimeout: config.Timeout / 2}
+
+	settings := ddapi.NewConfiguration()
+	settings.Servers = ddapi.ServerConfigurations{{URL: config.BaseURL}}
+	settings.UserAgent = "tidemark " + settings.UserAgent
+	settings.HTTPClient = &http.Client{
+		Transport: cappedTransport{transport},
+		// Go would send the key headers on to any host.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+	return &Client{config: config, api: datadogV1.NewMetricsApi(ddapi.NewAPIClient(settings))}
+}
+
+// Query makes one request.
+func (c *Client) Query(ctx context.Context, request Request) Reply {
+	apiKey, appKey := currentKey(ctx, c.config.APIKey), currentKey(ctx, c.config.AppKey)
+	ctx, cancel := context.WithTimeout(ctx, c.config.Timeout)
+	defer cancel()
+	ctx = context.WithValue(ctx, ddapi.ContextAPIKeys, map[string]ddapi.APIKey{
+		"apiKeyAuth": {Key: apiKey},
+		"appKeyAuth": {Key: appKey},
+	})
+
+	//nolint:bodyclose // The Datadog client has read and closed it.
+	body, response, err := c.api.QueryMetrics(ctx, request.From.Unix(), request.To.Unix(), strings.Join(request.Queries, ","))
+	var reply Reply
+	if err != nil {
+		reply.Fault = classify(err, response, c.config.Timeout)
+	} else {
+		reply.Answers, reply.Fault = match(body, len(request.Queries))
+	}
+	if response != nil {
+		reply.StatusCode, reply.RateLimit = response.StatusCode, parseRateLimit(response.Header)
+	}
+	reply.Fault.Detail = printable(strings.NewReplacer(apiKey, "[key]", appKey, "[key]").Replace(reply.Fault.Detail))
+	return reply
+}
+
+func currentKey(ctx context.Context, key *Key) string {
+	value, err := key.Current()
+	if err != nil {
+		klog.FromContext(ctx).Error(err, "Cannot read a key file; using the key last read from it")
+	}
+	return value
+}
+
+// printable makes someone else's words fit in a one-line message.
+func printable(words string) string {
+	words = strings.Join(strings.Fields(words), " ")
+	if len(words) > maxDetailBytes {
+		words = words[:maxDetailBytes] + "…"
+	}
+	return strings.ToValidUTF8(words, "")
+}
+
+type cappedTransport struct{ next http.RoundTripper }
+
+func (t cappedTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := t.next.RoundTrip(request)
+	if err == nil {
+		response.Body = http.MaxBytesReader(nil, response.Body, MaxReplyBytes)
+	}
+	return response, err
+}

@@ -1,0 +1,144 @@
+// Package poll runs a scheduler against a clock and Datadog.
+package poll
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"k8s.io/klog/v2"
+	"k8s.io/utils/clock"
+
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadog"
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/schedule"
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/store"
+)
+
+// Hooks are called with no lock held, from any goroutine.
+type Hooks struct {
+	Changed func([]store.Change)
+	Replied func(reply datadog.Reply, elapsed time.Duration)
+}
+
+// Poller is safe for concurrent use, and holds its lock across no I/O.
+type Poller struct {
+	client *datadog.Client
+	clock  clock.Clock
+	hooks  Hooks
+	wake   chan struct{}
+
+	mutex     sync.Mutex
+	scheduler *schedule.Scheduler
+	lastLog   map[store.FaultKind]time.Time
+}
+
+// New returns a poller that becomes the only user of scheduler.
+func New(scheduler *schedule.Scheduler, client *datadog.Client, clock clock.Clock, hooks Hooks) *Poller {
+	return &Poller{
+		client:    client,
+		clock:     clock,
+		hooks:     hooks,
+		wake:      make(chan struct{}, 1),
+		scheduler: scheduler,
+		lastLog:   map[store.FaultKind]time.Time{},
+	}
+}
+
+// Retain keeps a key fresh for a namespace, until a matching Release.
+func (p *Poller) Retain(key store.Key, namespace string) {
+	p.update(func(now time.Time) { p.scheduler.Retain(now, key, namespace) })
+}
+
+// Release undoes one Retain.
+func (p *Poller) Release(key store.Key, namespace string) {
+	p.update(func(time.Time) { p.scheduler.Release(key, namespace) })
+}
+
+// Request returns a key's slot, and adds the key as ad hoc if it is unknown.
+func (p *Poller) Request(key store.Key) (slot *store.Slot) {
+	p.update(func(now time.Time) { slot = p.scheduler.Request(now, key) })
+	return slot
+}
+
+// Stats returns the present pace.
+func (p *Poller) Stats() (stats schedule.Stats) {
+	p.locked(func(now time.Time) { stats = p.scheduler.Stats(now) })
+	return stats
+}
+
+// Run polls until ctx ends.
+func (p *Poller) Run(ctx context.Context) {
+	var calls sync.WaitGroup
+	defer calls.Wait()
+	for ctx.Err() == nil {
+		var (
+			jobs    []*schedule.Job
+			next    time.Time
+			changes []store.Change
+		)
+		p.locked(func(now time.Time) {
+			jobs, next = p.scheduler.Step(now)
+			changes = p.scheduler.Changes()
+		})
+		for _, job := range jobs {
+			calls.Go(func() { p.call(ctx, job) })
+		}
+		if len(changes) > 0 {
+			p.hooks.Changed(changes)
+		}
+		p.sleep(ctx, next)
+	}
+}
+
+func (p *Poller) sleep(ctx context.Context, until time.Time) {
+	wait := until.Sub(p.clock.Now())
+	if wait <= 0 {
+		return
+	}
+	timer := p.clock.NewTimer(wait)
+	defer timer.Stop()
+	select {
+	case <-ctx.Done():
+	case <-p.wake:
+	case <-timer.C():
+	}
+}
+
+func (p *Poller) call(ctx context.Context, job *schedule.Job) {
+	reply := p.client.Query(ctx, job.Request)
+	if ctx.Err() != nil {
+		return // shutting down is not an outage
+	}
+	p.hooks.Replied(reply, p.clock.Since(job.Request.To))
+	var worthLogging bool
+	p.update(func(now time.Time) {
+		p.scheduler.Complete(now, job, reply)
+		kind := reply.Fault.Kind
+		if worthLogging = reply.Fault.Failed() && now.Sub(p.lastLog[kind]) >= time.Minute; worthLogging {
+			p.lastLog[kind] = now
+		}
+	})
+	if worthLogging {
+		detail := reply.Fault.Detail
+		if reply.Fault.Kind == store.Rejected {
+			detail = "see the status of the objects concerned" // it may quote expanded variables
+		}
+		klog.FromContext(ctx).Info("A request to Datadog failed; each kind is logged once a minute",
+			"kind", reply.Fault.Kind, "detail", detail, "queries", len(job.Request.Queries))
+	}
+}
+
+func (p *Poller) locked(do func(now time.Time)) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	do(p.clock.Now())
+}
+
+// update changes the scheduler, and has Run look at it again.
+func (p *Poller) update(do func(now time.Time)) {
+	p.locked(do)
+	select {
+	case p.wake <- struct{}{}:
+	default:
+	}
+}

@@ -1,0 +1,52 @@
+package schedule
+
+import (
+	"slices"
+	"time"
+
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadog"
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/store"
+)
+
+// ProbeReach is how much further back a probe looks than its query's window.
+// The slowest metrics, AWS's, reach Datadog 25 minutes late.
+const ProbeReach = time.Hour
+
+// Job is one request. Each that Step returns must be given to Complete.
+type Job struct {
+	Request datadog.Request
+
+	entries []*entry
+	purpose purpose
+	// probes is set for a probe, and for the halves of one.
+	probes bool
+	// full is set when there was no room for another query.
+	full bool
+	due  time.Time
+	// obstacle is what last held it back.
+	obstacle store.Fault
+
+	started      bool
+	startedAdHoc bool
+}
+
+func (j *Job) isAdHoc() bool {
+	return !slices.ContainsFunc(j.entries, func(e *entry) bool { return !e.isAdHoc() })
+}
+
+func (j *Job) dropRemoved() {
+	j.entries = slices.DeleteFunc(j.entries, func(e *entry) bool { return e.removed })
+}
+
+func (j *Job) start(now time.Time) {
+	window := j.entries[0].key.Window
+	if j.probes {
+		window += ProbeReach
+	}
+	j.Request = datadog.Request{From: now.Add(-window), To: now, Queries: make([]string, len(j.entries))}
+	j.started, j.startedAdHoc = true, j.isAdHoc()
+	for i, e := range j.entries {
+		j.Request.Queries[i] = e.key.Query
+		e.job, e.tried = j, true
+	}
+}

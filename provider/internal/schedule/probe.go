@@ -1,0 +1,42 @@
+package schedule
+
+import (
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadog"
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/store"
+)
+
+// probeEvery is in periods, so probes add at most a tenth to the refreshes.
+const probeEvery = 10
+
+// explainEmpty handles a window without values. Whether the metric is absent or
+// only late decides whether KEDA may put a number in its place, so nothing is
+// published until a wider window has been seen.
+func (s *Scheduler) explainEmpty(e *entry, r round, empty store.Fault) {
+	e.verdict.OnlyNulls = empty.OnlyNulls
+	if r.asked.Before(e.nextProbe) {
+		s.publishFault(e, e.verdict)
+		s.enqueue(e, r.next())
+		return
+	}
+	e.probing = true
+	s.enqueue(e, s.gathered(r.answered))
+}
+
+// finishProbe never yields a value: a wider window has wider buckets.
+func (s *Scheduler) finishProbe(e *entry, r round, reply datadog.Reply, index int) {
+	e.probing = false
+	e.verdict = store.Fault{Kind: store.Empty, OnlyNulls: e.verdict.OnlyNulls}
+	if !reply.Fault.Failed() || reply.Fault.MayBeOneQuery() {
+		e.nextProbe = r.asked.Add(probeEvery * r.period)
+	}
+	if !reply.Fault.Failed() && !reply.Answers[index].Unreadable {
+		e.verdict.Kind = store.Absent
+		for _, series := range reply.Answers[index].Series {
+			if point, found := choose(series, e, r); found {
+				e.verdict.Kind, e.verdict.Lag = store.Late, max(e.verdict.Lag, r.asked.Sub(point.Start))
+			}
+		}
+	}
+	s.publishFault(e, e.verdict)
+	s.enqueue(e, r.next())
+}

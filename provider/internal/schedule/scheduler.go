@@ -1,0 +1,206 @@
+// Package schedule decides which queries to send, together and when, and turns
+// the replies into results. It does no I/O and reads no clock, so days of it
+// can be stepped through in seconds.
+//
+// A query waits in a lane with those that may share its request. A new query
+// rides only with other new ones until Datadog has accepted it, and one that
+// Datadog refuses rides alone, so neither can fail a batch of working queries.
+package schedule
+
+import (
+	"slices"
+	"time"
+
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/quota"
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/store"
+)
+
+const (
+	// gathering is how long a new query waits for others to share its request.
+	gathering = 50 * time.Millisecond
+	// AdHocIdle is how long an ad-hoc query is refreshed after its latest read.
+	AdHocIdle = 5 * time.Minute
+)
+
+// Config is fixed for a Scheduler's life.
+type Config struct {
+	RefreshPeriod time.Duration
+	// MaxSlowdown caps how much longer the period becomes when quota is short.
+	MaxSlowdown time.Duration
+	// Patience is how long a new query may go without any result.
+	Patience time.Duration
+	// BatchSize is the most queries in a request.
+	BatchSize int
+	// Parallel is the most requests in flight for autoscalers. Ad-hoc queries
+	// have as many again, so they cannot take an autoscaler's turn.
+	Parallel int
+	// MaxAdHoc is the most ad-hoc queries to keep.
+	MaxAdHoc int
+	Quota    quota.Config
+}
+
+// Scheduler is the only writer of its store. It is not safe for concurrent use.
+type Scheduler struct {
+	config Config
+	store  *store.Store
+	budget *quota.Budget
+
+	entries map[store.Key]*entry
+	adHoc   map[*entry]struct{}
+	lanes   map[laneKey]*lane
+	// halves are the parts of refused batches that have yet to be sent.
+	halves []*Job
+	// newcomers may still lack a result, oldest first.
+	newcomers []*entry
+
+	namespaceAllowances map[string]quota.Allowance
+	adHocAllowance      quota.Allowance
+	inFlight            map[bool]int // by whether the job is ad hoc
+	// trouble is the latest request's fault, if any other would have met it too.
+	trouble store.Fault
+	// lastSuccess is when the latest request to succeed was made.
+	lastSuccess time.Time
+
+	demand    *demand // nil when it must be counted again
+	gatherEnd time.Time
+	nextSweep time.Time
+	changes   []store.Change
+}
+
+// New returns a scheduler that writes to results.
+func New(config Config, results *store.Store) *Scheduler {
+	return &Scheduler{
+		config:              config,
+		store:               results,
+		budget:              quota.NewBudget(config.Quota),
+		entries:             map[store.Key]*entry{},
+		adHoc:               map[*entry]struct{}{},
+		lanes:               map[laneKey]*lane{},
+		namespaceAllowances: map[string]quota.Allowance{},
+		adHocAllowance:      quota.NewAllowance(1, adHocBurst),
+		inFlight:            map[bool]int{},
+	}
+}
+
+// Retain keeps a key fresh for a namespace, until a matching Release.
+func (s *Scheduler) Retain(now time.Time, key store.Key, namespace string) {
+	e, known := s.entries[key]
+	if !known {
+		s.add(now, key, []string{namespace})
+		return
+	}
+	wasAdHoc := e.isAdHoc()
+	e.owners = append(e.owners, namespace)
+	if !wasAdHoc {
+		return
+	}
+	delete(s.adHoc, e)
+	s.demand = nil
+	if e.lane != nil {
+		s.dequeue(e)
+		s.enqueue(e, earliest(e.due, now.Add(s.config.RefreshPeriod)))
+	}
+}
+
+// Release undoes one Retain. The last one drops the key and its result.
+func (s *Scheduler) Release(key store.Key, namespace string) {
+	e := s.entries[key]
+	index := slices.Index(e.owners, namespace)
+	e.owners = slices.Delete(e.owners, index, index+1)
+	if len(e.owners) == 0 {
+		s.remove(e)
+	}
+}
+
+// Request returns a key's slot. A key that nothing retains is added as ad hoc,
+// and is kept fresh for as long as its slot is touched.
+func (s *Scheduler) Request(now time.Time, key store.Key) *store.Slot {
+	e, known := s.entries[key]
+	if !known {
+		if len(s.adHoc) >= s.config.MaxAdHoc {
+			s.remove(s.leastWanted())
+		}
+		e = s.add(now, key, nil)
+		s.adHoc[e] = struct{}{}
+	}
+	e.slot.Touch(now)
+	return e.slot
+}
+
+// Changes returns the results that have been replaced since it was last called.
+func (s *Scheduler) Changes() []store.Change {
+	changes := s.changes
+	s.changes = nil
+	return changes
+}
+
+func (s *Scheduler) add(now time.Time, key store.Key, owners []string) *entry {
+	e := newEntry(now, key, s.store.Add(key), owners)
+	s.entries[key] = e
+	s.newcomers = append(s.newcomers, e)
+	s.demand = nil
+	s.enqueue(e, s.gathered(now))
+	return e
+}
+
+func (s *Scheduler) remove(e *entry) {
+	if e.lane != nil {
+		s.dequeue(e)
+	}
+	e.removed = true
+	delete(s.entries, e.key)
+	delete(s.adHoc, e)
+	s.store.Remove(e.key)
+	s.demand = nil
+}
+
+// leastWanted prefers a query without a value, so that a flood of made-up names
+// does not push out those that work.
+func (s *Scheduler) leastWanted() *entry {
+	var least *entry
+	for e := range s.adHoc {
+		switch {
+		case least == nil:
+			least = e
+		case e.hasValue() != least.hasValue():
+			if least.hasValue() {
+				least = e
+			}
+		case e.slot.LastRead().Before(least.slot.LastRead()):
+			least = e
+		}
+	}
+	return least
+}
+
+// gathered returns one due time for everything that arrives close together.
+func (s *Scheduler) gathered(now time.Time) time.Time {
+	if !s.gatherEnd.After(now) {
+		s.gatherEnd = now.Add(gathering)
+	}
+	return s.gatherEnd
+}
+
+func (s *Scheduler) publish(e *entry, result store.Result) {
+	s.changes = append(s.changes, store.Change{Key: e.key, Before: e.slot.Result(), After: &result})
+	e.slot.Set(&result)
+}
+
+// publishFault keeps the last good point, and does not lengthen its life.
+func (s *Scheduler) publishFault(e *entry, fault store.Fault) {
+	result := store.Result{Fault: fault}
+	if before := e.slot.Result(); before != nil {
+		if before.Fault == fault {
+			return
+		}
+		result.Point = before.Point
+	}
+	s.publish(e, result)
+}
+
+func earliest(a, b time.Time) time.Time {
+	if b.Before(a) {
+		return b
+	}
+	return a
+}

@@ -1,0 +1,84 @@
+package store
+
+import "time"
+
+// Key identifies one question to Datadog. All who ask it share one Result.
+type Key struct {
+	// Query has its variables expanded, so it must not be shown.
+	Query  string
+	Window time.Duration
+	// Grouped asks for a point for each series, where otherwise one series must come.
+	Grouped bool
+}
+
+// Result is what is known of a Key. It is plain data that means the same on
+// any replica: how old a point may be is applied by whoever reads it.
+type Result struct {
+	// Point is the last good one, and outlives failed refreshes.
+	Point *Point
+	// Groups holds the points of a grouped query's latest refresh, by tag value.
+	Groups map[string]Point
+	// Fault is zero when the latest refresh succeeded.
+	Fault Fault
+}
+
+// Point is a finite value chosen from a series.
+type Point struct {
+	Value float64
+	// Start and Width describe its bucket. Width is 0 where it is unknown.
+	Start time.Time
+	Width time.Duration
+	// FirstSeen and LastSeen are the first and the latest refresh that chose it.
+	FirstSeen, LastSeen time.Time
+	// Slowdown is how much later than usual the next refresh is planned.
+	Slowdown time.Duration
+}
+
+// Fault says why a refresh gave no point.
+type Fault struct {
+	Kind FaultKind
+	// Detail is what Datadog or the network said. It holds no key, but for
+	// Rejected it may quote the expanded query.
+	Detail string
+	// Series counts them, for SeveralSeries.
+	Series int
+	// OnlyNulls tells a series without values from none, for Empty and Absent.
+	OnlyNulls bool
+	// Lag is the age of the point that a wider window held, for Late.
+	Lag time.Duration
+}
+
+// FaultKind classifies a Fault.
+type FaultKind string
+
+// The kinds of Fault.
+const (
+	// Empty is a window without values, before a wider one has been seen.
+	Empty FaultKind = "Empty"
+	// Absent is a window without values, and a wider one without any either.
+	Absent FaultKind = "Absent"
+	// Late is a window without values, although a wider one has some.
+	Late          FaultKind = "Late"
+	SeveralSeries FaultKind = "SeveralSeries"
+	// Rejected is Datadog's refusal of the query's text.
+	Rejected FaultKind = "Rejected"
+	// TooLarge is a reply over the size cap.
+	TooLarge FaultKind = "TooLarge"
+	// Unusable is a failure that may or may not be the query's doing: a 422, or
+	// series that cannot be read or matched to their queries.
+	Unusable FaultKind = "Unusable"
+	BadKeys  FaultKind = "BadKeys"
+	// NoQuota is the organisation's rate limit, or Tidemark's share of it.
+	NoQuota FaultKind = "NoQuota"
+	// NoAllowance is the part of that share for one namespace or for ad-hoc queries.
+	NoAllowance FaultKind = "NoAllowance"
+	Outage      FaultKind = "Outage"
+)
+
+// Failed reports whether there is a fault.
+func (f Fault) Failed() bool { return f.Kind != "" }
+
+// MayBeOneQuery reports whether a single query can cause this for its whole batch.
+func (f Fault) MayBeOneQuery() bool {
+	return f.Kind == Rejected || f.Kind == TooLarge || f.Kind == Unusable
+}

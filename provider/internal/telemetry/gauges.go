@@ -1,0 +1,98 @@
+package telemetry
+
+import (
+	"strconv"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadog"
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/ddm"
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/schedule"
+)
+
+// Snapshot is the provider's state at one scrape.
+type Snapshot struct {
+	Pace schedule.Stats
+	// Values are by query, with its variables unexpanded.
+	Values         map[string]Value
+	DatadogMetrics map[types.NamespacedName]ddm.State
+}
+
+// Value is the state of a query that an autoscaler or DatadogMetric keeps fresh.
+type Value struct {
+	// Value is being served, unless Timestamp is zero.
+	Value     float64
+	Timestamp time.Time
+	// Fresh is set when the latest refresh succeeded.
+	Fresh bool
+}
+
+var gauges []*prometheus.Desc
+
+func gauge(name, help string, labels ...string) *prometheus.Desc {
+	description := prometheus.NewDesc(name, help, labels, nil)
+	gauges = append(gauges, description)
+	return description
+}
+
+var (
+	limit        = gauge("rate_limit_queries_limit", "Requests that Datadog allows in each period.", "endpoint")
+	remaining    = gauge("rate_limit_queries_remaining", "Requests left in this period, at the latest reply.", "endpoint")
+	remainingMin = gauge("rate_limit_queries_remaining_min", "Fewest requests left lately.", "endpoint")
+	limitPeriod  = gauge("rate_limit_queries_period", "Seconds in a period of the rate limit.", "endpoint")
+	limitReset   = gauge("rate_limit_queries_reset", "Seconds until the next period, at the latest reply.", "endpoint")
+
+	value   = gauge("external_metrics_processed_value", "Value being served for a query.", "metric")
+	delay   = gauge("external_metrics_delay_seconds", "Age of the point being served for a query.", "metric")
+	updated = gauge("external_metrics_updated", "1 if a query's latest refresh gave a fresh point, else 0.", "metric")
+	objects = gauge("external_metrics_datadog_metrics", "1 for each DatadogMetric.", "namespace", "name", "valid", "active")
+
+	period    = gauge("tidemark_datadog_refresh_period_seconds", "Refresh period in force for autoscalers.")
+	allowed   = gauge("tidemark_datadog_allowed_requests_per_hour", "Rate that Tidemark allows itself.")
+	projected = gauge("tidemark_datadog_projected_requests_per_hour", "Rate that refreshes take at the period in force.")
+	wanted    = gauge("tidemark_datadog_wanted_requests_per_hour", "Rate that refreshes would take at the configured period.")
+	queries   = gauge("tidemark_datadog_queries", "Queries being kept fresh.", "use")
+	apart     = gauge("tidemark_datadog_isolated_queries", "Queries that failed when sent alone, and are kept out of batches.")
+)
+
+type output chan<- prometheus.Metric
+
+func (o output) set(description *prometheus.Desc, value float64, labels ...string) {
+	o <- prometheus.MustNewConstMetric(description, prometheus.GaugeValue, value, labels...)
+}
+
+func (o output) rateLimit(stated datadog.RateLimit, lowest int) {
+	o.set(limit, float64(stated.Limit), datadog.Endpoint)
+	o.set(remaining, float64(stated.Remaining), datadog.Endpoint)
+	o.set(remainingMin, float64(lowest), datadog.Endpoint)
+	o.set(limitPeriod, stated.Period.Seconds(), datadog.Endpoint)
+	o.set(limitReset, stated.Reset.Seconds(), datadog.Endpoint)
+}
+
+func (o output) snapshot(s Snapshot, now time.Time) {
+	hour := time.Hour.Seconds()
+	o.set(period, s.Pace.Period.Seconds())
+	o.set(allowed, s.Pace.Allowed*hour)
+	o.set(projected, s.Pace.Projected*hour)
+	o.set(wanted, s.Pace.Wanted*hour)
+	o.set(queries, float64(s.Pace.Tracked), "autoscaler")
+	o.set(queries, float64(s.Pace.AdHoc), "adhoc")
+	o.set(apart, float64(s.Pace.Apart))
+
+	for query, v := range s.Values {
+		var fresh float64
+		if v.Fresh {
+			fresh = 1
+		}
+		o.set(updated, fresh, query)
+		if !v.Timestamp.IsZero() {
+			o.set(value, v.Value, query)
+			o.set(delay, now.Sub(v.Timestamp).Seconds(), query)
+		}
+	}
+	for name, state := range s.DatadogMetrics {
+		o.set(objects, 1, name.Namespace, name.Name, strconv.FormatBool(state.Valid()), strconv.FormatBool(state.Active))
+	}
+}

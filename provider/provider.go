@@ -1,0 +1,134 @@
+// Package provider turns metric names into Datadog queries and keeps their
+// values fresh within the organisation's rate limit. It knows nothing of scaling.
+package provider
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/utils/clock"
+
+	"github.com/tidemark-autoscaler/tidemark/internal/permit"
+	"github.com/tidemark-autoscaler/tidemark/internal/statusqueue"
+	"github.com/tidemark-autoscaler/tidemark/internal/watch"
+	"github.com/tidemark-autoscaler/tidemark/provider/api/v1alpha1"
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadog"
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/ddm"
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/poll"
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/quota"
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/schedule"
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/settings"
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/store"
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/telemetry"
+)
+
+// The part of the rate limit that is always left to the organisation's other
+// clients. A trial leaves more, so that it stops before those it is compared with.
+const (
+	reserve       = 0.05
+	dryRunReserve = 0.25
+)
+
+// Dependencies are what a Provider shares with the rest of the server. The
+// caller runs Gate and Statuses.
+type Dependencies struct {
+	Dynamic    dynamic.Interface
+	Gate       *permit.Gate
+	Statuses   *statusqueue.Queue
+	Registerer prometheus.Registerer
+	Clock      clock.WithTickerAndDelayedExecution
+	// DryRun halves the share of the rate limit, and gives it up first.
+	DryRun bool
+}
+
+// Provider is safe for concurrent use.
+type Provider struct {
+	settings  *settings.Settings
+	clock     clock.Clock
+	objects   *watch.Cache[*ddm.Object]
+	results   store.Store
+	poller    *poll.Poller
+	statuses  *ddm.Writer
+	telemetry *telemetry.Telemetry
+	tracking  tracking
+	spellings spellings
+	listeners []func(Consumer)
+}
+
+// New returns a provider that does nothing until Run.
+func New(options *Options, deps Dependencies) (*Provider, error) {
+	if !options.complete {
+		return nil, errors.New("the provider's options have not been completed")
+	}
+	s := options.settings
+	p := &Provider{settings: s, clock: deps.Clock, tracking: newTracking()}
+
+	p.telemetry = telemetry.New(deps.Clock, p.snapshot)
+	client := datadog.NewClient(datadog.Config{
+		BaseURL: s.BaseURL, APIKey: s.APIKey, AppKey: s.AppKey, Timeout: s.Timeout, Connections: s.Parallel,
+	})
+	p.poller = poll.New(schedule.New(scheduleConfig(s, deps.DryRun), &p.results), client, deps.Clock,
+		poll.Hooks{Changed: p.resultsChanged, Replied: p.telemetry.Replied})
+
+	decode := func(raw *unstructured.Unstructured) *ddm.Object { return ddm.Decode(raw, s.Variables) }
+	p.objects = watch.Custom(deps.Dynamic, v1alpha1.Resource, decode, watch.Options[*ddm.Object]{})
+	p.objects.OnChange(p.objectChanged)
+	p.statuses = &ddm.Writer{
+		Client: deps.Dynamic, Objects: p.objects, Gate: deps.Gate, Queue: deps.Statuses, Clock: deps.Clock, StateOf: p.stateOf,
+	}
+	deps.Gate.OnChange(p.statuses.ReviewAll)
+
+	if err := deps.Registerer.Register(p.telemetry); err != nil {
+		return nil, fmt.Errorf("registering the provider's Prometheus series: %w", err)
+	}
+	return p, nil
+}
+
+func scheduleConfig(s *settings.Settings, dryRun bool) schedule.Config {
+	limits := quota.Config{Share: s.QuotaShare, Reserve: reserve, HourlyCap: s.HourlyCap, Pause: s.RefreshPeriod}
+	if dryRun {
+		limits.Share, limits.Reserve = s.QuotaShare/2, dryRunReserve
+	}
+	return schedule.Config{
+		RefreshPeriod: s.RefreshPeriod,
+		MaxSlowdown:   s.MaxSlowdown,
+		Patience:      s.Timeout,
+		BatchSize:     s.BatchSize,
+		Parallel:      s.Parallel,
+		MaxAdHoc:      s.MaxAdHoc,
+		Quota:         limits,
+	}
+}
+
+// OnChange registers a listener; call it before Run. The listener is called
+// from any goroutine, with no lock held, when a reading of that consumer's has
+// changed other than by expiring. It must not block.
+func (p *Provider) OnChange(listener func(Consumer)) { p.listeners = append(p.listeners, listener) }
+
+// HasSynced reports whether DatadogMetrics have been listed. It does not depend
+// on Datadog.
+func (p *Provider) HasSynced() bool { return p.objects.HasSynced() }
+
+// Run polls Datadog and follows DatadogMetrics until ctx ends.
+func (p *Provider) Run(ctx context.Context) {
+	var running sync.WaitGroup
+	defer running.Wait()
+	running.Go(func() { p.objects.Run(ctx) })
+	running.Go(func() { p.poller.Run(ctx) })
+
+	if !cache.WaitForCacheSync(ctx.Done(), p.HasSynced) {
+		return
+	}
+	p.notify(p.referrersOfMissing())
+	select {
+	case <-ctx.Done():
+	case <-p.clock.After(p.settings.RefreshPeriod):
+		p.statuses.Settle()
+	}
+}

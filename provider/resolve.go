@@ -1,0 +1,127 @@
+package provider
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/ddm"
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/query"
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/store"
+)
+
+const (
+	referencePrefix = "datadogmetric@"
+	// kedaLabel is in the selector of every metric that KEDA puts in an HPA.
+	kedaLabel = "scaledobject.keda.sh/name"
+)
+
+// source is where a reading comes from, and how old its point may be.
+type source struct {
+	key store.Key
+	// shown is the query with its variables unexpanded.
+	shown  string
+	maxAge time.Duration
+	// fromObject is set for a DatadogMetric, whose remedies are its own fields.
+	fromObject bool
+}
+
+// resolve returns neither a key nor a failure for a DatadogMetric that may
+// exist but has not been listed yet.
+func (p *Provider) resolve(metric Metric) (source, *Failure) {
+	if !isReference(metric.Name) {
+		filter, failure := filterOf(metric)
+		if failure != nil {
+			return source{}, failure
+		}
+		return p.plainSource(metric.Name, filter, metric.Selector)
+	}
+	name, failure := p.parseReference(metric)
+	if failure != nil {
+		return source{}, failure
+	}
+	synced := p.HasSynced() // asked first, so that a miss below is conclusive
+	object, found := p.objects.Get(name.Namespace, name.Name)
+	switch {
+	case found:
+		return p.objectSource(object)
+	case synced:
+		return source{}, failf(ReasonNotFound, "DatadogMetric not found: %s; create it, or correct the name", name)
+	}
+	return source{}, nil
+}
+
+func isReference(name string) bool {
+	return len(name) >= len(referencePrefix) && strings.EqualFold(name[:len(referencePrefix)], referencePrefix)
+}
+
+func (p *Provider) parseReference(metric Metric) (types.NamespacedName, *Failure) {
+	target := types.NamespacedName{Namespace: metric.Namespace, Name: strings.ToLower(metric.Name[len(referencePrefix):])}
+	if namespace, name, qualified := strings.Cut(target.Name, ":"); qualified {
+		target = types.NamespacedName{Namespace: namespace, Name: name}
+	}
+	if len(validation.IsDNS1123Label(target.Namespace))+len(validation.IsDNS1123Subdomain(target.Name)) > 0 {
+		return target, failf(ReasonInvalidMetric, "%.350q does not follow DatadogMetric format; write datadogmetric@NAMESPACE:NAME or datadogmetric@NAME", metric.Name)
+	}
+	if target.Namespace != metric.Namespace && !p.settings.AllowCrossNamespace {
+		return target, failf(ReasonCrossNamespace,
+			"DatadogMetric %s is not in namespace %s; copy it there, or start Tidemark with --allow-cross-namespace-references", target, metric.Namespace)
+	}
+	return target, nil
+}
+
+func (p *Provider) objectSource(object *ddm.Object) (source, *Failure) {
+	spec := object.Spec
+	if spec.Problem != "" {
+		return source{shown: spec.Query.Shown}, failf(ReasonBadQuery, "DatadogMetric %s is invalid: %s", object.NamespacedName(), spec.Problem)
+	}
+	return source{
+		key:        store.Key{Query: spec.Query.Sent, Window: p.settings.WindowFor(spec.MaxAge, spec.TimeWindow)},
+		shown:      spec.Query.Shown,
+		maxAge:     cmp.Or(spec.MaxAge, p.settings.MaxAge),
+		fromObject: true,
+	}, nil
+}
+
+func filterOf(metric Metric) (string, *Failure) {
+	if selector := metric.Selector; selector != nil {
+		_, labelled := selector.MatchLabels[kedaLabel]
+		if labelled || slices.ContainsFunc(selector.MatchExpressions, func(r metav1.LabelSelectorRequirement) bool { return r.Key == kedaLabel }) {
+			return "", failf(ReasonOtherProvider, "%.200q is a metric of KEDA's, not Datadog's; it must be served by KEDA's metrics server", metric.Name)
+		}
+	}
+	filter, err := query.Filter(metric.Selector)
+	if err != nil {
+		return "", failf(ReasonInvalidMetric, "metric %.200q: %v", metric.Name, err)
+	}
+	return filter, nil
+}
+
+func (p *Provider) plainSource(name, filter string, selector *metav1.LabelSelector) (source, *Failure) {
+	text, err := p.settings.Plain.Build(name, filter)
+	if err != nil {
+		return source{}, failf(ReasonInvalidMetric, "%v", err)
+	}
+	if _, err := metav1.LabelSelectorAsSelector(selector); err != nil {
+		return source{shown: text}, failf(ReasonInvalidMetric,
+			"the selector of metric %q is not made of legal Kubernetes labels, so an autoscaler cannot request it; use a DatadogMetric with the query %s", name, text)
+	}
+	return source{key: store.Key{Query: text, Window: p.settings.WindowFor(0, 0)}, shown: text, maxAge: p.settings.MaxAge}, nil
+}
+
+func (p *Provider) groupedSource(grouped GroupedQuery) (source, *Failure) {
+	compiled, err := p.settings.Variables.Compile(grouped.Query)
+	if err == nil {
+		err = query.CheckGrouped(compiled.Sent)
+	}
+	if err != nil {
+		return source{}, failf(ReasonBadQuery, "the query %.200q cannot be used: %v", grouped.Query, err)
+	}
+	key := store.Key{Query: compiled.Sent, Window: p.settings.WindowFor(0, 0), Grouped: true}
+	return source{key: key, shown: compiled.Shown, maxAge: p.settings.MaxAge}, nil
+}
