@@ -1,0 +1,63 @@
+package freezing
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/duration"
+	"sigs.k8s.io/yaml"
+
+	"github.com/tidemark-autoscaler/tidemark/internal/freeze"
+)
+
+// summary is what --output prints.
+type summary struct {
+	Frozen bool      `json:"frozen"`
+	Until  time.Time `json:"until,omitzero"`
+	Reason string    `json:"reason,omitempty"`
+}
+
+type reporter struct {
+	out    io.Writer
+	format string
+	now    time.Time
+}
+
+func (r reporter) state(current freeze.Freeze) error {
+	state := summary{Frozen: current.Until.After(r.now), Until: current.Until.UTC().Truncate(time.Second), Reason: current.Reason}
+	switch {
+	case state.Frozen:
+		return r.print(state, fmt.Sprintf("Scale-down is frozen until %s (%s from now): %q",
+			timestamp(state.Until), duration.HumanDuration(state.Until.Sub(r.now)), state.Reason))
+	case state.Until.IsZero():
+		return r.print(state, "Scale-down is not frozen.")
+	}
+	return r.print(state, fmt.Sprintf("Scale-down is not frozen. The last freeze ended at %s: %q", timestamp(state.Until), state.Reason))
+}
+
+func (r reporter) lifted(existed bool) error {
+	if !existed {
+		return r.print(summary{}, "There was no freeze to lift.")
+	}
+	return r.print(summary{}, "The freeze is lifted.")
+}
+
+func (r reporter) print(state summary, inWords string) (err error) {
+	text := []byte(inWords + "\n")
+	switch r.format {
+	case "json":
+		text, err = json.MarshalIndent(state, "", "    ")
+		text = append(text, '\n')
+	case "yaml":
+		text, err = yaml.Marshal(state)
+	}
+	if err != nil {
+		return err
+	}
+	_, err = r.out.Write(text)
+	return err
+}
+
+func timestamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }

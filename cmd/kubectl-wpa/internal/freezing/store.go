@@ -1,0 +1,98 @@
+package freezing
+
+import (
+	"context"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/util/retry"
+
+	recommendationv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
+	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/plugin"
+	"github.com/tidemark-autoscaler/tidemark/internal/freeze"
+)
+
+var apiServices = schema.GroupVersionResource{Group: "apiregistration.k8s.io", Version: "v1", Resource: "apiservices"}
+
+// store is the freeze's ConfigMap. The zero Freeze stands for none.
+type store struct {
+	configMaps dynamic.ResourceInterface
+	namespace  string
+}
+
+// openStore finds Tidemark's namespace, unless one is given.
+func openStore(ctx context.Context, client dynamic.Interface, namespace string) (store, error) {
+	if namespace == "" {
+		const remedy = "say where Tidemark runs with --tidemark-namespace"
+		name := recommendationv1alpha1.GroupVersion.Version + "." + recommendationv1alpha1.GroupVersion.Group
+		apiService, err := client.Resource(apiServices).Get(ctx, name, metav1.GetOptions{})
+		if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
+			return store{}, fmt.Errorf("%w; %s", err, remedy)
+		}
+		if err != nil {
+			return store{}, err
+		}
+		if namespace, _, _ = unstructured.NestedString(apiService.Object, "spec", "service", "namespace"); namespace == "" {
+			return store{}, fmt.Errorf("APIService %s points at no Service; %s", name, remedy)
+		}
+	}
+	return store{client.Resource(corev1.SchemeGroupVersion.WithResource("configmaps")).Namespace(namespace), namespace}, nil
+}
+
+func (s store) read(ctx context.Context) (freeze.Freeze, error) {
+	object, err := s.configMaps.Get(ctx, freeze.Name, metav1.GetOptions{})
+	if err != nil {
+		return freeze.Freeze{}, ignoreNotFound(err)
+	}
+	return parse(object)
+}
+
+// replace returns the freeze that it overwrote, even if someone else set that a moment ago.
+func (s store) replace(ctx context.Context, next freeze.Freeze) (replaced freeze.Freeze, err error) {
+	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(next.ConfigMap(s.namespace))
+	if err != nil {
+		return freeze.Freeze{}, err
+	}
+	lostRace := func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
+	err = retry.OnError(retry.DefaultRetry, lostRace, func() error {
+		object, err := s.configMaps.Get(ctx, freeze.Name, metav1.GetOptions{})
+		if apierrors.IsNotFound(err) {
+			_, err = s.configMaps.Create(ctx, &unstructured.Unstructured{Object: content}, metav1.CreateOptions{FieldManager: plugin.FieldManager})
+			return err
+		}
+		if err != nil {
+			return err
+		}
+		replaced, _ = parse(object) // replacing a damaged one is how it is mended
+		object.Object["data"] = content["data"]
+		_, err = s.configMaps.Update(ctx, object, metav1.UpdateOptions{FieldManager: plugin.FieldManager})
+		return err
+	})
+	return replaced, err
+}
+
+func (s store) remove(ctx context.Context) (existed bool, err error) {
+	err = s.configMaps.Delete(ctx, freeze.Name, metav1.DeleteOptions{})
+	return err == nil, ignoreNotFound(err)
+}
+
+func parse(object *unstructured.Unstructured) (freeze.Freeze, error) {
+	var configMap corev1.ConfigMap
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &configMap); err != nil {
+		return freeze.Freeze{}, err
+	}
+	return freeze.Parse(&configMap)
+}
+
+func ignoreNotFound(err error) error {
+	if apierrors.IsNotFound(err) {
+		return nil
+	}
+	return err
+}

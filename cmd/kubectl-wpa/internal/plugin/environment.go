@@ -1,0 +1,50 @@
+// Package plugin holds what the subcommands of kubectl-wpa share.
+package plugin
+
+import (
+	"k8s.io/cli-runtime/pkg/genericclioptions"
+	"k8s.io/cli-runtime/pkg/genericiooptions"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/utils/clock"
+
+	"github.com/tidemark-autoscaler/tidemark/cmd/internal/version"
+)
+
+// FieldManager names the plugin in the managedFields of what it writes.
+const FieldManager = "kubectl-wpa"
+
+// Environment is all that a subcommand touches outside itself.
+type Environment struct {
+	genericiooptions.IOStreams
+	// Connect is called once a cluster is needed, so that the rest works with no kubeconfig.
+	Connect func() (Cluster, error)
+	Clock   clock.PassiveClock
+}
+
+// Cluster is the one that kubectl's flags and the kubeconfig choose.
+type Cluster struct {
+	// Client is untyped, so that an object which fits no Go type can still be read.
+	Client    dynamic.Interface
+	Namespace string
+	// NamespaceGiven says that Namespace came from --namespace, not from the context.
+	NamespaceGiven bool
+}
+
+// Connector returns an Environment's Connect, which reads flags when it is called.
+func Connector(flags *genericclioptions.ConfigFlags) func() (Cluster, error) {
+	return func() (cluster Cluster, err error) {
+		config, err := flags.ToRESTConfig()
+		if err != nil {
+			return Cluster{}, err
+		}
+		config.UserAgent = "kubectl-wpa/" + version.String()
+		// Requests go one at a time. At the default of 5 a second, switching
+		// 1,000 WPAs during an incident would take over three minutes.
+		config.QPS = -1
+		if cluster.Client, err = dynamic.NewForConfig(config); err != nil {
+			return Cluster{}, err
+		}
+		cluster.Namespace, cluster.NamespaceGiven, err = flags.ToRawKubeConfigLoader().Namespace()
+		return cluster, err
+	}
+}

@@ -1,0 +1,54 @@
+// Kubectl-wpa is the kubectl plugin for WatermarkPodAutoscalers. It talks to
+// Kubernetes alone, and needs no Datadog keys.
+package main
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
+	"k8s.io/cli-runtime/pkg/genericiooptions"
+	_ "k8s.io/client-go/plugin/pkg/client/auth" // the auth providers that kubectl has
+	"k8s.io/utils/clock"
+
+	"github.com/tidemark-autoscaler/tidemark/cmd/internal/version"
+	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/dryrun"
+	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/freezing"
+	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/plugin"
+)
+
+func main() {
+	flags := genericclioptions.NewConfigFlags(true)
+	os.Exit(run(plugin.Environment{
+		IOStreams: genericiooptions.IOStreams{In: os.Stdin, Out: os.Stdout, ErrOut: os.Stderr},
+		Connect:   plugin.Connector(flags),
+		Clock:     clock.RealClock{},
+	}, flags, os.Args[1:]))
+}
+
+// run returns the exit status.
+func run(env plugin.Environment, flags *genericclioptions.ConfigFlags, args []string) int {
+	root := plugin.Group(&cobra.Command{
+		Use:               "kubectl-wpa",
+		Annotations:       map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl wpa"},
+		Short:             "Inspect and control WatermarkPodAutoscalers",
+		Version:           version.String(),
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
+	}, dryrun.NewCommand(env), freezing.NewCommand(env))
+	plugin.AddKubectlFlags(root, flags)
+	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see `%s --help`", err, command.CommandPath())
+	})
+	root.SetArgs(args)
+	root.SetOut(env.Out)
+	root.SetErr(env.ErrOut)
+
+	if err := root.Execute(); err != nil {
+		fmt.Fprintln(env.ErrOut, "error:", err)
+		return 1
+	}
+	return 0
+}

@@ -1,0 +1,149 @@
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
+	"k8s.io/cli-runtime/pkg/genericiooptions"
+	dynamicfake "k8s.io/client-go/dynamic/fake"
+	clienttesting "k8s.io/client-go/testing"
+	clocktesting "k8s.io/utils/clock/testing"
+	"sigs.k8s.io/yaml"
+
+	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
+	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/plugin"
+)
+
+var update = flag.Bool("update", false, "rewrite the golden files")
+
+// terminal runs commands against testdata/cluster.yaml. When the test ends, it
+// compares all that they printed and wrote with the test's golden file.
+type terminal struct {
+	client     *dynamicfake.FakeDynamicClient
+	clock      *clocktesting.FakePassiveClock
+	transcript strings.Builder
+}
+
+func newTerminal(t *testing.T) *terminal {
+	t.Helper()
+	manifests, err := os.ReadFile("testdata/cluster.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var objects []runtime.Object
+	for manifest := range strings.SplitSeq(string(manifests), "\n---\n") {
+		object := &unstructured.Unstructured{}
+		if err := yaml.Unmarshal([]byte(manifest), object); err != nil {
+			t.Fatal(err)
+		}
+		objects = append(objects, object)
+	}
+	listKinds := map[schema.GroupVersionResource]string{wpav1alpha1.Resource: wpav1alpha1.Kind + "List"}
+	term := &terminal{
+		client: dynamicfake.NewSimpleDynamicClientWithCustomListKinds(runtime.NewScheme(), listKinds, objects...),
+		clock:  clocktesting.NewFakePassiveClock(time.Date(2027, 3, 1, 9, 0, 0, 0, time.UTC)),
+	}
+	t.Cleanup(func() { expectGolden(t, term.transcript.String()) })
+	return term
+}
+
+// run splits line at spaces, and passes each of quoted as one more argument.
+func (term *terminal) run(line string, quoted ...string) { term.pipe("", line, quoted...) }
+
+func (term *terminal) pipe(input, line string, quoted ...string) {
+	streams, in, out, errOut := genericiooptions.NewTestIOStreams()
+	in.WriteString(input)
+	flags := genericclioptions.NewConfigFlags(false)
+	connect := func() (plugin.Cluster, error) {
+		if *flags.Namespace != "" {
+			return plugin.Cluster{Client: term.client, Namespace: *flags.Namespace, NamespaceGiven: true}, nil
+		}
+		return plugin.Cluster{Client: term.client, Namespace: "shop"}, nil
+	}
+	term.client.ClearActions()
+	status := run(plugin.Environment{IOStreams: streams, Connect: connect, Clock: term.clock}, flags, append(strings.Fields(line), quoted...))
+
+	for _, argument := range quoted {
+		line += fmt.Sprintf(" %.40q", argument)
+	}
+	fmt.Fprintf(&term.transcript, "$ kubectl wpa %s\n", line)
+	term.note("stdin", input)
+	term.transcript.WriteString(out.String())
+	term.note("stderr", errOut.String())
+	for _, action := range term.client.Actions() {
+		if patch, ok := action.(clienttesting.PatchAction); ok {
+			term.note("patch", fmt.Sprintf("%s/%s %s", patch.GetNamespace(), patch.GetName(), patch.GetPatch()))
+		} else if verb := action.GetVerb(); verb != "get" && verb != "list" {
+			term.note(verb, action.GetResource().Resource+" in "+action.GetNamespace())
+		}
+	}
+	if status != 0 {
+		term.note("exit", fmt.Sprint(status))
+	}
+	term.transcript.WriteString("\n")
+}
+
+func (term *terminal) note(label, text string) {
+	for line := range strings.Lines(text) {
+		fmt.Fprintf(&term.transcript, "[%s] %s\n", label, strings.TrimSuffix(line, "\n"))
+	}
+}
+
+// forbid refuses a verb on a resource in one namespace, or "" for a cluster-scoped one.
+func (term *terminal) forbid(verb, resource, namespace string) {
+	term.client.PrependReactor(verb, resource, func(action clienttesting.Action) (bool, runtime.Object, error) {
+		return action.GetNamespace() == namespace, nil, apierrors.NewForbidden(action.GetResource().GroupResource(), "", errors.New("no RBAC rule"))
+	})
+}
+
+func expectGolden(t *testing.T, got string) {
+	t.Helper()
+	path := filepath.Join("testdata", strings.TrimPrefix(t.Name(), "Test")+".golden")
+	if *update {
+		if err := os.WriteFile(path, []byte(got), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	want, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff(string(want), got); diff != "" {
+		t.Errorf("%s differs; if that is meant, run this test with -update (-want +got):\n%s", path, diff)
+	}
+}
+
+func TestHelp(t *testing.T) {
+	term := newTerminal(t)
+	for _, command := range []string{"", "dry-run ", "dry-run list ", "dry-run enable ", "dry-run disable ", "dry-run revert ", "freeze "} {
+		term.run(command + "--help")
+	}
+	term.run("frieze")
+	term.run("dry-run enabel web")
+	term.run("dry-run list --al")
+}
+
+func TestLinksNeitherTheServerNorDatadog(t *testing.T) {
+	packages, err := exec.CommandContext(t.Context(), "go", "list", "-deps", ".").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name := range strings.Lines(string(packages)) {
+		if strings.HasPrefix(name, "k8s.io/apiserver") || strings.HasPrefix(name, "github.com/DataDog/") {
+			t.Errorf("the plugin links %s", name)
+		}
+	}
+}
