@@ -1,0 +1,103 @@
+// Package advisor scales the targets of WatermarkPodAutoscalers, and explains each decision.
+package advisor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/prometheus/client_golang/prometheus"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/kubernetes/scheme"
+	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/record"
+	metricsclient "k8s.io/metrics/pkg/client/clientset/versioned/typed/metrics/v1beta1"
+	"k8s.io/utils/clock"
+
+	"github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/loop"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/recommender"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/report"
+	"github.com/tidemark-autoscaler/tidemark/internal/permit"
+	"github.com/tidemark-autoscaler/tidemark/internal/statusqueue"
+	"github.com/tidemark-autoscaler/tidemark/provider"
+)
+
+// Dependencies are what the advisor shares with the rest of the server.
+type Dependencies struct {
+	Config *rest.Config
+	// Namespace is the home of Tidemark's own state.
+	Namespace  string
+	Provider   *provider.Provider
+	Gate       *permit.Gate
+	Statuses   *statusqueue.Queue
+	Registerer prometheus.Registerer
+	Clock      clock.WithTickerAndDelayedExecution
+}
+
+// Advisor is safe for concurrent use.
+type Advisor struct {
+	loop   *loop.Loop
+	events record.EventBroadcaster
+	sink   record.EventSink
+}
+
+// New returns an advisor. Call it before the provider and the gate run.
+func New(options *Options, dependencies Dependencies) (*Advisor, error) {
+	builtinConfig := rest.CopyConfig(dependencies.Config)
+	builtinConfig.ContentType = runtime.ContentTypeProtobuf
+	kube, kubeErr := kubernetes.NewForConfig(builtinConfig)
+	dynamicClient, dynamicErr := dynamic.NewForConfig(dependencies.Config)
+	podMetrics, metricsErr := metricsclient.NewForConfig(dependencies.Config)
+	if err := errors.Join(kubeErr, dynamicErr, metricsErr); err != nil {
+		return nil, fmt.Errorf("cannot make Kubernetes clients: %w", err)
+	}
+	recommenders, err := recommender.New(options.recommender, options.clusterName, dependencies.Registerer)
+	if err != nil {
+		return nil, err
+	}
+
+	a := &Advisor{events: newBroadcaster(), sink: &typedcorev1.EventSinkImpl{Interface: kube.CoreV1().Events("")}}
+	a.loop = loop.New(loop.Config{
+		Kube: kube, Dynamic: dynamicClient, PodMetrics: podMetrics, Provider: dependencies.Provider, Recommender: recommenders,
+		Events: a.events.NewRecorder(scheme.Scheme, corev1.EventSource{Component: statusqueue.FieldManager}),
+		Gate:   dependencies.Gate, Statuses: dependencies.Statuses, Clock: dependencies.Clock,
+		Home: dependencies.Namespace, Namespaces: options.namespaces,
+	})
+	return a, dependencies.Registerer.Register(report.NewCollector(a.loop.Reports, dependencies.Clock, options.labelKeys))
+}
+
+// newBroadcaster limits each reason apart, to one event in 30 s after a burst.
+// The default, one of any reason in five minutes, would hide most scales of a busy WPA.
+func newBroadcaster() record.EventBroadcaster {
+	return record.NewBroadcaster(record.WithCorrelatorOptions(record.CorrelatorOptions{
+		QPS:         1.0 / 30,
+		SpamKeyFunc: func(event *corev1.Event) string { return string(event.InvolvedObject.UID) + event.Reason },
+	}))
+}
+
+// Run works until ctx ends.
+func (a *Advisor) Run(ctx context.Context) {
+	a.events.StartRecordingToSink(a.sink)
+	defer a.events.Shutdown()
+	a.loop.Run(ctx)
+}
+
+// HasSynced reports whether every autoscaler is known, and its metrics asked for.
+func (a *Advisor) HasSynced() bool { return a.loop.HasSynced() }
+
+// Recommendation computes one autoscaler's, from memory.
+func (a *Advisor) Recommendation(namespace, name string) (*v1alpha1.Recommendation, bool) {
+	return a.loop.Recommendation(namespace, name)
+}
+
+// Recommendations computes those that match, sorted by namespace and name. An
+// empty namespace means all.
+func (a *Advisor) Recommendations(namespace string, selector labels.Selector) []v1alpha1.Recommendation {
+	return a.loop.Recommendations(namespace, selector)
+}

@@ -1,0 +1,54 @@
+package cluster
+
+import (
+	"cmp"
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+
+	policyv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/policy/v1alpha1"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/decision"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/spec"
+	"github.com/tidemark-autoscaler/tidemark/internal/watch"
+)
+
+// Policy is a ScalingPolicy, read and checked once.
+type Policy struct {
+	metav1.ObjectMeta
+	Autoscaler types.NamespacedName
+	Status     policyv1alpha1.ScalingPolicyStatus
+
+	Controls decision.Controls
+	// ProtectionQuery is empty without scale-in protection.
+	ProtectionQuery string
+	// Problem says what part of the policy is not in force.
+	Problem error
+}
+
+func decodePolicy(object *unstructured.Unstructured) *Policy {
+	named, _, _ := unstructured.NestedString(object.Object, "spec", "autoscalerRef", "name")
+	policy := &Policy{
+		ObjectMeta: watch.Identity(object),
+		Autoscaler: types.NamespacedName{Namespace: object.GetNamespace(), Name: cmp.Or(named, object.GetName())},
+	}
+	var stored policyv1alpha1.ScalingPolicy
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &stored); err != nil {
+		// Whatever it meant to keep must not be removed meanwhile.
+		policy.Controls.PauseDown = true
+		policy.Problem = fmt.Errorf("the policy cannot be read, so it pauses scaling down until it is corrected: %w", err)
+	} else {
+		policy.Controls, policy.Problem = spec.CompileControls(&stored.Spec)
+	}
+	if protection := stored.Spec.ScaleInProtection; protection != nil {
+		policy.ProtectionQuery = protection.Query
+	}
+	// Read apart from the spec, or a broken policy would seem to have none and be written for ever.
+	status, _ := object.Object["status"].(map[string]any)
+	if runtime.DefaultUnstructuredConverter.FromUnstructured(status, &policy.Status) != nil {
+		policy.Status = policyv1alpha1.ScalingPolicyStatus{}
+	}
+	return policy
+}

@@ -1,0 +1,64 @@
+package cluster
+
+import (
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+
+	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/decision"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/spec"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/workload"
+	"github.com/tidemark-autoscaler/tidemark/internal/watch"
+)
+
+// DatadogManager is the field manager of Datadog's WPA controller.
+const DatadogManager = "wpa-controller"
+
+// WPA is a WatermarkPodAutoscaler, read and checked once.
+type WPA struct {
+	metav1.ObjectMeta
+	Spec   wpav1alpha1.Spec
+	Status wpav1alpha1.Status
+
+	// Policy is valid only while Invalid is nil.
+	Policy   decision.Policy
+	Invalid  error
+	Settings spec.Annotations
+	Findings []spec.Finding
+	// DatadogWrote is when Datadog's controller last changed the status.
+	DatadogWrote time.Time
+}
+
+// DecodeWPA never fails: what is wrong with the object goes into Invalid.
+func DecodeWPA(object *unstructured.Unstructured) *WPA {
+	wpa := &WPA{ObjectMeta: watch.Identity(object), Status: spec.DecodeStatus(object)}
+	wpa.Labels, wpa.Finalizers, wpa.DeletionTimestamp = object.GetLabels(), object.GetFinalizers(), object.GetDeletionTimestamp()
+
+	if wpa.Spec, wpa.Invalid = spec.Decode(object); wpa.Invalid == nil {
+		wpa.Policy, wpa.Invalid = spec.Compile(&wpa.Spec)
+	}
+	annotations := object.GetAnnotations()
+	wpa.Settings, wpa.Findings = spec.ReadAnnotations(annotations)
+	wpa.Findings = slices.Concat(spec.Review(&wpa.Spec, &wpa.Policy), wpa.Findings, spec.UnknownFields(annotations))
+
+	for _, entry := range object.GetManagedFields() {
+		if entry.Manager == DatadogManager && entry.Subresource == "status" && entry.Time != nil {
+			wpa.DatadogWrote = entry.Time.Time
+		}
+	}
+	return wpa
+}
+
+// Key names the WPA.
+func (w *WPA) Key() types.NamespacedName {
+	return types.NamespacedName{Namespace: w.Namespace, Name: w.Name}
+}
+
+// Target names what the WPA scales.
+func (w *WPA) Target() workload.Reference {
+	return workload.Reference{Namespace: w.Namespace, CrossVersionObjectReference: w.Spec.ScaleTargetRef}
+}

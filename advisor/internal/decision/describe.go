@@ -1,0 +1,53 @@
+package decision
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+)
+
+// describeProposal puts one metric's proposal into words.
+func (d *decider) describeProposal(index int) string {
+	metric, sample, proposal := d.policy.Metrics[index], d.seen.Samples[index], d.Proposals[index]
+	reading := metric.Name + " is " + number(proposal.Usage)
+	if d.policy.Average {
+		reading += " per pod"
+	}
+	if metric.Source == Recommender {
+		reading = fmt.Sprintf("the recommender advises %d replicas, and accepts %d to %d",
+			sample.Advice.Replicas, sample.Advice.Lower, sample.Advice.Upper)
+	}
+
+	switch proposal.Reason {
+	case AboveHighWatermark:
+		return reading + ", above the high watermark of " + number(metric.High)
+	case BelowLowWatermark:
+		return reading + ", below the low watermark of " + number(metric.Low)
+	case WithinWatermarks:
+		band := number(metric.Low) + " to " + number(metric.High)
+		if proposal.Usage < metric.Low || proposal.Usage > metric.High {
+			return reading + ", within the " + number(100*d.policy.Tolerance) + "% tolerance around " + band
+		}
+		return reading + ", within " + band
+	case Converging:
+		return reading + ", which leaves room to converge towards the watermark"
+	case ZeroDistrusted:
+		return metric.Name + " says exactly 0, which is taken for a fault; set tolerateZero if it can be true"
+	case SampleBeforeScale:
+		return reading + ", but that dates from before the last scale; waiting for a newer value"
+	case MetricFailed:
+		return "no scale down while " + metric.Name + " fails: " + sample.Failure
+	case MetricAwaited:
+		return "waiting for the first value of " + metric.Name
+	default:
+		return reading
+	}
+}
+
+// number prints six significant digits, and large everyday values in full.
+func number(x float64) string {
+	if magnitude := math.Abs(x); magnitude >= 1e5 && magnitude < 1e15 {
+		return strconv.FormatFloat(x, 'f', 0, 64)
+	}
+	return strconv.FormatFloat(x, 'g', 6, 64)
+}

@@ -1,0 +1,79 @@
+package decision
+
+import "time"
+
+// Observation is what can be seen of a target and its metrics at one moment.
+type Observation struct {
+	Replicas       int32 // in the target's spec
+	StatusReplicas int32
+	Pods           Pods
+	Samples        []Sample // one for each of the policy's metrics
+	Holds          []Hold
+	Protection     *Protection // nil without scale-in protection
+}
+
+// Pods summarises the target's pods; see CountPods.
+type Pods struct {
+	Counted, Ready int32
+	// ReadySince is when ready pods became so. Those left out always were.
+	ReadySince []time.Time
+	// Changes is when the count moves by the clock alone, if it does.
+	Changes time.Time
+}
+
+// Sample is what is known of one metric. With neither a value nor a failure it
+// is awaited; with both, the value is the last good one.
+type Sample struct {
+	HasValue bool
+	Value    float64
+	Time     time.Time
+	Failure  string
+
+	// SummedPods is the number of pods in a Resource metric's value, and
+	// UnsampledPods that of the ready ones which are missing from it.
+	SummedPods, UnsampledPods int32
+	// Advice is a recommender's reply.
+	Advice Advice
+}
+
+func (s Sample) fresh() bool   { return s.HasValue && s.Failure == "" }
+func (s Sample) awaited() bool { return !s.HasValue && s.Failure == "" }
+
+// Advice is a replica count, and the range that a recommender would accept.
+type Advice struct {
+	Replicas, Lower, Upper int32
+	// Observed is true when the sample's value is one that the recommender reported.
+	Observed bool
+}
+
+// Hold stops scaling from outside the policy, even to meet the bounds.
+type Hold struct {
+	Reason   Reason
+	Message  string
+	DownOnly bool
+	Until    time.Time // zero when it does not end by itself
+}
+
+// Protection is the fewest replicas that keep every busy pod.
+type Protection struct {
+	Floor   int32
+	Message string
+}
+
+// History is what one decision hands to the next. A zero time means never, or
+// not at present.
+type History struct {
+	LastScale    time.Time
+	AboveSince   time.Time
+	BelowSince   time.Time
+	FailingSince time.Time
+	IdleSince    time.Time
+	// ScaledToZero tells Tidemark's own zero from a person's.
+	ScaledToZero bool
+}
+
+// Scaled returns the history after a recommendation was applied.
+func (h History) Scaled(to int32, now time.Time) History {
+	h.LastScale, h.ScaledToZero = now, to == 0
+	return h
+}

@@ -1,0 +1,61 @@
+package decision
+
+import (
+	"fmt"
+	"slices"
+)
+
+// idle reports whether every metric is a true, fresh zero. Only External
+// metrics can be: the others need pods, so they could never wake the target.
+func (d *decider) idle() bool {
+	for i, sample := range d.seen.Samples {
+		if d.policy.Metrics[i].Source != External || !sample.fresh() || sample.Value != 0 {
+			return false
+		}
+	}
+	return len(d.seen.Samples) > 0
+}
+
+// scaleToZero removes the last replicas in one go, once they have been idle for long enough.
+func (d *decider) scaleToZero() {
+	if d.policy.ZeroAfter == 0 || d.history.IdleSince.IsZero() {
+		return
+	}
+	switch due := d.history.IdleSince.Add(d.policy.ZeroAfter); {
+	case d.minSchedule != "":
+		d.note(Schedule, "every metric is 0, but "+d.describeMin())
+	case d.policy.Down.LimitPercent == 0:
+		d.note(ScaleDownLimit, "every metric is 0, but "+describeLimit("scaleDownLimitFactor", d.policy.Down))
+	case !d.reached(due):
+		d.note(ScaleToZero, "every metric is 0; if that lasts, the target goes to zero at "+clock(due))
+	default:
+		d.step(ScaleToZero, 0, fmt.Sprintf("every metric has been 0 for %s", d.policy.ZeroAfter))
+	}
+}
+
+// note explains why nothing moves. It stays out of a decision that does, whose
+// last step must be its cause.
+func (d *decider) note(reason Reason, message string) {
+	if d.Recommended == d.Current {
+		d.step(reason, d.Current, message)
+	}
+}
+
+// wake ends Tidemark's own zero. It waits for no window: until it acts, nothing serves.
+func (d *decider) wake() {
+	failing := d.failingMetric()
+	busy := slices.IndexFunc(d.seen.Samples, func(s Sample) bool { return s.HasValue && s.Value > 0 })
+	switch {
+	case d.policy.ZeroAfter == 0 || len(d.policy.Metrics) == 0:
+		d.step(WakeFromZero, d.Min, "scaleToZero no longer applies")
+	case d.minSchedule != "":
+		d.step(WakeFromZero, d.Min, d.describeMin())
+	case busy >= 0:
+		d.step(WakeFromZero, d.Min, d.policy.Metrics[busy].Name+" is "+number(d.seen.Samples[busy].Value)+", above zero")
+	case failing >= 0:
+		d.step(WakeFromZero, d.Min, d.policy.Metrics[failing].Name+" fails, so there may be load: "+d.seen.Samples[failing].Failure)
+	default:
+		d.step(ScaleToZero, 0, "the target stays at zero until a metric rises above 0 or fails")
+	}
+	d.Proposed = d.Recommended
+}

@@ -1,0 +1,106 @@
+package loop
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/report"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/workload"
+)
+
+var errMarksPending = errors.New("waiting to see the pods' deletion costs")
+
+// act applies a decision. After an error the WPA is decided again, never just retried.
+func (l *Loop) act(ctx context.Context, e *evaluation, record *wpaRecord) error {
+	decided := &e.Decision
+	if decided.Recommended == decided.Current {
+		e.memory.scaleError = ""
+		return nil
+	}
+	if e.Spec.DryRun {
+		// The target stays out of bounds for good, so even a rule that ignores windows counts once in each.
+		opens := decided.DownOpens
+		if decided.Recommended > decided.Current {
+			opens = decided.UpOpens
+		}
+		if e.memory.scaleError = ""; opens.IsZero() {
+			e.memory.history.LastScale = e.Now
+			l.count(ctx, e)
+		}
+		return nil
+	}
+
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	err := l.scale(ctx, e, record)
+	switch {
+	case err == nil:
+		e.memory.scaleError = ""
+	case !apierrors.IsConflict(err) && !errors.Is(err, errMarksPending):
+		e.memory.scaleError = err.Error()
+	}
+	return err
+}
+
+func (l *Loop) scale(ctx context.Context, e *evaluation, record *wpaRecord) error {
+	from, to := e.Decision.Current, e.Decision.Recommended
+	if 0 < to && to < from {
+		if marked, err := l.workloads.Mark(ctx, e.target, e.loads); err != nil {
+			return err
+		} else if !marked {
+			return errMarksPending
+		}
+	}
+	if err := l.writeAhead(ctx, e, record); err != nil {
+		return err
+	}
+
+	written, err := l.workloads.Scale(ctx, e.target, to)
+	now := l.config.Clock.Now()
+	if errors.Is(err, workload.ErrUnconfirmed) {
+		e.memory.suspect = &suspectedScale{from: from, at: now}
+	}
+	l.workloads.Refresh(e.wpa.Key())
+	if err != nil {
+		return err
+	}
+	e.memory.written, e.memory.suspect = written, nil
+	e.memory.history = e.memory.history.Scaled(to, now)
+	if to > from {
+		e.memory.totals.ReplicasUp += int64(to - from)
+	} else {
+		e.memory.totals.ReplicasDown += int64(from - to)
+	}
+	l.count(ctx, e)
+	return nil
+}
+
+func (l *Loop) count(ctx context.Context, e *evaluation) {
+	e.Scaled = true
+	e.memory.totals.Scales++
+	l.emit(ctx, e.wpa, e.ScalingEvent())
+}
+
+// writeAhead makes sure that a crash right after the scale loses nothing. The
+// stored status must vouch for the count before it, so that the next process
+// notices the change, and must claim a zero as Tidemark's own. Mostly it does
+// already, and the scale waits for no write.
+func (l *Loop) writeAhead(ctx context.Context, e *evaluation, record *wpaRecord) error {
+	toZero := e.Decision.Recommended == 0
+	stored, _ := record.stored(e.wpa)
+	if baseline, ok := report.Baseline(stored); ok && baseline == e.Decision.Current && !toZero {
+		return nil
+	}
+	e.memory.history.ScaledToZero = e.memory.history.ScaledToZero || toZero
+	l.render(ctx, e)
+	record.save(e.memory)
+	err := l.writeStatus(ctx, e.wpa.Key())
+	// Capacity matters more than the record of it.
+	if err == nil || (e.Decision.Recommended > e.Decision.Current && !apierrors.IsConflict(err) && !errors.Is(err, errNotOwning)) {
+		return nil
+	}
+	return fmt.Errorf("the status must be stored before this scale: %w", err)
+}

@@ -1,0 +1,62 @@
+package loop
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
+
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/decision"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/recommender"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/spec"
+)
+
+// adviceLife is how long a reply outlasts failing calls, as a Datadog value does by default.
+const adviceLife = 2 * time.Minute
+
+// adviceKey changes with the question, so a reply to an old one is never used.
+type adviceKey struct {
+	wpa        types.UID
+	generation int64
+	target     types.UID
+	replicas   int32
+}
+
+func (e *evaluation) adviceKey() adviceKey {
+	return adviceKey{e.wpa.UID, e.wpa.Generation, e.target.UID, e.target.Replicas}
+}
+
+// followAdvice keeps asking the WPA's recommender for as long as its advice can be used.
+func (l *Loop) followAdvice(ctx context.Context, e *evaluation, record *wpaRecord) {
+	if e.wpa.Spec.Recommender == nil || e.Fault.Reason != "" || e.Decision.Unusable != nil {
+		l.advice.Leave(e.wpa.Key())
+		return
+	}
+	service := e.wpa.Spec.Recommender.DeepCopy()
+	service.Watermarks = spec.Band(service.Watermarks)
+	request := recommender.Request{Spec: service, Namespace: e.wpa.Namespace, Target: e.Target, Replicas: e.target.Replicas}
+	l.advice.Follow(ctx, e.wpa.Key(), e.adviceKey(), func(ctx context.Context) (recommender.Reply, error) {
+		latest := &record.load().latest.Decision
+		request.Ready, request.Min, request.Max = latest.Ready, latest.Min, latest.Max
+		return l.config.Recommender.Recommend(ctx, request)
+	})
+}
+
+func (l *Loop) adviceSample(e *evaluation) decision.Sample {
+	var sample decision.Sample
+	result := l.advice.Get(e.adviceKey())
+	if result.Err != nil {
+		sample.Failure = result.Err.Error()
+	}
+	if reply := result.Value; e.Now.Sub(result.Fetched) < adviceLife {
+		sample.HasValue, sample.Value, sample.Time = true, ptr.Deref(reply.Value, 0), result.Fetched
+		// A missing bound must not read as 0, or convergence would head for it.
+		sample.Advice = decision.Advice{
+			Replicas: reply.Replicas, Lower: cmp.Or(reply.LowerBound, reply.Replicas), Upper: cmp.Or(reply.UpperBound, reply.Replicas),
+			Observed: reply.Value != nil,
+		}
+	}
+	return sample
+}

@@ -1,0 +1,154 @@
+package loop
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/cluster"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/decision"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/report"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/spec"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/usage"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/workload"
+	"github.com/tidemark-autoscaler/tidemark/provider"
+)
+
+// evaluation is a decision, with what it takes to act on it.
+type evaluation struct {
+	report.Report
+	wpa      *cluster.WPA
+	standing standing
+	memory   memory // as the evaluation leaves it
+	target   workload.Target
+	loads    []workload.Load // under scale-in protection
+	// expires is when the first of the values does.
+	expires time.Time
+}
+
+// evaluate observes and decides. It reads only memory and changes nothing, so
+// the Recommendation API calls it too.
+func (l *Loop) evaluate(wpa *cluster.WPA, past memory) *evaluation {
+	now := l.config.Clock.Now()
+	e := &evaluation{wpa: wpa, standing: l.standingOn(wpa, now), memory: past}
+	e.memory.recall(wpa, e.standing.owning, now)
+	e.Report = report.Report{
+		Meta: &wpa.ObjectMeta, Spec: &wpa.Spec, LifecycleControl: wpa.Settings.LifecycleControl, Findings: wpa.Findings,
+		Now: now, Target: wpa.Spec.ScaleTargetRef, Unapplied: e.standing.unapplied,
+	}
+
+	target, err := l.workloads.Get(wpa.Target())
+	if err == nil {
+		e.target, e.Target = e.memory.see(target), target.Reference().CrossVersionObjectReference
+		e.Decision = decision.Decision{Current: e.target.Replicas, Proposed: e.target.Replicas, Recommended: e.target.Replicas}
+	}
+	switch {
+	case wpa.Invalid != nil:
+		e.Fault = report.Cause{Reason: report.FailedSpecCheck, Message: wpa.Invalid.Error()}
+	case errors.Is(err, workload.ErrAwaited):
+		e.Fault = report.Cause{Reason: report.TargetAwaited, Message: err.Error()}
+	case err != nil:
+		e.Fault = report.Cause{Reason: report.FailedGetScale, Message: err.Error()}
+	default:
+		l.decide(e)
+	}
+	if e.Fault.Reason != "" && !e.Awaiting() { // nobody is checking that the metrics stay where they were
+		e.memory.history = decision.History{LastScale: e.memory.history.LastScale, ScaledToZero: e.memory.history.ScaledToZero}
+	}
+	e.reflectMemory()
+	return e
+}
+
+func (e *evaluation) reflectMemory() {
+	e.History, e.Totals, e.ScaleError = e.memory.history, e.memory.totals, e.memory.scaleError
+}
+
+func (l *Loop) decide(e *evaluation) {
+	wpa, extension := e.wpa, l.view.PolicyFor(e.wpa.Key())
+	e.Policy = wpa.Policy
+	e.Policy.Controls = extension.Controls
+
+	pods := l.workloads.Pods(e.target, wpa.Settings.SkipOwnerCheck)
+	states := make([]decision.PodState, len(pods))
+	for i, pod := range pods {
+		states[i] = pod.State
+	}
+	l.readSamples(e, pods)
+	seen := decision.Observation{
+		Replicas: e.target.Replicas, StatusReplicas: e.target.StatusReplicas,
+		Pods:    decision.CountPods(states, spec.Seconds(wpa.Spec.ReadinessDelaySeconds), e.Now),
+		Samples: e.Samples, Holds: l.view.Holds(wpa, e.target.Reference()),
+	}
+	if extension.ProtectionQuery != "" {
+		seen.Protection = l.readProtection(e, extension.ProtectionQuery, pods)
+	}
+	if e.target.Selector == nil {
+		e.Findings = append([]spec.Finding{spec.NoSelector(e.Target.Kind)}, e.Findings...)
+	}
+	e.Decision, e.memory.history = decision.Decide(e.Policy, seen, e.memory.history, e.Now)
+}
+
+func (l *Loop) readSamples(e *evaluation, pods []*workload.Pod) {
+	e.Samples, e.Queries = make([]decision.Sample, len(e.Policy.Metrics)), make([]string, len(e.Policy.Metrics))
+	for i, metric := range e.Policy.Metrics {
+		switch sample := &e.Samples[i]; metric.Source {
+		case decision.Recommender:
+			*sample = l.adviceSample(e)
+		case decision.Resource:
+			*sample = l.resourceSample(e, e.Spec.Metrics[i].Resource, pods)
+		case decision.External:
+			reading := l.config.Provider.Read(externalMetric(e.wpa.Namespace, e.Spec.Metrics[i].External))
+			e.Queries[i] = reading.Query
+			if reading.Failure != nil {
+				sample.Failure = reading.Failure.Error()
+			}
+			if point := reading.Sample; point != nil {
+				sample.HasValue, sample.Value, sample.Time = true, point.Value, point.Timestamp
+				e.expires = decision.Earlier(e.expires, point.Expires)
+			}
+		}
+	}
+}
+
+func (l *Loop) resourceSample(e *evaluation, source *wpav1alpha1.ResourceMetricSource, pods []*workload.Pod) decision.Sample {
+	result := l.usage.Get(e.wpa.Namespace)
+	if result.Awaited() {
+		return decision.Sample{}
+	}
+	query := usage.Query{Resource: source.Name, WarmUp: spec.Seconds(e.Spec.ReadinessDelaySeconds)}
+	if source.MetricSelector != nil {
+		query.Selector, _ = metav1.LabelSelectorAsSelector(source.MetricSelector) // checked by spec.Compile
+	}
+	sample := result.Value.Sample(query, pods, e.Now)
+	if result.Err != nil {
+		sample.Failure = result.Err.Error()
+	}
+	return sample
+}
+
+func (l *Loop) readProtection(e *evaluation, query string, pods []*workload.Pod) *decision.Protection {
+	reading := l.config.Provider.ReadGrouped(provider.GroupedQuery{Namespace: e.wpa.Namespace, Query: query})
+	missing := 0
+	e.loads = workload.Loads(pods, func(pod string) (float64, bool) {
+		sample, known := reading.Samples[pod]
+		if !known {
+			missing++
+		}
+		return sample.Value, known
+	})
+	busy, floor := e.target.Protect(e.loads)
+	message := fmt.Sprintf("%d of %d pods are busy", busy, len(e.loads))
+	switch {
+	case reading.Failure != nil:
+		message = "every pod counts as busy while the scaleInProtection query fails: " + reading.Failure.Error()
+	case missing > 0:
+		message += fmt.Sprintf(", counting %d that the scaleInProtection query gives no value for", missing)
+	}
+	if floor > busy {
+		message += ", and a StatefulSet removes its highest ordinals first"
+	}
+	return &decision.Protection{Floor: floor, Message: message}
+}

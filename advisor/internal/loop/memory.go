@@ -1,0 +1,169 @@
+package loop
+
+import (
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/cluster"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/decision"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/report"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/workload"
+	"github.com/tidemark-autoscaler/tidemark/internal/watch"
+)
+
+// memory is what one reconciliation of a WPA leaves for the next. Readers work on copies.
+type memory struct {
+	// owning is true while this replica maintains the status, and so knows better than it.
+	owning  bool
+	history decision.History
+	totals  report.Totals
+	status  *wpav1alpha1.Status // as it should be stored
+	latest  *report.Report
+
+	// written is the target as the last scale left it, for as long as the watch lags.
+	written workload.Target
+	// suspect is set while a scale may have happened that history does not show.
+	suspect    *suspectedScale
+	scaleError string
+	// announced is the last reason for standing back that an event has told of.
+	announced decision.Reason
+}
+
+// suspectedScale did happen if the target is no longer at from.
+type suspectedScale struct {
+	from int32
+	at   time.Time
+	// beforeTakeover is true for one by an earlier process, which is checked just once.
+	beforeTakeover bool
+}
+
+// recall brings the memory in line with a status that somebody else maintains, or last did.
+func (m *memory) recall(wpa *cluster.WPA, owning bool, now time.Time) {
+	wasOwning := m.owning
+	if m.owning = owning; wasOwning && owning {
+		return
+	}
+	stored, seen := report.Recall(&wpa.Status, now), m.history
+	m.history = decision.History{
+		LastScale:    stored.LastScale,
+		AboveSince:   decision.Earlier(stored.AboveSince, seen.AboveSince),
+		BelowSince:   decision.Earlier(stored.BelowSince, seen.BelowSince),
+		FailingSince: decision.Earlier(stored.FailingSince, seen.FailingSince),
+		IdleSince:    seen.IdleSince,
+		ScaledToZero: stored.ScaledToZero,
+	}
+	m.totals.Scales, m.status, m.scaleError, m.suspect = wpa.Status.ScalingEventsCount, &wpa.Status, "", nil
+
+	// The process before may have died between a scale and its status.
+	if from, ok := report.Baseline(&wpa.Status); ok && owning {
+		m.suspect = &suspectedScale{from: from, at: now, beforeTakeover: true}
+	}
+}
+
+// see returns the target as it is best known, and settles any suspected scale.
+func (m *memory) see(target workload.Target) workload.Target {
+	if m.written.UID == target.UID && watch.Newer(m.written.Version, target.Version) {
+		target.Version, target.Replicas = m.written.Version, m.written.Replicas
+	}
+	if suspect := m.suspect; suspect != nil {
+		changed := target.Replicas != suspect.from
+		if changed && !target.ScaledByOther {
+			m.history.LastScale = suspect.at
+			m.totals.Scales++
+		}
+		if changed || suspect.beforeTakeover {
+			m.suspect = nil
+		}
+	}
+	return target
+}
+
+// wpaRecord is all that the loop keeps of one WPA.
+type wpaRecord struct {
+	uid types.UID
+
+	mu     sync.Mutex // never held across I/O
+	memory memory
+	// written is the last status that this replica stored, as of writtenVersion.
+	written        *wpav1alpha1.Status
+	writtenVersion string
+
+	writing sync.Mutex // held across a status write
+}
+
+func (r *wpaRecord) load() memory {
+	if r == nil {
+		return memory{}
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.memory
+}
+
+func (r *wpaRecord) save(m memory) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.memory = m
+}
+
+// stored returns the status in the API server, and the WPA's resource version.
+func (r *wpaRecord) stored(wpa *cluster.WPA) (*wpav1alpha1.Status, string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.writtenVersion == wpa.ResourceVersion || watch.Newer(r.writtenVersion, wpa.ResourceVersion) {
+		return r.written, r.writtenVersion
+	}
+	return &wpa.Status, wpa.ResourceVersion
+}
+
+func (r *wpaRecord) wrote(status *wpav1alpha1.Status, version string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.written, r.writtenVersion = status, version
+}
+
+type records struct {
+	mu     sync.RWMutex
+	byName map[types.NamespacedName]*wpaRecord
+}
+
+// find returns nil for a WPA that has none, such as one created anew under an old name.
+func (r *records) find(wpa *cluster.WPA) *wpaRecord {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	if found := r.byName[wpa.Key()]; found != nil && found.uid == wpa.UID {
+		return found
+	}
+	return nil
+}
+
+// obtain is called only by the WPA's one worker.
+func (r *records) obtain(wpa *cluster.WPA) *wpaRecord {
+	if found := r.find(wpa); found != nil {
+		return found
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.byName == nil {
+		r.byName = map[types.NamespacedName]*wpaRecord{}
+	}
+	r.byName[wpa.Key()] = &wpaRecord{uid: wpa.UID}
+	return r.byName[wpa.Key()]
+}
+
+func (r *records) drop(name types.NamespacedName) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	delete(r.byName, name)
+}
+
+func (r *records) all() []*wpaRecord {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return slices.Collect(maps.Values(r.byName))
+}

@@ -1,0 +1,90 @@
+package loop
+
+import (
+	"context"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/klog/v2"
+
+	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/cluster"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/decision"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/report"
+	"github.com/tidemark-autoscaler/tidemark/internal/permit"
+)
+
+// reconcile makes and applies one decision. It returns when to make the next if nothing else changes.
+func (l *Loop) reconcile(ctx context.Context, name types.NamespacedName) (recheck time.Time, err error) {
+	recheck = l.policies.review(name)
+	wpa, exists := l.view.WPAs.Get(name.Namespace, name.Name)
+	if !exists {
+		l.forget(name)
+		return recheck, nil
+	}
+	l.subscribe(ctx, wpa)
+	record := l.records.obtain(wpa)
+	e := l.evaluate(wpa, record.load())
+
+	switch {
+	case !e.standing.owning:
+		l.announceStandingBack(ctx, e)
+	case wpa.DeletionTimestamp != nil:
+		err = l.removeDatadogFinalizer(ctx, wpa)
+	default:
+		e.memory.announced = ""
+		err = l.act(ctx, e, record)
+		// A status with a value missing would be replaced within moments.
+		if !e.Awaiting() || e.Scaled {
+			l.render(ctx, e)
+		}
+	}
+	latest := e.Report // a copy, so that the pods behind e can be collected
+	e.memory.latest = &latest
+	record.save(e.memory)
+	l.followAdvice(ctx, e, record)
+	l.queueStatus(e, record)
+
+	if !e.expires.IsZero() { // a value is still good at that very moment
+		recheck = decision.Earlier(recheck, e.expires.Add(time.Millisecond))
+	}
+	return decision.Earlier(recheck, decision.Earlier(e.StatusChanges(), e.standing.changes)), err
+}
+
+// render updates the status in memory, and tells of new trouble.
+func (l *Loop) render(ctx context.Context, e *evaluation) {
+	e.reflectMemory()
+	status := e.Status(e.memory.status)
+	for _, event := range report.Warnings(e.memory.status, &status) {
+		l.emit(ctx, e.wpa, event)
+	}
+	e.memory.status = &status
+}
+
+func (l *Loop) queueStatus(e *evaluation, record *wpaRecord) {
+	switch stored, _ := record.stored(e.wpa); {
+	case !e.standing.owning:
+	case !report.SameState(stored, e.memory.status):
+		l.config.Statuses.Now(l, e.wpa.Key())
+	case !equality.Semantic.DeepEqual(stored, e.memory.status):
+		l.config.Statuses.Eventually(l, e.wpa.Key())
+	}
+}
+
+func (l *Loop) announceStandingBack(ctx context.Context, e *evaluation) {
+	cause := e.standing.unapplied
+	if e.standing.verdict == permit.Allowed && e.memory.announced != cause.Reason {
+		e.memory.announced = cause.Reason
+		l.emit(ctx, e.wpa, report.Event{Type: corev1.EventTypeWarning, Reason: string(cause.Reason), Message: cause.Message})
+	}
+}
+
+// emit records an event, and logs it with the WPA's own attributes.
+func (l *Loop) emit(ctx context.Context, wpa *cluster.WPA, event report.Event) {
+	klog.FromContext(ctx).WithValues(wpa.Settings.LogAttributes...).Info(event.Reason, "wpa", klog.KObj(wpa), "detail", event.Message)
+	l.config.Events.Event(&corev1.ObjectReference{
+		APIVersion: wpav1alpha1.GroupVersion.String(), Kind: wpav1alpha1.Kind, Namespace: wpa.Namespace, Name: wpa.Name, UID: wpa.UID,
+	}, event.Type, event.Reason, event.Message)
+}

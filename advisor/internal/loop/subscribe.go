@@ -1,0 +1,73 @@
+package loop
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/cluster"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/decision"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/usage"
+	"github.com/tidemark-autoscaler/tidemark/provider"
+)
+
+const (
+	consumerHPA = "hpa"
+	consumerWPA = "wpa"
+)
+
+func (l *Loop) trackHPA(before, after *cluster.HPA) {
+	var needs provider.Needs
+	if after != nil {
+		needs.Metrics = after.External
+	}
+	hpa := cmp.Or(after, before)
+	l.config.Provider.Track(provider.Consumer{Kind: consumerHPA, Namespace: hpa.Namespace, Name: hpa.Name}, needs)
+}
+
+func (l *Loop) trackWPA(wpa *cluster.WPA) {
+	var needs provider.Needs
+	for i, metric := range wpa.Policy.Metrics {
+		if metric.Source == decision.External {
+			needs.Metrics = append(needs.Metrics, externalMetric(wpa.Namespace, wpa.Spec.Metrics[i].External))
+		}
+	}
+	if query := l.view.PolicyFor(wpa.Key()).ProtectionQuery; query != "" {
+		needs.Grouped = []provider.GroupedQuery{{Namespace: wpa.Namespace, Query: query}}
+	}
+	l.config.Provider.Track(consumerOf(wpa.Key()), needs)
+}
+
+func consumerOf(wpa types.NamespacedName) provider.Consumer {
+	return provider.Consumer{Kind: consumerWPA, Namespace: wpa.Namespace, Name: wpa.Name}
+}
+
+func externalMetric(namespace string, source *wpav1alpha1.ExternalMetricSource) provider.Metric {
+	return provider.Metric{Namespace: namespace, Name: source.MetricName, Selector: source.MetricSelector}
+}
+
+// subscribe asks for all that the WPA's decisions read, but for a recommender's
+// advice, which depends on what they find.
+func (l *Loop) subscribe(ctx context.Context, wpa *cluster.WPA) {
+	l.trackWPA(wpa)
+	l.workloads.Follow(ctx, wpa.Key(), wpa.Target())
+	if !slices.ContainsFunc(wpa.Policy.Metrics, func(m decision.Metric) bool { return m.Source == decision.Resource }) {
+		l.usage.Leave(wpa.Key())
+		return
+	}
+	namespace := wpa.Namespace
+	l.usage.Follow(ctx, wpa.Key(), namespace, func(ctx context.Context) (usage.Snapshot, error) {
+		return usage.Fetch(ctx, l.config.PodMetrics, namespace)
+	})
+}
+
+func (l *Loop) forget(wpa types.NamespacedName) {
+	l.config.Provider.Track(consumerOf(wpa), provider.Needs{})
+	l.workloads.Leave(wpa)
+	l.usage.Leave(wpa)
+	l.advice.Leave(wpa)
+	l.records.drop(wpa)
+}

@@ -1,0 +1,96 @@
+package loop
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
+
+	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/cluster"
+	"github.com/tidemark-autoscaler/tidemark/internal/statusqueue"
+)
+
+const datadogFinalizer = "finalizer.watermarkpodautoscaler.datadoghq.com"
+
+var errNotOwning = errors.New("this replica no longer maintains the WPA")
+
+// WriteStatus implements statusqueue.Writer.
+func (l *Loop) WriteStatus(ctx context.Context, name types.NamespacedName) error {
+	if err := l.writeStatus(ctx, name); !errors.Is(err, errNotOwning) {
+		return err
+	}
+	return nil
+}
+
+// writeStatus is the one place where a WPA's status is stored.
+func (l *Loop) writeStatus(ctx context.Context, name types.NamespacedName) error {
+	wpa, exists := l.view.WPAs.Get(name.Namespace, name.Name)
+	if !exists {
+		return errNotOwning
+	}
+	record := l.records.find(wpa)
+	if record == nil {
+		return errNotOwning
+	}
+	record.writing.Lock()
+	defer record.writing.Unlock()
+
+	current := record.load()
+	if !current.owning || !l.standingOn(wpa, l.config.Clock.Now()).owning {
+		return errNotOwning
+	}
+	stored, version := record.stored(wpa)
+	if equality.Semantic.DeepEqual(stored, current.status) {
+		return nil
+	}
+	version, err := replace(ctx, l.wpaClient(wpa), name.Name, version, "/status", current.status, "status")
+	if err == nil {
+		record.wrote(current.status, version)
+	}
+	return err
+}
+
+// removeDatadogFinalizer lets a deleted WPA go. The finalizer only made
+// Datadog's controller drop its own Prometheus series.
+func (l *Loop) removeDatadogFinalizer(ctx context.Context, wpa *cluster.WPA) error {
+	kept := slices.DeleteFunc(slices.Clone(wpa.Finalizers), func(finalizer string) bool { return finalizer == datadogFinalizer })
+	if len(kept) == len(wpa.Finalizers) {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	if _, err := replace(ctx, l.wpaClient(wpa), wpa.Name, wpa.ResourceVersion, "/metadata/finalizers", kept); !apierrors.IsNotFound(err) {
+		return err
+	}
+	return nil
+}
+
+func (l *Loop) wpaClient(wpa *cluster.WPA) dynamic.ResourceInterface {
+	return l.config.Dynamic.Resource(wpav1alpha1.Resource).Namespace(wpa.Namespace)
+}
+
+// replace sets one field of an object that is still at version, and returns the
+// new version. Unlike an update, it cannot touch a field that it did not read.
+func replace(ctx context.Context, client dynamic.ResourceInterface, name, version, path string, value any, subresources ...string) (string, error) {
+	type operation struct {
+		Op    string `json:"op"`
+		Path  string `json:"path"`
+		Value any    `json:"value"`
+	}
+	patch, err := json.Marshal([]operation{{"replace", "/metadata/resourceVersion", version}, {"add", path, value}})
+	if err != nil {
+		return "", err
+	}
+	patched, err := client.Patch(ctx, name, types.JSONPatchType, patch, metav1.PatchOptions{FieldManager: statusqueue.FieldManager}, subresources...)
+	if err != nil {
+		return "", err
+	}
+	return patched.GetResourceVersion(), nil
+}

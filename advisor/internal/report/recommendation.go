@@ -1,0 +1,78 @@
+package report
+
+import (
+	"maps"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	recommendationv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
+	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/decision"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/spec"
+)
+
+var positions = [...]recommendationv1alpha1.Position{
+	decision.Unknown: recommendationv1alpha1.PositionUnknown,
+	decision.Below:   recommendationv1alpha1.PositionBelow,
+	decision.Within:  recommendationv1alpha1.PositionWithin,
+	decision.Above:   recommendationv1alpha1.PositionAbove,
+}
+
+// Recommendation renders the report for the advisor API. The caller owns the result.
+func (r *Report) Recommendation() recommendationv1alpha1.Recommendation {
+	decided := &r.Decision
+	out := recommendationv1alpha1.Recommendation{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: r.Meta.Namespace, Name: r.Meta.Name, Labels: maps.Clone(r.Meta.Labels), CreationTimestamp: r.Meta.CreationTimestamp,
+		},
+		Autoscaler: recommendationv1alpha1.AutoscalerReference{Kind: wpav1alpha1.Kind, Name: r.Meta.Name},
+		Target:     recommendationv1alpha1.TargetReference(r.Target),
+		Replicas: recommendationv1alpha1.Replicas{
+			Current: decided.Current, Ready: decided.Ready, Proposed: decided.Proposed, Recommended: decided.Recommended,
+		},
+		Findings: slices.Clone(r.Findings),
+	}
+	if r.Fault.Reason == FailedSpecCheck {
+		out.Findings = append(out.Findings, spec.Invalid(r.Fault.Message))
+	}
+	for i := range decided.Proposals {
+		out.Metrics = append(out.Metrics, r.recommendationMetric(i))
+	}
+	for _, step := range decided.Steps {
+		out.Steps = append(out.Steps, recommendationv1alpha1.Step{Reason: string(step.Reason), From: step.From, To: step.To, Message: step.Message})
+	}
+
+	remark := func(cause Cause) {
+		if cause.Reason != "" {
+			out.Steps = append(out.Steps, recommendationv1alpha1.Step{
+				Reason: string(cause.Reason), From: decided.Recommended, To: decided.Recommended, Message: cause.Message,
+			})
+		}
+	}
+	remark(r.Fault)
+	moves := decided.Recommended != decided.Current
+	if moves && r.ScaleError != "" {
+		remark(Cause{FailedScale, r.ScaleError})
+	}
+	// A dry run is expected, so it is worth a step only where it makes a difference.
+	if moves || r.Unapplied.Reason != DryRun {
+		remark(r.Unapplied)
+	}
+	return out
+}
+
+func (r *Report) recommendationMetric(index int) recommendationv1alpha1.Metric {
+	proposal, sample := r.Decision.Proposals[index], r.Samples[index]
+	band := spec.Band(spec.Watermarks(r.Spec, index))
+	metric := recommendationv1alpha1.Metric{
+		Name: r.Policy.Metrics[index].Name, Query: r.Queries[index],
+		LowWatermark: band.LowWatermark, HighWatermark: band.HighWatermark,
+		Position: positions[proposal.Position], Proposed: proposal.Replicas, Error: sample.Failure,
+	}
+	if value, known := r.value(index); known {
+		metric.Value, metric.Timestamp = ptr.To(quantity(value)), ptr.To(stamp(sample.Time))
+	}
+	return metric
+}
