@@ -51,6 +51,8 @@ func (o *Options) AddFlags(groups *cliflag.NamedFlagSets) {
 	var delegation pflag.FlagSet
 	o.authentication.AddFlags(&delegation)
 	o.authorization.AddFlags(&delegation)
+	delegation.Lookup("authentication-skip-lookup").Usage =
+		"Take the authorities for client certificates and the front proxy from flags alone, not from the cluster."
 	delegation.VisitAll(func(flag *pflag.Flag) {
 		if !slices.Contains(replaced, flag.Name) {
 			groups.FlagSet("authentication and authorization").AddFlag(flag)

@@ -1,0 +1,96 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"k8s.io/apimachinery/pkg/util/uuid"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+	coordinationv1 "k8s.io/client-go/kubernetes/typed/coordination/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/klog/v2"
+	"k8s.io/utils/clock"
+
+	"github.com/tidemark-autoscaler/tidemark/advisor"
+	"github.com/tidemark-autoscaler/tidemark/apiserver"
+	"github.com/tidemark-autoscaler/tidemark/cmd/internal/version"
+	"github.com/tidemark-autoscaler/tidemark/internal/leader"
+	"github.com/tidemark-autoscaler/tidemark/internal/permit"
+	"github.com/tidemark-autoscaler/tidemark/internal/statusqueue"
+	"github.com/tidemark-autoscaler/tidemark/provider"
+)
+
+// assemble connects the parts, and starts none.
+func assemble(o *options) (*parts, error) {
+	client, err := kubernetes.NewForConfig(o.cluster)
+	if err != nil {
+		return nil, fmt.Errorf("--kubeconfig: %w", err)
+	}
+	gate := permit.NewGate(client, o.dryRun, o.selector)
+	election, guarded, err := elect(o, gate)
+	if err != nil {
+		return nil, err
+	}
+	dynamicClient, err := dynamic.NewForConfig(guarded)
+	if err != nil {
+		return nil, fmt.Errorf("--kubeconfig: %w", err)
+	}
+	statuses, registry := statusqueue.New(statusqueue.DefaultBudget), prometheus.NewRegistry()
+
+	metrics, err := provider.New(o.provider, provider.Dependencies{
+		Dynamic: dynamicClient, Gate: gate, Statuses: statuses, Registerer: registry, Clock: clock.RealClock{}, DryRun: o.dryRun,
+	})
+	if err != nil {
+		return nil, err
+	}
+	advice, err := advisor.New(o.advisor, advisor.Dependencies{
+		Config: guarded, Namespace: o.namespace, Provider: metrics,
+		Gate: gate, Statuses: statuses, Registerer: registry, Clock: clock.RealClock{},
+	})
+	if err != nil {
+		return nil, err
+	}
+	server, err := apiserver.New(o.server, apiserver.Dependencies{
+		Cluster: apiserver.Cluster{Config: o.cluster, Kubeconfig: o.kubeconfig},
+		Metrics: metrics, Recommendations: advice, Namespaces: gate, Registry: registry, Clock: clock.RealClock{},
+	})
+	if err != nil {
+		return nil, err
+	}
+	klog.InfoS("Starting Tidemark", "version", version.String(), "namespace", o.namespace, "dryRun", o.dryRun)
+	return &parts{
+		serve:    server.Run,
+		workers:  []task{gate.Run, statuses.Run, metrics.Run, advice.Run},
+		election: election,
+	}, nil
+}
+
+// elect returns the task that opens and closes gate, and the configuration for
+// every client that writes to users' objects.
+func elect(o *options, gate *permit.Gate) (task, *rest.Config, error) {
+	// A dry run beside a real installation must not take its Lease.
+	if o.dryRun || !o.leaderElect {
+		gate.SetLeading(!o.dryRun)
+		return func(context.Context) {}, o.cluster, nil
+	}
+	host, err := os.Hostname()
+	if err != nil {
+		return nil, nil, fmt.Errorf("naming this replica in the Lease: %w", err)
+	}
+	impatient := rest.CopyConfig(o.cluster)
+	impatient.Timeout = leader.RequestTimeout
+	leases, err := coordinationv1.NewForConfig(impatient)
+	if err != nil {
+		return nil, nil, fmt.Errorf("--kubeconfig: %w", err)
+	}
+	elector, err := leader.New(leases, o.namespace, host+"_"+string(uuid.NewUUID()), gate.SetLeading)
+	if err != nil {
+		return nil, nil, err
+	}
+	guarded := rest.CopyConfig(o.cluster)
+	guarded.Wrap(elector.Guard)
+	return elector.Run, guarded, nil
+}

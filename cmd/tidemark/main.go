@@ -1,0 +1,71 @@
+// Tidemark serves Datadog metrics to Kubernetes autoscalers, and scales the
+// targets of WatermarkPodAutoscalers.
+package main
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	_ "time/tzdata" // schedules name time zones, and the image has no zone files
+
+	"github.com/spf13/cobra"
+	genericapiserver "k8s.io/apiserver/pkg/server"
+	cliflag "k8s.io/component-base/cli/flag"
+	"k8s.io/component-base/logs"
+
+	"github.com/tidemark-autoscaler/tidemark/cmd/internal/version"
+)
+
+const helpWidth = 100
+
+func main() {
+	err := newCommand(os.LookupEnv).Execute()
+	logs.FlushLogs()
+	if err != nil {
+		// One line, because the last one is all that many tools show of a crashed pod.
+		fmt.Fprintln(os.Stderr, "tidemark:", strings.Join(strings.Fields(err.Error()), " "))
+		os.Exit(1)
+	}
+}
+
+func newCommand(lookupEnv func(string) (string, bool)) *cobra.Command {
+	settings := newOptions()
+	command := &cobra.Command{
+		Use: "tidemark",
+		Long: `Tidemark serves Datadog metrics to Kubernetes autoscalers, and scales the targets of
+WatermarkPodAutoscalers. It needs a Datadog API key and application key, in DD_API_KEY and
+DD_APP_KEY or in files.`,
+		Version:       version.String(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return fmt.Errorf("unexpected argument %.40q; give a flag its value as in --leader-elect=false", args[0])
+			}
+			return nil
+		},
+		RunE: func(*cobra.Command, []string) error {
+			if err := settings.complete(lookupEnv); err != nil {
+				return err
+			}
+			parts, err := assemble(settings)
+			if err != nil {
+				return err
+			}
+			// Until here a signal just ends the process, which has nothing to finish.
+			return parts.run(genericapiserver.SetupSignalContext())
+		},
+	}
+
+	groups := settings.flags()
+	// Declared here so that they are listed, and so that cobra leaves -v to logging.
+	groups.FlagSet(generalFlags).Bool("version", false, "Print the version and exit.")
+	groups.FlagSet(generalFlags).BoolP("help", "h", false, "Print this help and exit.")
+	for _, group := range groups.FlagSets {
+		command.Flags().AddFlagSet(group)
+	}
+	cliflag.SetUsageAndHelpFunc(command, groups, helpWidth)
+	command.SetVersionTemplate("tidemark {{.Version}}\n")
+	command.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return fmt.Errorf("%w; see tidemark --help", err) })
+	return command
+}
