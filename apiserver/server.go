@@ -57,10 +57,7 @@ func New(options *Options, deps Dependencies) (*Server, error) {
 	}
 	config.AddReadyzChecks(readinessChecks(deps)...)
 
-	values, err := externalmetrics.NewProvider(deps.Metrics, deps.Registry)
-	if err != nil {
-		return nil, err
-	}
+	values := &externalmetrics.Provider{Source: deps.Metrics}
 	// With no informer factory, the library watches nothing in the cluster but
 	// the ConfigMap that holds the authentication settings.
 	adapter, err := (&metricsserver.Config{GenericConfig: config}).Complete(nil).New(name, nil, values)

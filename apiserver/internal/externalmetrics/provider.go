@@ -7,9 +7,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -27,27 +25,13 @@ type Source interface {
 }
 
 // Provider adapts a Source to the server library.
-type Provider struct {
-	source    Source
-	telemetry telemetry
-}
-
-// NewProvider registers the external_metrics_api_* series.
-func NewProvider(source Source, registerer prometheus.Registerer) (*Provider, error) {
-	series, err := newTelemetry(registerer)
-	if err != nil {
-		return nil, fmt.Errorf("registering the external metrics API's series: %w", err)
-	}
-	return &Provider{source: source, telemetry: series}, nil
-}
+type Provider struct{ Source Source }
 
 // GetExternalMetric returns exactly one item: an HPA adds up all that it is given.
 func (p *Provider) GetExternalMetric(
 	ctx context.Context, namespace string, selector labels.Selector, metric adapter.ExternalMetricInfo,
 ) (*metricsapi.ExternalMetricValueList, error) {
-	start := time.Now()
 	value, err := p.read(ctx, namespace, metric.Metric, selector)
-	p.telemetry.observe(time.Since(start), err)
 	if err != nil {
 		return nil, asStatus(err)
 	}
@@ -56,14 +40,14 @@ func (p *Provider) GetExternalMetric(
 
 func (p *Provider) read(ctx context.Context, namespace, name string, selector labels.Selector) (metricsapi.ExternalMetricValue, error) {
 	var none metricsapi.ExternalMetricValue
-	if !p.source.HasSynced() {
+	if !p.Source.HasSynced() {
 		return none, apierrors.NewServiceUnavailable("Tidemark is starting, and has not yet read the cluster's DatadogMetrics")
 	}
 	tags, err := toLabelSelector(selector)
 	if err != nil {
 		return none, apierrors.NewBadRequest(err.Error())
 	}
-	sample, err := p.source.Get(ctx, provider.Metric{Namespace: namespace, Name: name, Selector: tags})
+	sample, err := p.Source.Get(ctx, provider.Metric{Namespace: namespace, Name: name, Selector: tags})
 	if err != nil {
 		return none, err
 	}

@@ -11,8 +11,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/testutil"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -37,22 +35,13 @@ func (s *fakeSource) Get(_ context.Context, metric provider.Metric) (provider.Sa
 	return s.sample, s.err
 }
 
-// get also checks that the request was counted.
 func get(t *testing.T, source Source, selector string) (*metricsapi.ExternalMetricValueList, error) {
 	t.Helper()
 	parsed, err := labels.Parse(selector)
 	if err != nil {
 		t.Fatal(err)
 	}
-	values, err := NewProvider(source, prometheus.NewRegistry())
-	if err != nil {
-		t.Fatal(err)
-	}
-	list, err := values.GetExternalMetric(t.Context(), "shop", parsed, adapter.ExternalMetricInfo{Metric: "Queue.Depth"})
-	if counted := testutil.ToFloat64(values.telemetry.requests.WithLabelValues("get", fmt.Sprint(err != nil))); counted != 1 {
-		t.Errorf("counted %v requests with in_error=%v, want 1", counted, err != nil)
-	}
-	return list, err
+	return (&Provider{Source: source}).GetExternalMetric(t.Context(), "shop", parsed, adapter.ExternalMetricInfo{Metric: "Queue.Depth"})
 }
 
 func TestOneItemWithThePointsTime(t *testing.T) {
