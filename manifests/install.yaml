@@ -92,8 +92,11 @@ rules:
   verbs: [get, update]
 - apiGroups: [""]
   resources: [configmaps]
-  resourceNames: [tidemark-freeze]
-  verbs: [list, watch]
+  verbs: [create, list, watch]
+- apiGroups: [""]
+  resources: [configmaps]
+  resourceNames: [tidemark-state-0, tidemark-state-1, tidemark-state-2, tidemark-state-3, tidemark-state-4, tidemark-state-5, tidemark-state-6, tidemark-state-7]
+  verbs: [get, update]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
