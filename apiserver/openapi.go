@@ -27,6 +27,6 @@ func describeAPIs(config *genericapiserver.Config) {
 func definitions(ref common.ReferenceCallback) map[string]common.OpenAPIDefinition {
 	all := coreopenapi.GetOpenAPIDefinitions(ref)
 	maps.Copy(all, metricsopenapi.GetOpenAPIDefinitions(ref))
-	maps.Copy(all, openapi.GetOpenAPIDefinitions(ref))
+	maps.Copy(all, openapi.Definitions(ref))
 	return all
 }
