@@ -1,5 +1,6 @@
 // Package v1alpha1 holds the Recommendation of advisor.tidemark.dev/v1alpha1.
-// Tidemark serves it from memory, so it has no CRD.
+// Tidemark serves it from memory, so it has no CRD. The model names here are
+// generated with the server's OpenAPI definitions, in apiserver/internal/openapi.
 //
 // +kubebuilder:object:generate=true
 // +groupName=advisor.tidemark.dev
@@ -7,6 +8,4 @@
 // +k8s:openapi-model-package=dev.tidemark.advisor.v1alpha1
 package v1alpha1
 
-// The OpenAPI definitions go to the server, so that clients of these types do not link them.
 //go:generate controller-gen object paths=.
-//go:generate openapi-gen --output-dir ../../../../apiserver/internal/openapi --output-pkg github.com/tidemark-autoscaler/tidemark/apiserver/internal/openapi --output-file zz_generated.openapi.go --output-model-name-file zz_generated.model_name.go .

@@ -1,0 +1,32 @@
+package main
+
+import (
+	"errors"
+	"net/http"
+	"net/http/httptest"
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+
+	"github.com/tidemark-autoscaler/tidemark/internal/leader"
+	"github.com/tidemark-autoscaler/tidemark/internal/permit"
+)
+
+func TestWritesWaitForTheLeaseOnlyWhereThereIsOne(t *testing.T) {
+	cluster := httptest.NewServer(http.NotFoundHandler())
+	defer cluster.Close()
+	for leaderElect, want := range map[bool]permit.Verdict{true: permit.NotLeader, false: permit.Allowed} {
+		gate := permit.NewGate(nil, false, labels.Everything())
+		_, config, err := elect(&options{leaderElect: leaderElect, cluster: &rest.Config{Host: cluster.URL}, namespace: "tidemark"}, gate)
+		if err != nil {
+			t.Fatal(err)
+		}
+		err = kubernetes.NewForConfigOrDie(config).CoreV1().Pods("shop").Delete(t.Context(), "web", metav1.DeleteOptions{})
+		if verdict := gate.Check("shop"); verdict != want || errors.Is(err, leader.ErrNotLeading) != leaderElect {
+			t.Errorf("--leader-elect=%v: the gate says %v, and a write got %v", leaderElect, verdict, err)
+		}
+	}
+}

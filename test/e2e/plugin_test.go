@@ -1,0 +1,85 @@
+package e2e
+
+import (
+	"context"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/tidemark-autoscaler/tidemark/internal/freeze"
+	"github.com/tidemark-autoscaler/tidemark/test/stack"
+)
+
+var buildPlugin = sync.OnceValues(func() (string, error) { return cluster.Build(context.Background(), "kubectl-wpa") })
+
+// kubectlWPA runs the plugin through kubectl, and returns the output of a command that must succeed.
+func kubectlWPA(t *testing.T, input string, args ...string) string {
+	t.Helper()
+	plugin, err := buildPlugin()
+	must(t, err)
+	command := exec.CommandContext(t.Context(), filepath.Join(cluster.Binaries, "kubectl"), append([]string{"wpa"}, args...)...)
+	command.Env = []string{"KUBECONFIG=" + cluster.Kubeconfig, "HOME=" + t.TempDir(), "PATH=" + filepath.Dir(plugin)}
+	command.Stdin = strings.NewReader(input)
+	output, err := command.CombinedOutput()
+	if err != nil {
+		t.Fatalf("kubectl wpa %s: %v: %s", strings.Join(args, " "), err, output)
+	}
+	return string(output)
+}
+
+func TestPluginSwitchesDryRunAndReverts(t *testing.T) {
+	t.Parallel()
+	namespace := newNamespace(t)
+	apply(t, namespace, `
+apiVersion: datadoghq.com/v1alpha1
+kind: WatermarkPodAutoscaler
+metadata: {name: trial}
+spec:
+  scaleTargetRef: {kind: Deployment, name: trial}
+  dryRun: true
+---
+apiVersion: datadoghq.com/v1alpha1
+kind: WatermarkPodAutoscaler
+metadata:
+  name: undecodable
+  labels: {team: shop}
+spec:
+  scaleTargetRef: {kind: Deployment, name: web}
+  tolerance: "1e1.5"
+`)
+	expectSpecs := func(trial, undecodable string) {
+		t.Helper()
+		want := `{"dryRun":` + trial + `,"scaleTargetRef":{"kind":"Deployment","name":"trial"}} ` +
+			`{"dryRun":` + undecodable + `,"scaleTargetRef":{"kind":"Deployment","name":"web"},"tolerance":"1e1.5"}`
+		if got := kubectl(t, "get", "wpa", "-n", namespace, "-o", "jsonpath={.items[*].spec}"); got != want {
+			t.Errorf("the specs are %s, want %s", got, want)
+		}
+	}
+
+	saved := kubectlWPA(t, "", "dry-run", "list", "-n", namespace, "-o", "csv")
+	expectPatterns(t, saved, `\A`+namespace+`,trial,enabled\n`+namespace+`,undecodable,disabled\n\z`)
+	expectPatterns(t, kubectlWPA(t, "", "dry-run", "list", "-A"), `^`+namespace+` +trial +enabled$`)
+
+	kubectlWPA(t, "", "dry-run", "enable", "-n", namespace, "-l", "team=shop")
+	expectSpecs("true", "true")
+	kubectlWPA(t, "", "dry-run", "disable", "-n", namespace, "trial")
+	expectSpecs("false", "true")
+	kubectlWPA(t, saved, "dry-run", "revert")
+	expectSpecs("true", "false")
+}
+
+// Not parallel: a freeze holds every test's workloads.
+func TestPluginStoresAFreezeWhereTidemarkRuns(t *testing.T) {
+	t.Cleanup(func() {
+		_, err := cluster.Kubectl(context.Background(), "delete", "configmap", freeze.Name, "-n", stack.Namespace, "--ignore-not-found")
+		must(t, err)
+	})
+	kubectlWPA(t, "", "freeze", "--for", "2h", "--reason", "checkout outage")
+	expectPatterns(t, kubectl(t, "get", "configmap", freeze.Name, "-n", stack.Namespace, "-o", "yaml"), `reason: checkout outage`)
+	expectPatterns(t, kubectlWPA(t, "", "freeze", "--for", "1h", "--reason", "deploy"), `shortens a freeze .*checkout outage`)
+	expectPatterns(t, kubectlWPA(t, "", "freeze"), `^Scale-down is frozen until .*"deploy"`)
+	kubectlWPA(t, "", "freeze", "--lift")
+	expectPatterns(t, kubectlWPA(t, "", "freeze"), `^Scale-down is not frozen.$`)
+}
