@@ -1,0 +1,106 @@
+// Package delegate reads the external metrics that belong to other providers.
+// A cluster has one APIService for external metrics, so whoever holds it must
+// pass on the names that are not its own.
+package delegate
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+)
+
+const datadogMetricPrefix = "datadogmetric@"
+
+// Value is a delegate's answer.
+type Value struct {
+	// Value is the sum of the items, as an HPA takes it. It is finite.
+	Value float64
+	// Timestamp is that of the oldest item, and never in the future.
+	Timestamp time.Time
+}
+
+// Router sends each delegated metric to its provider. It is safe for
+// concurrent use, and a nil Router owns nothing.
+type Router struct {
+	clients []*client
+}
+
+// New reads no certificate and opens no connection. Delegates are shown the
+// token in cluster, unless they have a client certificate.
+func New(options Options, cluster *rest.Config, registerer prometheus.Registerer) (*Router, error) {
+	all, err := options.parse()
+	if err != nil {
+		return nil, err
+	}
+	telemetry, err := newTelemetry(registerer)
+	if err != nil {
+		return nil, err
+	}
+	router := &Router{}
+	for _, settings := range all {
+		client, err := newClient(settings, cluster, telemetry)
+		if err != nil {
+			return nil, fmt.Errorf("--delegate for %s: %w", settings.host, err)
+		}
+		router.clients = append(router.clients, client)
+	}
+	return router, nil
+}
+
+// Owns reports whether a metric belongs to a delegate, and so must not be sent to Datadog.
+func (r *Router) Owns(name string, selector *metav1.LabelSelector) bool {
+	return r.owner(name, selector) != nil
+}
+
+// Get asks the metric's owner, under Tidemark's own identity: whoever wants the
+// value must have been authorized already. Every error is a *Failure.
+func (r *Router) Get(ctx context.Context, namespace, name string, selector *metav1.LabelSelector) (Value, error) {
+	owner := r.owner(name, selector)
+	if owner == nil {
+		return Value{}, failf(ReasonInvalidMetric, "no --delegate claims the metric %.200q", name)
+	}
+	value, failure := owner.get(ctx, namespace, name, selector)
+	if failure != nil {
+		failure.Message = fmt.Sprintf("metric %.200q of the delegate %s: %s", name, owner.host, failure.Message)
+		return Value{}, failure
+	}
+	return value, nil
+}
+
+func (r *Router) owner(name string, selector *metav1.LabelSelector) *client {
+	if r == nil || len(r.clients) == 0 {
+		return nil
+	}
+	// An HPA lower-cases names and a WPA does not, and both must reach the same provider.
+	name = strings.ToLower(name)
+	if strings.HasPrefix(name, datadogMetricPrefix) {
+		return nil
+	}
+	for _, client := range r.clients {
+		if client.claimsName(name) || client.claimsSelector(selector) {
+			return client
+		}
+	}
+	return nil
+}
+
+func (s *settings) claimsName(name string) bool {
+	return slices.ContainsFunc(s.namePatterns, func(pattern string) bool {
+		matches, _ := path.Match(pattern, name) // checked when it was parsed
+		return matches
+	})
+}
+
+func (s *settings) claimsSelector(selector *metav1.LabelSelector) bool {
+	return selector != nil && slices.ContainsFunc(s.selectorKeys, func(key string) bool {
+		_, labelled := selector.MatchLabels[key]
+		return labelled || slices.ContainsFunc(selector.MatchExpressions, func(r metav1.LabelSelectorRequirement) bool { return r.Key == key })
+	})
+}

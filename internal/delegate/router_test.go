@@ -1,0 +1,229 @@
+package delegate
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/testutil"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/cert"
+)
+
+func newRouter(t *testing.T, flags ...string) *Router {
+	t.Helper()
+	router, err := New(Options{Delegates: flags}, &rest.Config{BearerToken: "own-token"}, prometheus.NewRegistry())
+	must(t, err)
+	return router
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// newCertificate is good for the name "provider" and for no address.
+func newCertificate(t *testing.T) (certFile, keyFile string) {
+	t.Helper()
+	certificate, key, err := cert.GenerateSelfSignedCertKey("provider", nil, nil)
+	must(t, err)
+	certFile, keyFile = filepath.Join(t.TempDir(), "tls.crt"), filepath.Join(t.TempDir(), "tls.key")
+	must(t, errors.Join(os.WriteFile(certFile, certificate, 0o600), os.WriteFile(keyFile, key, 0o600)))
+	return certFile, keyFile
+}
+
+type provider struct {
+	*httptest.Server
+	caFile string
+}
+
+func newProvider(t *testing.T, handler http.HandlerFunc) provider {
+	t.Helper()
+	certFile, keyFile := newCertificate(t)
+	pair, err := tls.LoadX509KeyPair(certFile, keyFile)
+	must(t, err)
+	server := httptest.NewUnstartedServer(handler)
+	server.TLS = &tls.Config{Certificates: []tls.Certificate{pair}, ClientAuth: tls.RequestClientCert}
+	server.Config.ErrorLog = log.New(io.Discard, "", 0)
+	server.StartTLS()
+	t.Cleanup(server.Close)
+	return provider{server, certFile}
+}
+
+func (p provider) flag(rest string) string {
+	return fmt.Sprintf("url=%s,ca-file=%s,server-name=provider,%s", p.URL, p.caFile, rest)
+}
+
+func list(items string) string { return `{"kind":"ExternalMetricValueList","items":[` + items + `]}` }
+
+func answerOne(w http.ResponseWriter, _ *http.Request) { io.WriteString(w, list(`{"value":"1"}`)) }
+
+func expectFailure(t *testing.T, err error, code int32, reason Reason, words string) {
+	t.Helper()
+	var answer apierrors.APIStatus
+	if !errors.As(err, &answer) {
+		t.Fatalf("got %v, want %s", err, reason)
+	}
+	status := answer.Status()
+	if status.Code != code || Reason(status.Reason) != reason || !strings.Contains(status.Message, words) ||
+		!strings.Contains(status.Message, "the delegate 127.0.0.1:") {
+		t.Errorf("got %d %s %q; want %d %s, the delegate's name and %q", status.Code, status.Reason, status.Message, code, reason, words)
+	}
+}
+
+func TestAsksAsTidemarkAndAddsUp(t *testing.T) {
+	requests := make(chan *http.Request, 1)
+	router := newRouter(t, newProvider(t, func(w http.ResponseWriter, r *http.Request) {
+		requests <- r
+		io.WriteString(w, list(`{"value":"100m","timestamp":"2020-01-01T00:00:09Z"},{"value":0.6,"timestamp":"2020-01-01T00:00:05Z"},{"value":"0"}`))
+	}).flag("name=*"))
+
+	got, err := router.Get(t.Context(), "shop", "Lag?watch=1#a b|c", &metav1.LabelSelector{MatchLabels: map[string]string{"a/b": "c", "d": "e"}})
+	must(t, err)
+	if got.Value != 0.7 || !got.Timestamp.Equal(time.Date(2020, 1, 1, 0, 0, 5, 0, time.UTC)) {
+		t.Errorf("got %+v, want the exact sum and the oldest time", got)
+	}
+	request := <-requests
+	if request.URL.Path != "/apis/external.metrics.k8s.io/v1beta1/namespaces/shop/Lag?watch=1#a b|c" ||
+		request.URL.RawQuery != "labelSelector=a%2Fb%3Dc%2Cd%3De" || request.Header.Get("Authorization") != "Bearer own-token" {
+		t.Errorf("the request was %s with %v", request.URL, request.Header)
+	}
+	client := router.clients[0]
+	if count := testutil.ToFloat64(client.telemetry.requests.WithLabelValues(client.host, "Success")); count != 1 {
+		t.Errorf("counted %v successes", count)
+	}
+}
+
+func TestRefusesWhatCannotBeKeptAsText(t *testing.T) {
+	router := newRouter(t, newProvider(t, func(_ http.ResponseWriter, r *http.Request) { t.Errorf("sent %s", r.URL) }).flag("selector-key=k"))
+	selector := &metav1.LabelSelector{MatchLabels: map[string]string{"k": "v"}}
+	for _, name := range []string{"", "..", "../bank/lag", "..%2Fbank"} {
+		_, err := router.Get(t.Context(), "shop", name, selector)
+		expectFailure(t, err, 400, ReasonInvalidMetric, "cannot be a name")
+	}
+	_, err := router.Get(t.Context(), "shop", "lag", &metav1.LabelSelector{MatchLabels: map[string]string{"k": "v,other=x"}})
+	expectFailure(t, err, 400, ReasonInvalidMetric, "valid label selector")
+}
+
+func TestBadAnswersAreNeverValues(t *testing.T) {
+	tests := map[string]struct {
+		code   int
+		body   string
+		served int32
+		reason Reason
+		words  string
+	}{
+		"empty":        {200, list(``), 500, ReasonNoData, "no value"},
+		"no-value":     {200, list(`{"value":"1"},{}`), 500, ReasonUnusableReply, "not a finite"},
+		"null":         {200, list(`{"value":null}`), 500, ReasonUnusableReply, "not a finite"},
+		"no-digit":     {200, list(`{"value":"."}`), 500, ReasonUnusableReply, "not a finite"},
+		"nan":          {200, list(`{"value":"NaN"}`), 500, ReasonUnusableReply, "not a finite"},
+		"nan-as-int":   {200, list(`{"value":"-9223372036854775808m"}`), 500, ReasonUnusableReply, "not a finite"},
+		"huge":         {200, list(`{"value":"1e30"}`), 500, ReasonUnusableReply, "not a finite"},
+		"slow":         {200, list(`{"value":"1e-999999999"}`), 500, ReasonUnusableReply, "not a finite"},
+		"huge-sum":     {200, list(`{"value":"5E"},{"value":"5E"}`), 500, ReasonUnusableReply, "add up to"},
+		"page":         {200, "<html>", 500, ReasonUnusableReply, "not an ExternalMetricValueList"},
+		"other-kind":   {200, `{"kind":"PodList","items":[{"value":"1"}]}`, 500, ReasonUnusableReply, "not an ExternalMetricValueList"},
+		"long":         {200, list(`{"value":"1"}`) + strings.Repeat(" ", maxReplyBytes), 500, ReasonUnusableReply, "over the limit"},
+		"redirect":     {302, "", 500, ReasonUnusableReply, "follows no redirect"},
+		"bad":          {400, "", 400, ReasonInvalidMetric, "check the name"},
+		"unauthorized": {401, "", 500, ReasonRefused, "ServiceAccount tokens"},
+		"forbidden":    {403, "", 500, ReasonRefused, "grant Tidemark"},
+		"unknown":      {404, `{"message":"no such series"}`, 404, ReasonNotFound, "no such series"},
+		"throttled":    {429, "", 500, ReasonUnavailable, "429"},
+		"unavailable":  {503, "", 500, ReasonUnavailable, "503"},
+	}
+	router := newRouter(t, newProvider(t, func(w http.ResponseWriter, r *http.Request) {
+		test := tests[filepath.Base(r.URL.Path)]
+		w.Header().Set("Location", "empty")
+		w.WriteHeader(test.code)
+		io.WriteString(w, test.body)
+	}).flag("name=*"))
+	for name, test := range tests {
+		t.Run(name, func(t *testing.T) {
+			_, err := router.Get(t.Context(), "shop", name, nil)
+			expectFailure(t, err, test.served, test.reason, test.words)
+		})
+	}
+}
+
+func TestFollowsTheCAFile(t *testing.T) {
+	server := newProvider(t, answerOne)
+	right, err := os.ReadFile(server.caFile)
+	must(t, err)
+	otherFile, _ := newCertificate(t)
+	must(t, os.Remove(server.caFile))
+	router := newRouter(t, server.flag("name=*"))
+	read := func() error {
+		_, err := router.Get(t.Context(), "shop", "lag", nil)
+		return err
+	}
+
+	expectFailure(t, read(), 500, ReasonUntrusted, "ca-file= cannot be read")
+	must(t, os.WriteFile(server.caFile, []byte("LS0tLS1CRUdJTg=="), 0o600))
+	expectFailure(t, read(), 500, ReasonUntrusted, "no PEM certificate")
+	must(t, os.WriteFile(server.caFile, right, 0o600))
+	must(t, read())
+
+	_, err = newRouter(t, "name=*,url="+server.URL+",ca-file="+server.caFile).Get(t.Context(), "shop", "lag", nil)
+	expectFailure(t, err, 500, ReasonUntrusted, "server-name=")
+
+	// The connection that is still open must not outlive the trust in it.
+	must(t, os.Rename(otherFile, server.caFile))
+	expectFailure(t, read(), 500, ReasonUntrusted, "unknown authority")
+}
+
+func TestACertificateReplacesTheToken(t *testing.T) {
+	certFile, keyFile := newCertificate(t)
+	router := newRouter(t, newProvider(t, func(w http.ResponseWriter, r *http.Request) {
+		if len(r.TLS.PeerCertificates) == 0 || r.Header.Get("Authorization") != "" {
+			t.Errorf("got %d certificates, and %v", len(r.TLS.PeerCertificates), r.Header)
+		}
+		answerOne(w, r)
+	}).flag("name=*,cert-file="+certFile+",key-file="+keyFile))
+	_, err := router.Get(t.Context(), "shop", "lag", nil)
+	must(t, err)
+}
+
+func TestAHungDelegateHoldsUpOnlyItsOwnNames(t *testing.T) {
+	var arrived atomic.Int32
+	hung := newProvider(t, func(_ http.ResponseWriter, r *http.Request) {
+		arrived.Add(1)
+		<-r.Context().Done()
+	})
+	router := newRouter(t, hung.flag("name=hung"), newProvider(t, answerOne).flag("name=well"))
+
+	const reads = maxInFlight + maxWaiting + 1
+	failures := make(chan error, reads)
+	for range reads {
+		go func() {
+			_, err := router.Get(context.Background(), "shop", "hung", nil)
+			failures <- err
+		}()
+	}
+	expectFailure(t, <-failures, 500, ReasonUnavailable, "already waiting")
+	_, err := router.Get(t.Context(), "shop", "well", nil)
+	must(t, err)
+	if count := arrived.Load(); count > maxInFlight {
+		t.Errorf("%d reads reached the delegate at once", count)
+	}
+	for range reads - 1 {
+		expectFailure(t, <-failures, 500, ReasonUnavailable, "no answer came in time")
+	}
+}
