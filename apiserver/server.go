@@ -33,7 +33,9 @@ type Cluster struct {
 
 // Dependencies are what a Server reads.
 type Dependencies struct {
-	Cluster         Cluster
+	Cluster Cluster
+	// Namespace is the home of Tidemark's Service and of its certificates.
+	Namespace       string
 	Metrics         externalmetrics.Source
 	Recommendations recommendations.Source
 	// Namespaces is what --namespace-selector watches.

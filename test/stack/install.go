@@ -78,6 +78,23 @@ func routeToLoopback(object *unstructured.Unstructured, port int) error {
 	}
 }
 
+// PointAt turns both APIServices to a replica, as a Service does when its
+// endpoints change. If the replica is running, it waits until both APIs answer.
+func (s *Stack) PointAt(ctx context.Context, replica *Tidemark) error {
+	patch := fmt.Appendf(nil, `{"spec":{"service":{"port":%d}}}`, replica.port)
+	for _, api := range servedAPIs {
+		name := api.Version + "." + api.Group
+		if _, err := s.Dynamic.Resource(apiServices).Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{}); err != nil {
+			return fmt.Errorf("turning APIService %s to %s: %w", name, replica.URL, err)
+		}
+	}
+	s.pointedAt.Store(replica)
+	if replica.Process == nil || !replica.Running() {
+		return nil
+	}
+	return replica.WaitUntil(ctx, s.checkAggregation)
+}
+
 // checkAggregation fails unless kube-apiserver forwards and lists both APIs.
 func (s *Stack) checkAggregation(ctx context.Context) error {
 	for _, api := range servedAPIs {

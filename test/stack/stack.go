@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -41,7 +42,7 @@ type Stack struct {
 	*controlplane.ControlPlane
 	Datadog    *fakedatadog.Server
 	DatadogURL string
-	// Tidemark is the replica that the APIServices point at.
+	// Tidemark is the replica that the APIServices point at, until PointAt.
 	Tidemark *Tidemark
 	// Binary is the path of the tidemark program.
 	Binary string
@@ -50,6 +51,7 @@ type Stack struct {
 	group         *process.Group
 	kubelet       *kubelet.Kubelet
 	datadogServer *httptest.Server
+	pointedAt     atomic.Pointer[Tidemark]
 }
 
 // Start builds Tidemark and returns once both its APIs are served through
@@ -91,6 +93,7 @@ func (s *Stack) start(ctx context.Context, options Options) (err error) {
 	if s.Tidemark, err = s.NewReplica(); err != nil {
 		return err
 	}
+	s.pointedAt.Store(s.Tidemark)
 	if err := s.install(ctx); err != nil {
 		return err
 	}

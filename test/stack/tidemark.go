@@ -65,7 +65,7 @@ func (t *Tidemark) Start(ctx context.Context, settings Settings) error {
 	}
 	t.Process = run
 	return t.WaitUntil(ctx, func(ctx context.Context) error {
-		if _, err := t.Get(ctx, "/readyz"); err != nil || t != t.stack.Tidemark {
+		if _, err := t.Get(ctx, "/readyz"); err != nil || t != t.stack.pointedAt.Load() {
 			return err
 		}
 		return t.stack.checkAggregation(ctx)
