@@ -15,7 +15,8 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
 )
 
-// Source computes recommendations from memory. The caller owns what it returns.
+// Source computes recommendations from memory. Each is new, with no
+// resourceVersion, but what it points to may be shared.
 type Source interface {
 	Recommendation(namespace, name string) (*v1alpha1.Recommendation, bool)
 	// Recommendations are sorted, and of all namespaces for "".

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/duration"
@@ -89,10 +90,13 @@ func joined[T any](items []T, describe func(T) string) string {
 func describeMetric(metric v1alpha1.Metric) string {
 	value := unknown
 	if metric.Value != nil {
-		value = metric.Value.String()
+		value = format(*metric.Value)
 	}
 	if metric.LowWatermark == nil || metric.HighWatermark == nil {
 		return metric.Name + "=" + value
 	}
-	return fmt.Sprintf("%s=%s (%s..%s)", metric.Name, value, metric.LowWatermark, metric.HighWatermark)
+	return fmt.Sprintf("%s=%s (%s..%s)", metric.Name, value, format(*metric.LowWatermark), format(*metric.HighWatermark))
 }
+
+// format takes a copy, because String writes to its receiver.
+func format(quantity resource.Quantity) string { return quantity.String() }
