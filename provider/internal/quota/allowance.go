@@ -35,3 +35,6 @@ func (a Allowance) Wait(now time.Time, leave int) time.Duration {
 
 // Spend draws one request.
 func (a Allowance) Spend(now time.Time) { a.bucket.ReserveN(now, 1) }
+
+// Refund undoes one Spend.
+func (a Allowance) Refund(now time.Time) { a.bucket.ReserveN(now, -1) }

@@ -173,13 +173,15 @@ func (b *Budget) spare(now time.Time) float64 {
 
 // retune spreads what is left evenly over the rest of the period.
 func (b *Budget) retune(now time.Time) {
-	allowed := b.steadyRate()
+	allowed, burst := b.steadyRate(), b.burst()
 	if b.limit.Limit > 0 {
+		// Other installations may burst at the same moment, on the same old figure.
+		burst = min(burst, max(int(b.spare(now)*b.others.ourPart()/2), 1))
 		even := b.spare(now)/b.resetAt.Sub(now).Seconds() - b.others.rate()
 		allowed = min(allowed, max(even, leastPart*b.limitRate()))
 	}
 	b.bucket.SetLimitAt(now, rate.Limit(allowed))
-	b.bucket.SetBurstAt(now, b.burst())
+	b.bucket.SetBurstAt(now, burst)
 }
 
 // steadyRate is the rate for a whole period in which others go on as they have.

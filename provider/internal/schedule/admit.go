@@ -19,6 +19,12 @@ const (
 	leftByNewcomers = 24
 	leftByRetries   = 48
 
+	// blanketRefusal is so many refusals of working queries, with no success
+	// between, that the trouble is probably Datadog's. Bisection then slows to
+	// pacedSplits requests a period, until something succeeds.
+	blanketRefusal = 12
+	pacedSplits    = 3
+
 	// Ad-hoc queries get one part of the rate, or a smaller when autoscalers are
 	// already being slowed down.
 	adHocPart      = 0.2
@@ -34,23 +40,63 @@ type price struct {
 	// leave that many requests in it.
 	rationed bool
 	leave    int
+	// refundable is set for queries that have worked before, so that they all
+	// come back at once when the trouble was Datadog's.
+	refundable bool
 }
 
 // admit pays for a job and returns 0, or says how long to wait and for what.
-func (s *Scheduler) admit(now time.Time, job *Job) (time.Duration, store.FaultKind) {
-	if job.isAdHoc() {
-		s.adHocAllowance.SetRate(now, s.adHocPart(now)*s.budget.Rate())
-		return s.pay(now, math.MaxInt, &s.adHocAllowance, 0)
+func (s *Scheduler) admit(now time.Time, job *Job) (time.Duration, store.Fault) {
+	paced := job.purpose == bisection && job.isProven() && s.refusedInARow >= blanketRefusal
+	if paced && now.Before(s.nextPacedSplit) {
+		return s.nextPacedSplit.Sub(now), store.Fault{Kind: store.Unusable, Detail: "it is refusing every batch, including those that it accepted before"}
 	}
 	cost := s.priceOf(now, job)
+	if paced {
+		cost.leave = leftByRetries
+	}
+
+	var allowance *quota.Allowance
 	var leaveInBudget int
-	if cost.yields {
+	if job.isAdHoc() {
+		s.adHocAllowance.SetRate(now, s.adHocPart(now)*s.budget.Rate())
+		allowance, leaveInBudget, cost = &s.adHocAllowance, math.MaxInt, price{}
+	}
+	if cost.rationed {
+		allowance = s.fullestAllowance(now, job)
+	}
+	if cost.yields && !s.hasYieldedEnough(now, job) {
 		leaveInBudget = s.currentDemand().tracked
 	}
-	if !cost.rationed {
-		return s.pay(now, leaveInBudget, nil, 0)
+
+	wait, lacking := s.budget.Wait(now, leaveInBudget), store.NoQuota
+	if allowance != nil && allowance.Wait(now, cost.leave) > wait {
+		wait, lacking = allowance.Wait(now, cost.leave), store.NoAllowance
 	}
-	return s.pay(now, leaveInBudget, s.fullestAllowance(now, job), cost.leave)
+	if wait > 0 {
+		return wait, store.Fault{Kind: lacking}
+	}
+	s.budget.Spend(now)
+	if allowance != nil {
+		allowance.Spend(now)
+	}
+	if cost.refundable {
+		job.refundTo = allowance
+	}
+	if paced {
+		s.nextPacedSplit = now.Add(s.config.RefreshPeriod / pacedSplits)
+	}
+	return 0, store.Fault{}
+}
+
+// hasYieldedEnough keeps a job from waiting for ever when refreshes alone want
+// more than the budget gives.
+func (s *Scheduler) hasYieldedEnough(now time.Time, job *Job) bool {
+	longest := s.config.RefreshPeriod
+	if job.purpose != firstFetch {
+		longest += s.config.MaxSlowdown
+	}
+	return now.Sub(job.due) > longest
 }
 
 func (s *Scheduler) priceOf(now time.Time, job *Job) price {
@@ -65,30 +111,13 @@ func (s *Scheduler) priceOf(now time.Time, job *Job) price {
 		isNew := slices.ContainsFunc(job.entries, func(e *entry) bool { return !e.tried })
 		return price{yields: true, rationed: isNew && !job.full, leave: leftByNewcomers}
 	case bisection:
-		if job.entries[0].proven && !job.probes {
-			return price{rationed: true}
+		if job.isProven() {
+			return price{rationed: true, refundable: true}
 		}
 		return price{yields: true, rationed: true, leave: leftByNewcomers}
 	case retryAlone:
 	}
-	return price{yields: true, rationed: true, leave: leftByRetries}
-}
-
-func (s *Scheduler) pay(now time.Time, leaveInBudget int, allowance *quota.Allowance, leaveInAllowance int) (time.Duration, store.FaultKind) {
-	wait, lacking := s.budget.Wait(now, leaveInBudget), store.NoQuota
-	if allowance != nil {
-		if longer := allowance.Wait(now, leaveInAllowance); longer > wait {
-			wait, lacking = longer, store.NoAllowance
-		}
-	}
-	if wait > 0 {
-		return wait, lacking
-	}
-	s.budget.Spend(now)
-	if allowance != nil {
-		allowance.Spend(now)
-	}
-	return 0, ""
+	return price{yields: true, rationed: true, leave: leftByRetries, refundable: job.isProven()}
 }
 
 // fullestAllowance lets any namespace in a job pay for it, so that one whose

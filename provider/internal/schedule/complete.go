@@ -22,11 +22,16 @@ const (
 func (s *Scheduler) Complete(now time.Time, job *Job, reply datadog.Reply) {
 	s.inFlight[job.startedAdHoc]--
 	s.budget.Observe(now, reply)
+	if job.refundTo != nil && !reply.Fault.Failed() {
+		job.refundTo.Refund(now)
+	}
 	s.trouble = store.Fault{}
 	blamed := reply.Fault.MayBeOneQuery() || reply.Fault.Kind == store.Outage && s.failsAlone(job)
 	switch kind := reply.Fault.Kind; {
 	case !reply.Fault.Failed():
-		s.lastSuccess = job.Request.To
+		s.lastSuccess, s.refusedInARow = job.Request.To, 0
+	case blamed && job.isProven() && job.purpose != retryAlone:
+		s.refusedInARow++
 	case !blamed && (kind == store.Outage || kind == store.BadKeys):
 		s.trouble = reply.Fault
 	}
@@ -74,6 +79,7 @@ func (r round) next() time.Time { return r.asked.Add(r.period) }
 // query, and the halves are due at once.
 func (s *Scheduler) bisect(job *Job) {
 	job.dropRemoved()
+	s.demand = nil
 	slices.SortStableFunc(job.entries, func(a, b *entry) int { return cmp.Compare(a.namespace(), b.namespace()) })
 	cut := cutPoint(job.entries)
 	for _, entries := range [][]*entry{job.entries[:cut:cut], job.entries[cut:]} {
@@ -127,7 +133,7 @@ func (s *Scheduler) retry(e *entry, r round, fault store.Fault) {
 }
 
 func (s *Scheduler) accept(e *entry, r round, answer datadog.Answer) {
-	if e.refusals > 0 || max(e.series, 1) != max(len(answer.Series), 1) {
+	if e.isSuspect() || max(e.series, 1) != max(len(answer.Series), 1) {
 		s.demand = nil
 	}
 	e.proven, e.outages, e.refusals, e.series = true, 0, 0, len(answer.Series)

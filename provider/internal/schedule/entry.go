@@ -54,6 +54,11 @@ func (e *entry) namespace() string {
 	return e.owners[0]
 }
 
+// isSuspect reports whether Datadog has refused the query, or the only batch that it has been in.
+func (e *entry) isSuspect() bool {
+	return e.refusals > 0 || !e.proven && e.job != nil && e.job.purpose == bisection
+}
+
 func (e *entry) hasValue() bool {
 	result := e.slot.Result()
 	return result != nil && result.Point != nil

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadog"
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/quota"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/store"
 )
 
@@ -28,7 +29,12 @@ type Job struct {
 
 	started      bool
 	startedAdHoc bool
+	// refundTo gets the request back if it succeeds.
+	refundTo *quota.Allowance
 }
+
+// isProven reports whether Datadog has accepted these queries, over this window, before.
+func (j *Job) isProven() bool { return j.entries[0].proven && !j.probes }
 
 func (j *Job) isAdHoc() bool {
 	return !slices.ContainsFunc(j.entries, func(e *entry) bool { return !e.isAdHoc() })

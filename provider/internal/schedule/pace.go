@@ -42,8 +42,8 @@ func (s *Scheduler) currentDemand() *demand {
 func (s *Scheduler) countDemand() *demand {
 	tracked, adHoc := map[time.Duration]traffic{}, map[time.Duration]traffic{}
 	for _, e := range s.entries {
-		if e.refusals > 0 {
-			continue
+		if e.isSuspect() {
+			continue // its namespace's allowance pays, and nobody is slowed for it
 		}
 		windows := tracked
 		if e.isAdHoc() {

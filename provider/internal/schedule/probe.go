@@ -37,6 +37,10 @@ func (s *Scheduler) finishProbe(e *entry, r round, reply datadog.Reply, index in
 			}
 		}
 	}
+	if e.verdict.Kind == store.Late && e.verdict.Lag < e.key.Window {
+		// The metric began between the two requests, so the next refresh has it.
+		e.verdict.Kind, e.verdict.Lag, e.nextProbe = store.Empty, 0, r.asked
+	}
 	s.publishFault(e, e.verdict)
 	s.enqueue(e, r.next())
 }

@@ -60,6 +60,9 @@ type Scheduler struct {
 	trouble store.Fault
 	// lastSuccess is when the latest request to succeed was made.
 	lastSuccess time.Time
+	// refusedInARow counts refused batches of working queries since then.
+	refusedInARow  int
+	nextPacedSplit time.Time
 
 	demand    *demand // nil when it must be counted again
 	gatherEnd time.Time

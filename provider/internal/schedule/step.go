@@ -93,14 +93,13 @@ func (s *Scheduler) tryStart(st *step, job *Job, heldUp ...[]*entry) bool {
 		job.obstacle = store.Fault{Kind: store.Outage, Detail: "earlier requests are still waiting for their answers"}
 		return false
 	}
-	wait, lacking := s.admit(st.now, job)
-	if wait == 0 {
+	var wait time.Duration
+	if wait, job.obstacle = s.admit(st.now, job); wait == 0 {
 		job.start(st.now)
 		s.inFlight[job.startedAdHoc]++
 		st.jobs = append(st.jobs, job)
 		return true
 	}
-	job.obstacle = store.Fault{Kind: lacking}
 	st.wakeBy(st.now.Add(wait))
 	if wait > s.config.Patience {
 		for _, entries := range heldUp {
