@@ -1,0 +1,111 @@
+package loop
+
+import (
+	"errors"
+	"testing"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/tidemark-autoscaler/tidemark/internal/statusqueue"
+	"github.com/tidemark-autoscaler/tidemark/provider"
+)
+
+const storedAtTwo = "observedGeneration: 1, currentReplicas: 2, desiredReplicas: 2"
+
+var conflict = apierrors.NewConflict(schema.GroupResource{}, "web", errors.New("it has changed"))
+
+func TestScaleWaitsOnlyForAFirstStatus(t *testing.T) {
+	r := newRig(t, "", "")
+	r.step(300, "status, scale 3")
+	r.flush()
+	r.clock.Step(time.Minute)
+	r.step(400, "scale 4")
+}
+
+func TestLaggingWatchCannotUndoAScale(t *testing.T) {
+	r := newRig(t, "", storedAtTwo)
+	r.step(1000, "scale 10")
+	r.flush()
+	r.clock.Step(time.Minute)
+	r.step(500, "") // from the watch's 2 replicas, this would be a scale up to 5
+}
+
+func TestConflictIsDecidedAgain(t *testing.T) {
+	r := newRig(t, "", storedAtTwo)
+	r.scaleErr = conflict
+	r.step(300, "scale 3")
+	r.scaleErr = nil
+	r.watchSees(5, "kubectl")
+	r.step(300, "")
+	r.step(600, "status, scale 6") // the refused write opened no window
+}
+
+func TestUnconfirmedScaleThatHappenedOpensItsWindow(t *testing.T) {
+	r := newRig(t, "", storedAtTwo)
+	r.scaleErr = errors.New("connection reset")
+	r.step(300, "scale 3")
+	r.scaleErr = nil
+	r.watchSees(3, statusqueue.FieldManager)
+	r.step(600, "")
+	r.flush()
+	r.clock.Step(time.Minute)
+	r.step(600, "scale 6")
+}
+
+func TestChangeBeforeStartUpOpensAWindowOnlyIfItWasOurs(t *testing.T) {
+	for manager, want := range map[string]string{statusqueue.FieldManager: "", "kubectl": "status, scale 6"} {
+		r := newRig(t, "", storedAtTwo)
+		r.watchSees(3, manager)
+		r.step(600, want)
+	}
+}
+
+func TestZeroIsClaimedBeforeItIsSet(t *testing.T) {
+	r := newRig(t, "scaleToZero: {after: 1m}", storedAtTwo)
+	r.step(0, "")
+	r.clock.Step(time.Minute)
+	r.statusErr = errors.New("connection refused")
+	r.step(0, "status")
+	r.statusErr = nil
+	r.step(0, "status, scale 0")
+
+	// Nor does a status that cannot be written keep the target from waking.
+	r.statusErr = errors.New("connection refused")
+	r.step(1, "status, scale 1")
+}
+
+func TestFollowerWritesNothing(t *testing.T) {
+	r := newRig(t, "", "")
+	r.step(150, "")
+	r.config.Gate.SetLeading(false)
+	r.flush()
+	if len(r.writes) > 0 {
+		t.Errorf("a status queued as leader was written as follower: %v", r.writes)
+	}
+	r.step(900, "")
+	if got, _ := r.Recommendation(web.Namespace, web.Name); got.Replicas.Recommended != 9 {
+		t.Errorf("the follower recommends %+v, want 9", got.Replicas)
+	}
+}
+
+func TestAwaitedValueLeavesStatusAlone(t *testing.T) {
+	r := newRig(t, "", storedAtTwo)
+	r.reading = provider.Reading{}
+	if _, err := r.reconcile(t.Context(), web); err != nil {
+		t.Fatal(err)
+	}
+	if r.flush(); len(r.writes) > 0 {
+		t.Errorf("wrote %v", r.writes)
+	}
+}
+
+func TestRecheckComesWhenAValueExpires(t *testing.T) {
+	r := newRig(t, "", storedAtTwo)
+	expires := r.clock.Now().Add(time.Minute)
+	r.reading = provider.Reading{Sample: &provider.Sample{Value: 150, Expires: expires}}
+	if recheck, err := r.reconcile(t.Context(), web); err != nil || recheck.Sub(expires).Abs() > time.Second || recheck.Before(expires) {
+		t.Errorf("recheck at %v (%v), want just after %v", recheck, err, expires)
+	}
+}

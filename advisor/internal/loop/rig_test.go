@@ -1,0 +1,162 @@
+package loop
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/apimachinery/pkg/util/yaml"
+	dynamicfake "k8s.io/client-go/dynamic/fake"
+	"k8s.io/client-go/kubernetes/fake"
+	clienttesting "k8s.io/client-go/testing"
+	"k8s.io/client-go/tools/record"
+	testclock "k8s.io/utils/clock/testing"
+
+	policyv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/policy/v1alpha1"
+	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
+	"github.com/tidemark-autoscaler/tidemark/internal/permit"
+	"github.com/tidemark-autoscaler/tidemark/internal/statusqueue"
+	"github.com/tidemark-autoscaler/tidemark/internal/watch"
+	"github.com/tidemark-autoscaler/tidemark/provider"
+)
+
+var web = types.NamespacedName{Namespace: "shop", Name: "web"}
+
+// rig is a loop that is stepped by hand, for the races and faults that a real
+// API server cannot be made to show. Its watches see a change only when told to.
+type rig struct {
+	*Loop
+	t       *testing.T
+	clock   *testclock.FakeClock
+	kube    *fake.Clientset
+	reading provider.Reading
+
+	// writes lists what was sent, as "status" or "scale 4".
+	writes              []string
+	scaleErr, statusErr error
+	version             int
+}
+
+func (r *rig) Track(provider.Consumer, provider.Needs) {}
+func (r *rig) Read(provider.Metric) provider.Reading   { return r.reading }
+func (r *rig) OnChange(func(provider.Consumer))        {}
+func (r *rig) ReadGrouped(provider.GroupedQuery) provider.GroupedReading {
+	return provider.GroupedReading{}
+}
+
+// newRig has a Deployment with two ready pods, and a WPA with a band of 50 to 100 a pod.
+func newRig(t *testing.T, policy, status string) *rig {
+	r := &rig{t: t, clock: testclock.NewFakeClock(time.Date(2027, 3, 1, 12, 0, 0, 0, time.UTC)), version: 1}
+	pod := func(name string) *corev1.Pod {
+		return &corev1.Pod{
+			ObjectMeta: metav1.ObjectMeta{Namespace: web.Namespace, Name: name, Labels: labels.Set{"app": "web"}, OwnerReferences: []metav1.OwnerReference{{UID: "target"}}},
+			Status:     corev1.PodStatus{Phase: corev1.PodRunning, Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}},
+		}
+	}
+	r.kube = fake.NewSimpleClientset(r.deployment(2, "kubectl"), pod("a"), pod("b"))
+	dynamic := dynamicfake.NewSimpleDynamicClientWithCustomListKinds(runtime.NewScheme(), map[schema.GroupVersionResource]string{
+		wpav1alpha1.Resource: "WatermarkPodAutoscalerList", policyv1alpha1.ScalingPolicyResource: "ScalingPolicyList",
+		wpav1alpha1.GroupVersion.WithResource("datadogmonitors"): "DatadogMonitorList",
+	}, r.object("tidemark.dev/v1alpha1", "ScalingPolicy", policy, ""), r.object("datadoghq.com/v1alpha1", wpav1alpha1.Kind, `
+		scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}, maxReplicas: 50, algorithm: average, scaleUpLimitFactor: 1000,
+		metrics: [{type: External, external: {metricName: load, lowWatermark: 50, highWatermark: 100}}]`, status))
+	dynamic.PrependReactor("update", "deployments", func(action clienttesting.Action) (bool, runtime.Object, error) {
+		scale := action.(clienttesting.UpdateAction).GetObject().(*unstructured.Unstructured)
+		replicas, _, _ := unstructured.NestedInt64(scale.Object, "spec", "replicas")
+		r.writes = append(r.writes, fmt.Sprint("scale ", replicas))
+		scale.SetResourceVersion(r.nextVersion())
+		return true, scale, r.scaleErr
+	})
+	dynamic.PrependReactor("patch", wpav1alpha1.Resource.Resource, func(clienttesting.Action) (bool, runtime.Object, error) {
+		r.writes = append(r.writes, "status")
+		patched := &unstructured.Unstructured{}
+		patched.SetResourceVersion(r.nextVersion())
+		return true, patched, r.statusErr
+	})
+
+	gate := permit.NewGate(r.kube, false, labels.Everything())
+	gate.SetLeading(true)
+	r.Loop = New(Config{
+		Kube: r.kube, Dynamic: dynamic, Provider: r, Events: &record.FakeRecorder{}, Gate: gate,
+		Statuses: statusqueue.New(statusqueue.DefaultBudget), Clock: r.clock, Home: "tidemark",
+	})
+	t.Cleanup(r.queue.ShutDown)
+	watches := watch.Group{r.view, r.workloads}
+	go watches.Run(t.Context())
+	r.await(watches.HasSynced)
+	return r
+}
+
+func (r *rig) nextVersion() string {
+	r.version++
+	return strconv.Itoa(r.version)
+}
+
+func (r *rig) object(apiVersion, kind, spec, status string) *unstructured.Unstructured {
+	object := &unstructured.Unstructured{}
+	text := fmt.Sprintf("apiVersion: %s\nkind: %s\nmetadata: {namespace: shop, name: web, resourceVersion: '1', generation: 1}\nspec: {%s}\nstatus: {%s}",
+		apiVersion, kind, strings.Join(strings.Fields(spec), " "), status)
+	if err := yaml.Unmarshal([]byte(text), &object.Object); err != nil {
+		r.t.Fatal(err)
+	}
+	return object
+}
+
+func (r *rig) deployment(replicas int32, manager string) *appsv1.Deployment {
+	return &appsv1.Deployment{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: web.Namespace, Name: web.Name, UID: "target", ResourceVersion: r.nextVersion(),
+			ManagedFields: []metav1.ManagedFieldsEntry{{Manager: manager}},
+		},
+		Spec:   appsv1.DeploymentSpec{Replicas: &replicas, Selector: &metav1.LabelSelector{MatchLabels: labels.Set{"app": "web"}}},
+		Status: appsv1.DeploymentStatus{Replicas: 2},
+	}
+}
+
+// watchSees lets the watch learn that a manager has set the replicas.
+func (r *rig) watchSees(replicas int32, manager string) {
+	wpa, _ := r.view.WPAs.Get(web.Namespace, web.Name)
+	r.await(func() bool { // again and again, since a fake watch misses what precedes it
+		if err := r.kube.Tracker().Update(appsv1.SchemeGroupVersion.WithResource("deployments"), r.deployment(replicas, manager), web.Namespace); err != nil {
+			r.t.Fatal(err)
+		}
+		target, _ := r.workloads.Get(wpa.Target())
+		return target.Replicas == replicas
+	})
+}
+
+func (r *rig) await(done func() bool) {
+	if err := wait.PollUntilContextTimeout(r.t.Context(), time.Millisecond, time.Minute, true, func(context.Context) (bool, error) { return done(), nil }); err != nil {
+		r.t.Fatal(err)
+	}
+}
+
+// step decides on a load, and checks what that wrote.
+func (r *rig) step(load float64, wantWrites string) {
+	r.t.Helper()
+	r.reading, r.writes = provider.Reading{Sample: &provider.Sample{Value: load, Timestamp: r.clock.Now()}}, nil
+	_, err := r.reconcile(r.t.Context(), web)
+	if got := strings.Join(r.writes, ", "); got != wantWrites {
+		r.t.Fatalf("at a load of %v, wrote %q (%v); want %q", load, got, err, wantWrites)
+	}
+}
+
+// flush does what the status queue would.
+func (r *rig) flush() {
+	r.t.Helper()
+	if err := r.WriteStatus(r.t.Context(), web); err != nil {
+		r.t.Fatal(err)
+	}
+}
