@@ -23,6 +23,7 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/loop"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/recommender"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/report"
+	"github.com/tidemark-autoscaler/tidemark/internal/bulletin"
 	"github.com/tidemark-autoscaler/tidemark/internal/permit"
 	"github.com/tidemark-autoscaler/tidemark/internal/statusqueue"
 	"github.com/tidemark-autoscaler/tidemark/provider"
@@ -36,6 +37,7 @@ type Dependencies struct {
 	Provider   *provider.Provider
 	Gate       *permit.Gate
 	Statuses   *statusqueue.Queue
+	Board      *bulletin.Board
 	Registerer prometheus.Registerer
 	Clock      clock.WithTickerAndDelayedExecution
 }
@@ -66,7 +68,7 @@ func New(options *Options, dependencies Dependencies) (*Advisor, error) {
 	a.loop = loop.New(loop.Config{
 		Kube: kube, Dynamic: dynamicClient, PodMetrics: podMetrics, Provider: dependencies.Provider, Recommender: recommenders,
 		Events: a.events.NewRecorder(scheme.Scheme, corev1.EventSource{Component: statusqueue.FieldManager}),
-		Gate:   dependencies.Gate, Statuses: dependencies.Statuses, Clock: dependencies.Clock,
+		Gate:   dependencies.Gate, Statuses: dependencies.Statuses, Board: dependencies.Board, Clock: dependencies.Clock,
 		Home: dependencies.Namespace, Namespaces: options.namespaces,
 	})
 	return a, dependencies.Registerer.Register(report.NewCollector(a.loop.Reports, dependencies.Clock, options.labelKeys))

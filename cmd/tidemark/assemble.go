@@ -17,6 +17,7 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor"
 	"github.com/tidemark-autoscaler/tidemark/apiserver"
 	"github.com/tidemark-autoscaler/tidemark/cmd/internal/version"
+	"github.com/tidemark-autoscaler/tidemark/internal/bulletin"
 	"github.com/tidemark-autoscaler/tidemark/internal/leader"
 	"github.com/tidemark-autoscaler/tidemark/internal/permit"
 	"github.com/tidemark-autoscaler/tidemark/internal/statusqueue"
@@ -30,9 +31,22 @@ func assemble(o *options) (*parts, error) {
 		return nil, fmt.Errorf("--kubeconfig: %w", err)
 	}
 	gate := permit.NewGate(client, o.dryRun, o.selector)
-	election, guarded, err := elect(o, gate)
+	var board *bulletin.Board // a dry run works alone, and must not touch a real installation's
+	election, guarded, err := elect(o, func(leading bool) {
+		board.SetLeading(leading)
+		gate.SetLeading(leading)
+	})
 	if err != nil {
 		return nil, err
+	}
+	guardedClient, err := kubernetes.NewForConfig(guarded)
+	if err != nil {
+		return nil, fmt.Errorf("--kubeconfig: %w", err)
+	}
+	workers := []task{gate.Run}
+	if !o.dryRun {
+		board = bulletin.New(guardedClient, o.namespace, clock.RealClock{})
+		workers = append(workers, board.Run)
 	}
 	dynamicClient, err := dynamic.NewForConfig(guarded)
 	if err != nil {
@@ -48,7 +62,7 @@ func assemble(o *options) (*parts, error) {
 	}
 	advice, err := advisor.New(o.advisor, advisor.Dependencies{
 		Config: guarded, Namespace: o.namespace, Provider: metrics,
-		Gate: gate, Statuses: statuses, Registerer: registry, Clock: clock.RealClock{},
+		Gate: gate, Statuses: statuses, Board: board, Registerer: registry, Clock: clock.RealClock{},
 	})
 	if err != nil {
 		return nil, err
@@ -63,18 +77,17 @@ func assemble(o *options) (*parts, error) {
 	klog.InfoS("Starting Tidemark", "version", version.String(), "namespace", o.namespace, "dryRun", o.dryRun)
 	return &parts{
 		serve:    server.Run,
-		workers:  []task{gate.Run, statuses.Run, metrics.Run, advice.Run},
+		workers:  append(workers, statuses.Run, metrics.Run, advice.Run),
 		election: election,
 	}, nil
 }
 
-// elect returns the task that opens and closes gate, and the configuration for
+// elect returns the task that reports to setLeading, and the configuration for
 // every client that writes to users' objects.
-func elect(o *options, gate *permit.Gate) (task, *rest.Config, error) {
+func elect(o *options, setLeading func(bool)) (task, *rest.Config, error) {
 	// A dry run beside a real installation must not take its Lease.
 	if o.dryRun || !o.leaderElect {
-		gate.SetLeading(!o.dryRun)
-		return func(context.Context) {}, o.cluster, nil
+		return func(context.Context) { setLeading(!o.dryRun) }, o.cluster, nil
 	}
 	host, err := os.Hostname()
 	if err != nil {
@@ -86,7 +99,7 @@ func elect(o *options, gate *permit.Gate) (task, *rest.Config, error) {
 	if err != nil {
 		return nil, nil, fmt.Errorf("--kubeconfig: %w", err)
 	}
-	elector, err := leader.New(leases, o.namespace, host+"_"+string(uuid.NewUUID()), gate.SetLeading)
+	elector, err := leader.New(leases, o.namespace, host+"_"+string(uuid.NewUUID()), setLeading)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -16,6 +16,7 @@ type Options[T metav1.Object] struct {
 	// Namespaces to watch. None means all, and suits cluster-scoped kinds.
 	Namespaces    []string
 	FieldSelector string
+	LabelSelector string
 	// Indexes are queried with ByIndex.
 	Indexes map[string]func(T) []string
 }

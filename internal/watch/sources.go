@@ -29,7 +29,7 @@ func Builtin[Client typedClient[List], List, In runtime.Object, T metav1.Object]
 	clientset any, client func(namespace string) Client, trim func(In) T, options Options[T],
 ) *Cache[T] {
 	source := func(namespace string) cache.ListerWatcher {
-		return cache.ToListWatcherWithWatchListSemantics(listWatch(client(namespace), options.FieldSelector), clientset)
+		return cache.ToListWatcherWithWatchListSemantics(listWatch(client(namespace), options.FieldSelector, options.LabelSelector), clientset)
 	}
 	example := reflect.New(reflect.TypeFor[In]().Elem()).Interface().(In)
 	return newCache(source, example, trim, options)
@@ -44,19 +44,19 @@ func Custom[T metav1.Object](
 ) *Cache[T] {
 	source := func(namespace string) cache.ListerWatcher {
 		optional := optionalResource{client.Resource(resource).Namespace(namespace)}
-		return cache.ToListWatcherWithWatchListSemantics(listWatch(optional, options.FieldSelector), client)
+		return cache.ToListWatcherWithWatchListSemantics(listWatch(optional, options.FieldSelector, options.LabelSelector), client)
 	}
 	return newCache(source, &unstructured.Unstructured{}, decode, options)
 }
 
-func listWatch[List runtime.Object](client typedClient[List], fieldSelector string) *cache.ListWatch {
+func listWatch[List runtime.Object](client typedClient[List], fieldSelector, labelSelector string) *cache.ListWatch {
 	return &cache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-			options.FieldSelector = fieldSelector
+			options.FieldSelector, options.LabelSelector = fieldSelector, labelSelector
 			return client.List(ctx, options)
 		},
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (apiwatch.Interface, error) {
-			options.FieldSelector = fieldSelector
+			options.FieldSelector, options.LabelSelector = fieldSelector, labelSelector
 			return client.Watch(ctx, options)
 		},
 	}

@@ -18,10 +18,10 @@ const adviceLife = 2 * time.Minute
 
 // adviceKey changes with the question, so a reply to an old one is never used.
 type adviceKey struct {
-	wpa        types.UID
-	generation int64
-	target     types.UID
-	replicas   int32
+	WPA        types.UID
+	Generation int64
+	Target     types.UID
+	Replicas   int32
 }
 
 func (e *evaluation) adviceKey() adviceKey {
@@ -37,11 +37,11 @@ func (l *Loop) followAdvice(ctx context.Context, e *evaluation, record *wpaRecor
 	service := e.wpa.Spec.Recommender.DeepCopy()
 	service.Watermarks = spec.Band(service.Watermarks)
 	request := recommender.Request{Spec: service, Namespace: e.wpa.Namespace, Target: e.Target, Replicas: e.target.Replicas}
-	l.advice.Follow(ctx, e.wpa.Key(), e.adviceKey(), func(ctx context.Context) (recommender.Reply, error) {
+	l.advice.Follow(ctx, e.wpa.Key(), func(ctx context.Context, _ adviceKey) (recommender.Reply, error) {
 		latest := &record.load().latest.Decision
 		request.Ready, request.Min, request.Max = latest.Ready, latest.Min, latest.Max
 		return l.config.Recommender.Recommend(ctx, request)
-	})
+	}, e.adviceKey())
 }
 
 func (l *Loop) adviceSample(e *evaluation) decision.Sample {

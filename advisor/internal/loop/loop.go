@@ -23,6 +23,7 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/recommender"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/usage"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/workload"
+	"github.com/tidemark-autoscaler/tidemark/internal/bulletin"
 	"github.com/tidemark-autoscaler/tidemark/internal/permit"
 	"github.com/tidemark-autoscaler/tidemark/internal/statusqueue"
 	"github.com/tidemark-autoscaler/tidemark/internal/watch"
@@ -58,6 +59,7 @@ type Config struct {
 	Events      record.EventRecorder
 	Gate        *permit.Gate
 	Statuses    *statusqueue.Queue
+	Board       *bulletin.Board
 	Clock       clock.WithTicker
 	// Home is Tidemark's own namespace. Namespaces are those of the WPAs; none means all.
 	Home       string
@@ -90,8 +92,8 @@ func New(config Config) *Loop {
 		Target: func(target workload.Reference) { l.enqueue(l.view.WPAsOn(target)) },
 		Reader: l.queue.Add,
 	})
-	l.usage = feed.NewSet[string, usage.Snapshot](config.Clock, l.queue.Add)
-	l.advice = feed.NewSet[adviceKey, recommender.Reply](config.Clock, l.queue.Add)
+	l.usage = feed.NewSharedSet[string, usage.Snapshot](config.Clock, l.queue.Add, config.Board, "usage/1")
+	l.advice = feed.NewSharedSet[adviceKey, recommender.Reply](config.Clock, l.queue.Add, config.Board, "advice/1")
 	l.policies = &policyStatuses{config: &l.config, view: l.view}
 
 	l.view.HPAs.OnChange(l.trackHPA)
@@ -125,7 +127,7 @@ func (l *Loop) Run(ctx context.Context) {
 
 	// A decision on half a picture could miss a pause, a freeze or a rival.
 	if wait.PollUntilContextCancel(ctx, 20*time.Millisecond, true, func(context.Context) (bool, error) {
-		return watches.HasSynced() && l.config.Gate.HasSynced(), nil
+		return watches.HasSynced() && l.config.Gate.HasSynced() && l.config.Board.HasSynced(), nil
 	}) != nil {
 		return
 	}

@@ -58,10 +58,9 @@ func (l *Loop) subscribe(ctx context.Context, wpa *cluster.WPA) {
 		l.usage.Leave(wpa.Key())
 		return
 	}
-	namespace := wpa.Namespace
-	l.usage.Follow(ctx, wpa.Key(), namespace, func(ctx context.Context) (usage.Snapshot, error) {
+	l.usage.Follow(ctx, wpa.Key(), func(ctx context.Context, namespace string) (usage.Snapshot, error) {
 		return usage.Fetch(ctx, l.config.PodMetrics, namespace)
-	})
+	}, wpa.Namespace)
 }
 
 func (l *Loop) forget(wpa types.NamespacedName) {

@@ -25,8 +25,8 @@ const maxAge = 3 * time.Minute
 type Snapshot map[string]podUsage
 
 type podUsage struct {
-	measured time.Time
-	totals   corev1.ResourceList // only what every container reported
+	Measured time.Time           `json:"t"`
+	Totals   corev1.ResourceList `json:"u"` // only what every container reported
 }
 
 // Fetch lists a whole namespace, so that its WPAs share one request.
@@ -79,13 +79,13 @@ func (s Snapshot) Sample(query Query, pods []*workload.Pod, now time.Time) decis
 			continue
 		}
 		usage := s[pod.Name]
-		quantity, sampled := usage.totals[query.Resource]
+		quantity, sampled := usage.Totals[query.Resource]
 		warm := query.Resource != corev1.ResourceCPU || (pod.State.Ready && !pod.Started.Add(query.WarmUp).After(now))
 		switch {
-		case sampled && warm && now.Sub(usage.measured) <= maxAge:
+		case sampled && warm && now.Sub(usage.Measured) <= maxAge:
 			total.Add(quantity)
 			sample.SummedPods++
-			sample.Time = decision.Earlier(sample.Time, usage.measured)
+			sample.Time = decision.Earlier(sample.Time, usage.Measured)
 		case pod.State.Ready && !pod.State.Terminating:
 			sample.UnsampledPods++
 		}

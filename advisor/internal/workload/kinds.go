@@ -12,7 +12,7 @@ import (
 )
 
 // discoverKinds lists every kind that can be scaled, each group's preferred version first.
-func (s *Store) discoverKinds(ctx context.Context) ([]Kind, error) {
+func (s *Store) discoverKinds(ctx context.Context, _ struct{}) ([]Kind, error) {
 	groups, lists, err := discovery.ToDiscoveryInterfaceWithContext(s.kube.Discovery()).ServerGroupsAndResourcesWithContext(ctx)
 	// An aggregated API that is down must not hide the groups that answered.
 	if err != nil && !discovery.IsGroupDiscoveryFailedError(err) {

@@ -66,13 +66,12 @@ func (s *Store) Follow(ctx context.Context, reader types.NamespacedName, referen
 	if s.builtinFor(reference) != nil {
 		s.kinds.Leave(reader)
 	} else {
-		s.kinds.Follow(ctx, reader, struct{}{}, s.discoverKinds)
+		s.kinds.Follow(ctx, reader, s.discoverKinds, struct{}{})
 	}
 	if kind, err := s.resolve(reference); err != nil || s.builtinOf(kind) != nil {
 		s.scales.Leave(reader)
 	} else {
-		key := scaleKey{kind, reference.Namespace, reference.Name}
-		s.scales.Follow(ctx, reader, key, func(ctx context.Context) (Target, error) { return s.getScale(ctx, key) })
+		s.scales.Follow(ctx, reader, s.getScale, scaleKey{kind, reference.Namespace, reference.Name})
 	}
 	target, _ := s.Get(reference)
 	s.pods.follow(reader, target.Selector)

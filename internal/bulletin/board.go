@@ -1,0 +1,199 @@
+// Package bulletin carries what the leader learns from outside the cluster to
+// the other replicas, and to the next process, through a few ConfigMaps. So
+// every replica answers alike, Datadog is asked once, and a restart begins warm.
+package bulletin
+
+import (
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/json"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"k8s.io/client-go/kubernetes"
+	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/klog/v2"
+	"k8s.io/utils/clock"
+
+	"github.com/tidemark-autoscaler/tidemark/internal/watch"
+)
+
+// Key names a notice. It is a hash, so it has one size and shows no query.
+type Key string
+
+// KeyOf returns the key of a subject, which must be plain data. A topic keeps
+// its users apart; change it when their format changes.
+func KeyOf(topic string, subject any) Key {
+	encoded, _ := json.Marshal(subject) //nolint:errchkjson // plain data always encodes
+	sum := sha256.Sum256(append([]byte(topic+"\n"), encoded...))
+	return Key(base64.RawURLEncoding.EncodeToString(sum[:15]))
+}
+
+// Board is safe for concurrent use. A nil Board is that of a server which works
+// alone: it always polls, and nothing is shared.
+type Board struct {
+	namespace string
+	client    typedcorev1.ConfigMapInterface
+	shards    *watch.Cache[*shard]
+	clock     clock.Clock
+
+	leading, loaded atomic.Bool
+	roleListeners   []func()
+	posted          chan struct{}
+
+	mu      sync.Mutex
+	notices map[Key]*notice
+
+	stored [maxShards]storedShard // only Run uses it
+}
+
+type notice struct {
+	value json.RawMessage
+	// version is that of the shard that the value came from. own is set instead
+	// while the value is this replica's, from its present term.
+	version string
+	own     bool
+	// receive is nil while nobody here follows the notice, since unwanted.
+	receive  func(json.RawMessage)
+	unwanted time.Time
+}
+
+// New returns a board in Tidemark's namespace.
+func New(client kubernetes.Interface, namespace string, clock clock.Clock) *Board {
+	b := &Board{namespace: namespace, client: client.CoreV1().ConfigMaps(namespace), clock: clock, posted: make(chan struct{}, 1), notices: map[Key]*notice{}}
+	b.shards = watch.Builtin(client, client.CoreV1().ConfigMaps, keepShard, watch.Options[*shard]{
+		Namespaces: []string{namespace}, LabelSelector: stateLabel,
+	})
+	b.shards.OnChange(func(_, after *shard) {
+		if after != nil && !b.Polling() {
+			b.load(after)
+		}
+	})
+	return b
+}
+
+// HasSynced reports whether what was published before has been read.
+func (b *Board) HasSynced() bool { return b == nil || b.loaded.Load() }
+
+// Polling reports whether this replica is the one to ask outside. A leader first
+// reads the board, so that it does not ask again for what is still fresh.
+func (b *Board) Polling() bool { return b == nil || (b.leading.Load() && b.loaded.Load()) }
+
+// OnRoleChange registers a listener for changes of Polling; call it before Run.
+func (b *Board) OnRoleChange(listener func()) {
+	if b != nil {
+		b.roleListeners = append(b.roleListeners, listener)
+	}
+}
+
+// SetLeading records whether this replica holds the Lease.
+func (b *Board) SetLeading(leading bool) {
+	if b == nil || b.leading.Swap(leading) == leading {
+		return
+	}
+	b.mu.Lock()
+	for _, n := range b.notices {
+		n.own = false
+	}
+	b.mu.Unlock()
+	b.announceRole()
+}
+
+func (b *Board) announceRole() {
+	for _, listener := range b.roleListeners {
+		listener()
+	}
+}
+
+// Follow calls receive with each value that another process has posted under a
+// key, at once if there is one already. A key has one follower in a process.
+// receive is called with no lock of the board's held, and must not block.
+func Follow[T any](b *Board, key Key, receive func(T)) {
+	if b == nil {
+		return
+	}
+	decode := func(encoded json.RawMessage) {
+		var value T
+		if json.Unmarshal(encoded, &value) == nil { // or else the next post replaces it
+			receive(value)
+		}
+	}
+	b.mu.Lock()
+	n := b.noticeAt(key)
+	n.receive = decode
+	current, own := n.value, n.own
+	b.mu.Unlock()
+	if current != nil && !own {
+		decode(current)
+	}
+}
+
+// Leave undoes Follow.
+func (b *Board) Leave(key Key) {
+	if b == nil {
+		return
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if n := b.notices[key]; n != nil {
+		n.receive, n.unwanted = nil, b.clock.Now()
+	}
+}
+
+// Post publishes a followed key's value soon, if this replica is polling.
+func (b *Board) Post(key Key, value any) {
+	if b == nil || !b.Polling() {
+		return
+	}
+	encoded, err := json.Marshal(value)
+	if err != nil {
+		klog.ErrorS(err, "Cannot share a value with the other replicas")
+		return
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if n := b.notices[key]; n != nil && n.receive != nil {
+		n.value, n.own = encoded, true
+		b.wake()
+	}
+}
+
+func (b *Board) wake() {
+	select {
+	case b.posted <- struct{}{}:
+	default:
+	}
+}
+
+func (b *Board) noticeAt(key Key) *notice {
+	if b.notices[key] == nil {
+		b.notices[key] = &notice{unwanted: b.clock.Now()}
+	}
+	return b.notices[key]
+}
+
+func (b *Board) load(from *shard) {
+	values, err := from.decode()
+	if err != nil {
+		klog.ErrorS(err, "Ignoring shared state until the leader writes it again", "configMap", klog.KObj(from))
+		return
+	}
+	var deliveries []func()
+	b.mu.Lock()
+	for key, value := range values {
+		// While the number of shards changes, a key stands in two.
+		n := b.noticeAt(key)
+		if n.own || watch.Newer(n.version, from.ResourceVersion) {
+			continue
+		}
+		if receive := n.receive; receive != nil && string(n.value) != string(value) {
+			deliveries = append(deliveries, func() { receive(value) })
+		}
+		n.value, n.version = value, from.ResourceVersion
+	}
+	b.mu.Unlock()
+	for _, deliver := range deliveries {
+		deliver()
+	}
+}

@@ -1,0 +1,115 @@
+package bulletin
+
+import (
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/tidemark-autoscaler/tidemark/internal/watch"
+)
+
+// A shard is a ConfigMap whose one entry is a gzipped JSON object of notices by key.
+const (
+	stateLabel = "tidemark.dev/state"
+	// entryName carries the format's version.
+	entryName = "v1.json.gz"
+
+	// maxShards is also the number of names in Tidemark's Role.
+	maxShards = 8
+	// plainPerShard, about 3,000 Datadog values, is where another shard is worth its requests.
+	plainPerShard = 512 << 10
+	// maxStored leaves room for metadata under the API server's 1 MiB.
+	maxStored = 1000 << 10
+	maxPlain  = 64 << 20
+)
+
+type values map[Key]json.RawMessage
+
+type shard struct {
+	metav1.ObjectMeta
+	content []byte
+}
+
+func keepShard(stored *corev1.ConfigMap) *shard {
+	return &shard{watch.Identity(stored), stored.BinaryData[entryName]}
+}
+
+func shardName(index int) string { return fmt.Sprint("tidemark-state-", index) }
+
+func (s *shard) configMap() *corev1.ConfigMap {
+	return &corev1.ConfigMap{
+		ObjectMeta: metav1.ObjectMeta{Name: s.Name, ResourceVersion: s.ResourceVersion, Labels: map[string]string{stateLabel: "values"}},
+		BinaryData: map[string][]byte{entryName: s.content},
+	}
+}
+
+func (s *shard) decode() (values, error) {
+	if s.content == nil {
+		return nil, errors.New("it has no entry " + entryName)
+	}
+	plain, err := gzip.NewReader(bytes.NewReader(s.content))
+	if err != nil {
+		return nil, err
+	}
+	var decoded values
+	err = json.NewDecoder(io.LimitReader(plain, maxPlain)).Decode(&decoded)
+	return decoded, err
+}
+
+// split deals values out over as few shards as their size allows.
+func split(all values) (shards [maxShards]values) {
+	size, count := 0, uint32(1)
+	for key, value := range all {
+		size += len(key) + len(value)
+	}
+	for count < maxShards && size > int(count)*plainPerShard {
+		count *= 2
+	}
+	for i := range shards {
+		shards[i] = values{}
+	}
+	for key, value := range all {
+		shards[crc32.ChecksumIEEE([]byte(key))%count][key] = value
+	}
+	return shards
+}
+
+// encode gives equal bytes for equal values. To fit, it leaves out the largest,
+// so that one huge notice cannot keep the others from being shared.
+func (v values) encode() (content []byte, omitted int, err error) {
+	for {
+		var packed bytes.Buffer
+		packer, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed) // fails only for an unknown level
+		if err := errors.Join(json.NewEncoder(packer).Encode(v), packer.Close()); err != nil {
+			return nil, 0, err
+		}
+		if packed.Len() <= maxStored {
+			return packed.Bytes(), omitted, nil
+		}
+		omitted += v.dropLargest()
+	}
+}
+
+// dropLargest removes a tenth of the bytes, largest values first.
+func (v values) dropLargest() (dropped int) {
+	keys := slices.SortedFunc(maps.Keys(v), func(a, b Key) int { return cmp.Or(len(v[b])-len(v[a]), cmp.Compare(a, b)) })
+	excess := 0
+	for _, value := range v {
+		excess += len(value)
+	}
+	for excess /= 10; excess > 0; dropped++ {
+		excess -= len(v[keys[dropped]])
+		delete(v, keys[dropped])
+	}
+	return dropped
+}
