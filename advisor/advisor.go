@@ -24,6 +24,7 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/recommender"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/report"
 	"github.com/tidemark-autoscaler/tidemark/internal/bulletin"
+	"github.com/tidemark-autoscaler/tidemark/internal/delegate"
 	"github.com/tidemark-autoscaler/tidemark/internal/permit"
 	"github.com/tidemark-autoscaler/tidemark/internal/statusqueue"
 	"github.com/tidemark-autoscaler/tidemark/provider"
@@ -35,6 +36,7 @@ type Dependencies struct {
 	// Namespace is the home of Tidemark's own state.
 	Namespace  string
 	Provider   *provider.Provider
+	Delegates  *delegate.Router
 	Gate       *permit.Gate
 	Statuses   *statusqueue.Queue
 	Board      *bulletin.Board
@@ -66,7 +68,8 @@ func New(options *Options, dependencies Dependencies) (*Advisor, error) {
 
 	a := &Advisor{events: newBroadcaster(), sink: &typedcorev1.EventSinkImpl{Interface: kube.CoreV1().Events("")}}
 	a.loop = loop.New(loop.Config{
-		Kube: kube, Dynamic: dynamicClient, PodMetrics: podMetrics, Provider: dependencies.Provider, Recommender: recommenders,
+		Kube: kube, Dynamic: dynamicClient, PodMetrics: podMetrics,
+		Provider: dependencies.Provider, Delegates: delegate.NewPoller(dependencies.Delegates), Recommender: recommenders,
 		Events: a.events.NewRecorder(scheme.Scheme, corev1.EventSource{Component: statusqueue.FieldManager}),
 		Gate:   dependencies.Gate, Statuses: dependencies.Statuses, Board: dependencies.Board, Clock: dependencies.Clock,
 		Home: dependencies.Namespace, Namespaces: options.namespaces,

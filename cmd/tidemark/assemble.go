@@ -18,6 +18,7 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/apiserver"
 	"github.com/tidemark-autoscaler/tidemark/cmd/internal/version"
 	"github.com/tidemark-autoscaler/tidemark/internal/bulletin"
+	"github.com/tidemark-autoscaler/tidemark/internal/delegate"
 	"github.com/tidemark-autoscaler/tidemark/internal/leader"
 	"github.com/tidemark-autoscaler/tidemark/internal/permit"
 	"github.com/tidemark-autoscaler/tidemark/internal/statusqueue"
@@ -60,16 +61,20 @@ func assemble(o *options) (*parts, error) {
 	if err != nil {
 		return nil, err
 	}
+	delegates, err := delegate.New(o.delegates, o.cluster, registry)
+	if err != nil {
+		return nil, err
+	}
 	advice, err := advisor.New(o.advisor, advisor.Dependencies{
-		Config: guarded, Namespace: o.namespace, Provider: metrics,
+		Config: guarded, Namespace: o.namespace, Provider: metrics, Delegates: delegates,
 		Gate: gate, Statuses: statuses, Board: board, Registerer: registry, Clock: clock.RealClock{},
 	})
 	if err != nil {
 		return nil, err
 	}
 	server, err := apiserver.New(o.server, apiserver.Dependencies{
-		Cluster: apiserver.Cluster{Config: o.cluster, Kubeconfig: o.kubeconfig},
-		Metrics: metrics, Recommendations: advice, Namespaces: gate, Registry: registry, Clock: clock.RealClock{},
+		Cluster: apiserver.Cluster{Config: o.cluster, Kubeconfig: o.kubeconfig}, Namespace: o.namespace,
+		Metrics: routedMetrics{metrics, delegates}, Recommendations: advice, Namespaces: gate, Registry: registry, Clock: clock.RealClock{},
 	})
 	if err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"net/http"
 	"net/http/httptest"
@@ -20,10 +21,13 @@ func TestWritesWaitForTheLeaseOnlyWhereThereIsOne(t *testing.T) {
 	defer cluster.Close()
 	for leaderElect, want := range map[bool]permit.Verdict{true: permit.NotLeader, false: permit.Allowed} {
 		gate := permit.NewGate(nil, false, labels.Everything())
-		_, config, err := elect(&options{leaderElect: leaderElect, cluster: &rest.Config{Host: cluster.URL}, namespace: "tidemark"}, gate)
+		election, config, err := elect(&options{leaderElect: leaderElect, cluster: &rest.Config{Host: cluster.URL}, namespace: "tidemark"}, gate.SetLeading)
 		if err != nil {
 			t.Fatal(err)
 		}
+		ended, cancel := context.WithCancel(t.Context())
+		cancel()
+		election(ended)
 		err = kubernetes.NewForConfigOrDie(config).CoreV1().Pods("shop").Delete(t.Context(), "web", metav1.DeleteOptions{})
 		if verdict := gate.Check("shop"); verdict != want || errors.Is(err, leader.ErrNotLeading) != leaderElect {
 			t.Errorf("--leader-elect=%v: the gate says %v, and a write got %v", leaderElect, verdict, err)

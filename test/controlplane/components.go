@@ -86,7 +86,7 @@ func (c *ControlPlane) startAPIServer(ctx context.Context, port int, etcdURL str
 		return err
 	}
 
-	apiServer, err := c.run("kube-apiserver", append(auditFlags,
+	c.apiServerFlags = append(auditFlags,
 		"--etcd-servers="+etcdURL,
 		"--bind-address=127.0.0.1",
 		"--secure-port="+strconv.Itoa(port),
@@ -109,11 +109,23 @@ func (c *ControlPlane) startAPIServer(ctx context.Context, port int, etcdURL str
 		"--requestheader-extra-headers-prefix=X-Remote-Extra-",
 		"--proxy-client-cert-file="+proxyClient.certFile,
 		"--proxy-client-key-file="+proxyClient.keyFile,
-	)...)
-	if err != nil {
+	)
+	return c.runAPIServer(ctx)
+}
+
+// RestartAPIServer kills kube-apiserver, and returns once another is ready.
+func (c *ControlPlane) RestartAPIServer(ctx context.Context) error {
+	if err := c.apiServer.Kill(); err != nil {
 		return err
 	}
-	return apiServer.WaitUntil(ctx, func(ctx context.Context) error {
+	return c.runAPIServer(ctx)
+}
+
+func (c *ControlPlane) runAPIServer(ctx context.Context) (err error) {
+	if c.apiServer, err = c.run("kube-apiserver", c.apiServerFlags...); err != nil {
+		return err
+	}
+	return c.apiServer.WaitUntil(ctx, func(ctx context.Context) error {
 		if err := c.Kube.Discovery().RESTClient().Get().AbsPath("/readyz").Do(ctx).Error(); err != nil {
 			return err
 		}

@@ -43,6 +43,9 @@ type ControlPlane struct {
 	ca     *authority
 	url    string
 	mapper *restmapper.DeferredDiscoveryRESTMapper
+
+	apiServer      *process.Process
+	apiServerFlags []string
 }
 
 // Start returns once every component is working. The context bounds start-up

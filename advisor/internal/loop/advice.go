@@ -3,7 +3,6 @@ package loop
 import (
 	"cmp"
 	"context"
-	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
@@ -12,9 +11,6 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/recommender"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/spec"
 )
-
-// adviceLife is how long a reply outlasts failing calls, as a Datadog value does by default.
-const adviceLife = 2 * time.Minute
 
 // adviceKey changes with the question, so a reply to an old one is never used.
 type adviceKey struct {
@@ -45,13 +41,10 @@ func (l *Loop) followAdvice(ctx context.Context, e *evaluation, record *wpaRecor
 }
 
 func (l *Loop) adviceSample(e *evaluation) decision.Sample {
-	var sample decision.Sample
 	result := l.advice.Get(e.adviceKey())
-	if result.Err != nil {
-		sample.Failure = result.Err.Error()
-	}
-	if reply := result.Value; e.Now.Sub(result.Fetched) < adviceLife {
-		sample.HasValue, sample.Value, sample.Time = true, ptr.Deref(reply.Value, 0), result.Fetched
+	sample := sampleOf(result, e.Now)
+	if reply := result.Value; sample.HasValue {
+		sample.Value = ptr.Deref(reply.Value, 0)
 		// A missing bound must not read as 0, or convergence would head for it.
 		sample.Advice = decision.Advice{
 			Replicas: reply.Replicas, Lower: cmp.Or(reply.LowerBound, reply.Replicas), Upper: cmp.Or(reply.UpperBound, reply.Replicas),

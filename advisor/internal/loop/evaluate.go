@@ -5,14 +5,10 @@ import (
 	"fmt"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/cluster"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/decision"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/report"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/spec"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/usage"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/workload"
 	"github.com/tidemark-autoscaler/tidemark/provider"
 )
@@ -89,44 +85,6 @@ func (l *Loop) decide(e *evaluation) {
 		e.Findings = append([]spec.Finding{spec.NoSelector(e.Target.Kind)}, e.Findings...)
 	}
 	e.Decision, e.memory.history = decision.Decide(e.Policy, seen, e.memory.history, e.Now)
-}
-
-func (l *Loop) readSamples(e *evaluation, pods []*workload.Pod) {
-	e.Samples, e.Queries = make([]decision.Sample, len(e.Policy.Metrics)), make([]string, len(e.Policy.Metrics))
-	for i, metric := range e.Policy.Metrics {
-		switch sample := &e.Samples[i]; metric.Source {
-		case decision.Recommender:
-			*sample = l.adviceSample(e)
-		case decision.Resource:
-			*sample = l.resourceSample(e, e.Spec.Metrics[i].Resource, pods)
-		case decision.External:
-			reading := l.config.Provider.Read(externalMetric(e.wpa.Namespace, e.Spec.Metrics[i].External))
-			e.Queries[i] = reading.Query
-			if reading.Failure != nil {
-				sample.Failure = reading.Failure.Error()
-			}
-			if point := reading.Sample; point != nil {
-				sample.HasValue, sample.Value, sample.Time = true, point.Value, point.Timestamp
-				e.expires = decision.Earlier(e.expires, point.Expires)
-			}
-		}
-	}
-}
-
-func (l *Loop) resourceSample(e *evaluation, source *wpav1alpha1.ResourceMetricSource, pods []*workload.Pod) decision.Sample {
-	result := l.usage.Get(e.wpa.Namespace)
-	if result.Awaited() {
-		return decision.Sample{}
-	}
-	query := usage.Query{Resource: source.Name, WarmUp: spec.Seconds(e.Spec.ReadinessDelaySeconds)}
-	if source.MetricSelector != nil {
-		query.Selector, _ = metav1.LabelSelectorAsSelector(source.MetricSelector) // checked by spec.Compile
-	}
-	sample := result.Value.Sample(query, pods, e.Now)
-	if result.Err != nil {
-		sample.Failure = result.Err.Error()
-	}
-	return sample
 }
 
 func (l *Loop) readProtection(e *evaluation, query string, pods []*workload.Pod) *decision.Protection {

@@ -24,6 +24,7 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/usage"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/workload"
 	"github.com/tidemark-autoscaler/tidemark/internal/bulletin"
+	"github.com/tidemark-autoscaler/tidemark/internal/delegate"
 	"github.com/tidemark-autoscaler/tidemark/internal/permit"
 	"github.com/tidemark-autoscaler/tidemark/internal/statusqueue"
 	"github.com/tidemark-autoscaler/tidemark/internal/watch"
@@ -55,6 +56,7 @@ type Config struct {
 	Dynamic     dynamic.Interface
 	PodMetrics  metricsclient.PodMetricsesGetter
 	Provider    Provider
+	Delegates   delegate.Poller
 	Recommender Recommender
 	Events      record.EventRecorder
 	Gate        *permit.Gate
@@ -73,6 +75,7 @@ type Loop struct {
 	workloads *workload.Store
 	usage     *feed.Set[string, usage.Snapshot] // by namespace
 	advice    *feed.Set[adviceKey, recommender.Reply]
+	delegated *feed.Set[delegatedKey, delegate.Value]
 	policies  *policyStatuses
 
 	queue   workqueue.TypedRateLimitingInterface[types.NamespacedName]
@@ -94,6 +97,7 @@ func New(config Config) *Loop {
 	})
 	l.usage = feed.NewSharedSet[string, usage.Snapshot](config.Clock, l.queue.Add, config.Board, "usage/1")
 	l.advice = feed.NewSharedSet[adviceKey, recommender.Reply](config.Clock, l.queue.Add, config.Board, "advice/1")
+	l.delegated = feed.NewSharedSet[delegatedKey, delegate.Value](config.Clock, l.queue.Add, config.Board, "delegated/1")
 	l.policies = &policyStatuses{config: &l.config, view: l.view}
 
 	l.view.HPAs.OnChange(l.trackHPA)

@@ -22,19 +22,14 @@ const (
 func (l *Loop) trackHPA(before, after *cluster.HPA) {
 	var needs provider.Needs
 	if after != nil {
-		needs.Metrics = after.External
+		needs.Metrics = slices.DeleteFunc(slices.Clone(after.External), l.isDelegated)
 	}
 	hpa := cmp.Or(after, before)
 	l.config.Provider.Track(provider.Consumer{Kind: consumerHPA, Namespace: hpa.Namespace, Name: hpa.Name}, needs)
 }
 
 func (l *Loop) trackWPA(wpa *cluster.WPA) {
-	var needs provider.Needs
-	for i, metric := range wpa.Policy.Metrics {
-		if metric.Source == decision.External {
-			needs.Metrics = append(needs.Metrics, externalMetric(wpa.Namespace, wpa.Spec.Metrics[i].External))
-		}
-	}
+	needs := provider.Needs{Metrics: slices.DeleteFunc(externalMetrics(wpa), l.isDelegated)}
 	if query := l.view.PolicyFor(wpa.Key()).ProtectionQuery; query != "" {
 		needs.Grouped = []provider.GroupedQuery{{Namespace: wpa.Namespace, Query: query}}
 	}
@@ -45,6 +40,16 @@ func consumerOf(wpa types.NamespacedName) provider.Consumer {
 	return provider.Consumer{Kind: consumerWPA, Namespace: wpa.Namespace, Name: wpa.Name}
 }
 
+func externalMetrics(wpa *cluster.WPA) []provider.Metric {
+	var metrics []provider.Metric
+	for i, metric := range wpa.Policy.Metrics {
+		if metric.Source == decision.External {
+			metrics = append(metrics, externalMetric(wpa.Namespace, wpa.Spec.Metrics[i].External))
+		}
+	}
+	return metrics
+}
+
 func externalMetric(namespace string, source *wpav1alpha1.ExternalMetricSource) provider.Metric {
 	return provider.Metric{Namespace: namespace, Name: source.MetricName, Selector: source.MetricSelector}
 }
@@ -53,6 +58,7 @@ func externalMetric(namespace string, source *wpav1alpha1.ExternalMetricSource) 
 // advice, which depends on what they find.
 func (l *Loop) subscribe(ctx context.Context, wpa *cluster.WPA) {
 	l.trackWPA(wpa)
+	l.followDelegated(ctx, wpa.Key(), externalMetrics(wpa))
 	l.workloads.Follow(ctx, wpa.Key(), wpa.Target())
 	if !slices.ContainsFunc(wpa.Policy.Metrics, func(m decision.Metric) bool { return m.Source == decision.Resource }) {
 		l.usage.Leave(wpa.Key())
@@ -68,5 +74,6 @@ func (l *Loop) forget(wpa types.NamespacedName) {
 	l.workloads.Leave(wpa)
 	l.usage.Leave(wpa)
 	l.advice.Leave(wpa)
+	l.delegated.Leave(wpa)
 	l.records.drop(wpa)
 }

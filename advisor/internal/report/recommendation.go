@@ -67,9 +67,10 @@ func (r *Report) recommendationMetric(index int) recommendationv1alpha1.Metric {
 	proposal, sample := r.Decision.Proposals[index], r.Samples[index]
 	band := spec.Band(spec.Watermarks(r.Spec, index))
 	metric := recommendationv1alpha1.Metric{
-		Name: r.Policy.Metrics[index].Name, Query: r.Queries[index],
+		Name: r.Policy.Metrics[index].Name, Query: r.Origins[index].Query,
 		LowWatermark: band.LowWatermark, HighWatermark: band.HighWatermark,
-		Position: positions[proposal.Position], Proposed: proposal.Replicas, Error: sample.Failure,
+		Position: positions[proposal.Position], Proposed: proposal.Replicas,
+		Error: sample.Failure, ErrorReason: r.Origins[index].FailureReason,
 	}
 	if value, known := r.value(index); known {
 		metric.Value, metric.Timestamp = ptr.To(quantity(value)), ptr.To(stamp(sample.Time))

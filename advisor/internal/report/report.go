@@ -49,7 +49,7 @@ type Report struct {
 
 	Policy   decision.Policy
 	Samples  []decision.Sample
-	Queries  []string // by metric
+	Origins  []Origin // by metric
 	Decision decision.Decision
 
 	History decision.History
@@ -60,6 +60,11 @@ type Report struct {
 	// Scaled is true when this decision was applied, or a dry run counted it.
 	Scaled bool
 	Totals Totals
+}
+
+// Origin is what the provider knows of a Datadog metric, beyond its sample.
+type Origin struct {
+	Query, FailureReason string
 }
 
 // Totals count scales.

@@ -225,6 +225,13 @@ func schema_advisor_api_recommendation_v1alpha1_Metric(ref common.ReferenceCallb
 							Format:      "",
 						},
 					},
+					"errorReason": {
+						SchemaProps: spec.SchemaProps{
+							Description: "For a Datadog metric, the kind of that failure in CamelCase, such as BadKeys or NoQuota.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
 				},
 				Required: []string{"name", "position", "proposed"},
 			},

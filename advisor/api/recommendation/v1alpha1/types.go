@@ -119,6 +119,9 @@ type Metric struct {
 	// Why the metric's latest refresh failed, and what to change.
 	// +optional
 	Error string `json:"error,omitempty"`
+	// For a Datadog metric, the kind of that failure in CamelCase, such as BadKeys or NoQuota.
+	// +optional
+	ErrorReason string `json:"errorReason,omitempty"`
 }
 
 // Step is one rule that was applied in a decision.

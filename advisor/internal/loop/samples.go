@@ -1,0 +1,74 @@
+package loop
+
+import (
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/decision"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/feed"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/report"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/spec"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/usage"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/workload"
+	"github.com/tidemark-autoscaler/tidemark/provider"
+)
+
+// replyLife is how long a polled reply outlasts failing calls, as a Datadog value does by default.
+const replyLife = 2 * time.Minute
+
+func (l *Loop) readSamples(e *evaluation, pods []*workload.Pod) {
+	e.Samples, e.Origins = make([]decision.Sample, len(e.Policy.Metrics)), make([]report.Origin, len(e.Policy.Metrics))
+	for i, metric := range e.Policy.Metrics {
+		switch metric.Source {
+		case decision.Recommender:
+			e.Samples[i] = l.adviceSample(e)
+		case decision.Resource:
+			e.Samples[i] = l.resourceSample(e, e.Spec.Metrics[i].Resource, pods)
+		case decision.External:
+			e.Samples[i], e.Origins[i] = l.externalSample(e, externalMetric(e.wpa.Namespace, e.Spec.Metrics[i].External))
+		}
+	}
+}
+
+func (l *Loop) externalSample(e *evaluation, metric provider.Metric) (sample decision.Sample, origin report.Origin) {
+	if l.isDelegated(metric) {
+		return l.delegatedSample(e, metric), origin
+	}
+	reading := l.config.Provider.Read(metric)
+	origin.Query = reading.Query
+	if failure := reading.Failure; failure != nil {
+		sample.Failure, origin.FailureReason = failure.Message, string(failure.Reason)
+	}
+	if point := reading.Sample; point != nil {
+		sample.HasValue, sample.Value, sample.Time = true, point.Value, point.Timestamp
+		e.expires = decision.Earlier(e.expires, point.Expires)
+	}
+	return sample, origin
+}
+
+func (l *Loop) resourceSample(e *evaluation, source *wpav1alpha1.ResourceMetricSource, pods []*workload.Pod) decision.Sample {
+	result := l.usage.Get(e.wpa.Namespace)
+	if result.Awaited() {
+		return decision.Sample{}
+	}
+	query := usage.Query{Resource: source.Name, WarmUp: spec.Seconds(e.Spec.ReadinessDelaySeconds)}
+	if source.MetricSelector != nil {
+		query.Selector, _ = metav1.LabelSelectorAsSelector(source.MetricSelector) // checked by spec.Compile
+	}
+	sample := result.Value.Sample(query, pods, e.Now)
+	if result.Err != nil {
+		sample.Failure = result.Err.Error()
+	}
+	return sample
+}
+
+// sampleOf fills in all but the value.
+func sampleOf[V any](result feed.Result[V], now time.Time) decision.Sample {
+	sample := decision.Sample{HasValue: now.Sub(result.Fetched) < replyLife, Time: result.Fetched}
+	if result.Err != nil {
+		sample.Failure = result.Err.Error()
+	}
+	return sample
+}
