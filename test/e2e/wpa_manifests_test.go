@@ -148,3 +148,8 @@ func TestSampleMixedMetrics(t *testing.T) {
 	ledger.reaches(6)
 	ledger.tells("from 4 to 6: memory is 838860800, above the high watermark of 536870912; scaleUpLimitFactor")
 }
+
+func TestExamplesApply(t *testing.T) {
+	t.Parallel()
+	kubectl(t, "-n", newNamespace(t), "apply", "--dry-run=server", "-f", "../../manifests/examples")
+}
