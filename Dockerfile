@@ -6,7 +6,9 @@ WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
-RUN CGO_ENABLED=0 go build -trimpath -ldflags="-s -w" -o /tidemark ./cmd/tidemark
+ARG VERSION
+RUN CGO_ENABLED=0 go build -trimpath -o /tidemark \
+    -ldflags="-s -w -X $(go list -m)/cmd/internal/version.release=${VERSION}" ./cmd/tidemark
 
 # The program embeds its time zones, so it needs nothing but the CA roots.
 FROM scratch

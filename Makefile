@@ -6,14 +6,18 @@ GOLANGCI_LINT_VERSION := 2.12.2
 IMAGE ?= tidemark:dev
 CONTAINER_TOOL ?= docker
 
+VERSION ?= $(shell git describe --tags --match='v*' --dirty 2>/dev/null || echo v0.0.0-dev)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+SERVER_PLATFORMS ?= $(PLATFORMS)
+
 DEMO_FLAGS = $(if $(DURATION),-duration='$(DURATION)') $(if $(METRIC),-metric='$(METRIC)') \
 	$(if $(LOW),-low='$(LOW)') $(if $(HIGH),-high='$(HIGH)') $(if $(DATADOG_URL),-datadog-url='$(DATADOG_URL)')
 
 GENERATORS := bin/controller-gen bin/openapi-gen
 GOLANGCI_LINT := bin/golangci-lint-$(GOLANGCI_LINT_VERSION)/bin/golangci-lint
-WITH_GENERATORS := PATH="$(CURDIR)/bin:$$PATH"
+WITH_TOOLS := helm=$$(.ci/install-helm.sh) && PATH="$(CURDIR)/bin:$$(dirname "$$helm"):$$PATH"
 
-.PHONY: help build test test-unit test-e2e demo generate verify lint image kubernetes
+.PHONY: help build test test-unit test-e2e test-install test-alerts demo generate verify lint image dist kubernetes helm
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -21,7 +25,7 @@ help: ## List these targets
 build: ## Build the programs into bin/
 	go build -o bin/ ./cmd/...
 
-test: test-unit test-e2e ## Run all tests
+test: test-unit test-alerts test-install test-e2e ## Run all tests
 
 test-unit: ## Run the tests that need no control plane
 	go test -short ./...
@@ -31,26 +35,41 @@ test-unit: ## Run the tests that need no control plane
 test-e2e: kubernetes ## Run the end-to-end tests; RUN=Pattern picks some
 	go test -count=1 -parallel=8 -timeout=20m $(if $(RUN),-v -run='$(RUN)') ./test/controlplane ./test/demo ./test/e2e
 
+test-install: kubernetes helm ## Install, upgrade and uninstall the chart on a control plane
+	go test -count=1 $(if $(RUN),-v -run='$(RUN)') ./test/install
+
+test-alerts: ## Check the alert rules with promtool
+	promtool=$$(.ci/install-promtool.sh) && "$$promtool" check rules manifests/chart/files/alerts.yaml && \
+		"$$promtool" test rules test/install/testdata/alerts_test.yaml
+
 demo: kubernetes ## Watch a WPA and an HPA follow a moving load; DURATION=60s ends by itself
 	go build -o bin/demo ./test/demo
 	@bin/demo $(DEMO_FLAGS)
 
-generate: $(GENERATORS) ## Regenerate CRDs, deep copies and OpenAPI
-	$(WITH_GENERATORS) go generate ./...
+generate: $(GENERATORS) ## Regenerate CRDs, deep copies, OpenAPI and install.yaml
+	$(WITH_TOOLS) go generate ./...
+	$(WITH_TOOLS) manifests/render.sh
 
 verify: $(GENERATORS) ## Fail if generated files or go.mod are out of date
-	$(WITH_GENERATORS) .ci/verify.sh
+	$(WITH_TOOLS) .ci/verify.sh
 
 lint: $(GOLANGCI_LINT) ## Run go vet and golangci-lint
 	go vet ./...
 	$(GOLANGCI_LINT) run ./...
 
 image: ## Build the container image, named by IMAGE
-	$(CONTAINER_TOOL) build --tag $(IMAGE) $(if $(BUILDER_IMAGE),--build-arg BUILDER_IMAGE=$(BUILDER_IMAGE)) .
+	$(CONTAINER_TOOL) build --tag $(IMAGE) --build-arg VERSION=$(VERSION) \
+		$(if $(BUILDER_IMAGE),--build-arg BUILDER_IMAGE=$(BUILDER_IMAGE)) $(BUILD_FLAGS) .
+
+dist: ## Put archives for PLATFORMS, the chart, a krew manifest and checksums into dist/
+	$(WITH_TOOLS) VERSION='$(VERSION)' PLATFORMS='$(PLATFORMS)' SERVER_PLATFORMS='$(SERVER_PLATFORMS)' .ci/dist.sh
 
 # Tests would fetch these themselves, but out of sight and against their timeout.
 kubernetes: ## Obtain etcd and the Kubernetes programs, and print their folder
 	@test/controlplane/binaries/fetch.sh
+
+helm: ## Obtain helm, and print its path
+	@.ci/install-helm.sh
 
 $(GENERATORS): .ci/tools/go.mod .ci/tools/go.sum
 	go build -C .ci/tools -o "$(CURDIR)/bin/" tool

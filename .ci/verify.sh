@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Fails if generated files or go.mod are out of date. It generates into a copy
 # of the tree, so uncommitted work is checked too and is never overwritten.
-# Run it through "make verify", which puts the generators on the PATH.
+# Run it through "make verify", which puts the generators and helm on the PATH.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -23,6 +23,7 @@ copy=$(mktemp -d)
 trap 'rm -rf "$copy"' EXIT
 tar -cf - --exclude=./.git --exclude=./bin --exclude=./dist . | tar -xf - -C "$copy"
 go generate -C "$copy" ./...
+"$copy/manifests/render.sh"
 diff -ru -x .git -x bin -x dist . "$copy" || fail "Generated files are out of date: run make generate."
 
 exit "$status"

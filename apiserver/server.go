@@ -6,6 +6,7 @@ package apiserver
 import (
 	"context"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -47,13 +48,18 @@ type Dependencies struct {
 
 // Server serves both API groups, health checks and metrics on one port.
 type Server struct {
-	generic *genericapiserver.GenericAPIServer
+	generic          *genericapiserver.GenericAPIServer
+	keepCertificates func(context.Context)
 }
 
-// New opens the port and reads the cluster's authentication settings. The
-// options must have passed Validate.
+// New opens the port, reads the cluster's authentication settings and obtains a
+// certificate. The options must have passed Validate.
 func New(options *Options, deps Dependencies) (*Server, error) {
 	config, err := options.config(deps.Cluster)
+	if err != nil {
+		return nil, err
+	}
+	keepCertificates, err := options.keepCertificates(config.SecureServing, deps)
 	if err != nil {
 		return nil, err
 	}
@@ -74,11 +80,17 @@ func New(options *Options, deps Dependencies) (*Server, error) {
 	if err := serveMetrics(generic, deps.Registry); err != nil {
 		return nil, err
 	}
-	return &Server{generic: generic}, nil
+	return &Server{generic: generic, keepCertificates: keepCertificates}, nil
 }
 
 // Run serves until ctx ends, and returns once the requests under way are answered.
 func (s *Server) Run(ctx context.Context) error {
+	// Requests go on through the shutdown delay, so this outlives ctx.
+	serving, stop := context.WithCancel(context.WithoutCancel(ctx))
+	var keeper sync.WaitGroup
+	keeper.Go(func() { s.keepCertificates(serving) })
+	defer keeper.Wait()
+	defer stop()
 	return s.generic.PrepareRun().RunWithContext(ctx)
 }
 
@@ -92,8 +104,10 @@ func (o *Options) config(cluster Cluster) (*genericapiserver.Config, error) {
 	config.ShutdownWatchTerminationGracePeriod = watchDrain
 	describeAPIs(config)
 
-	if err := o.serving.MaybeDefaultWithSelfSignedCerts("localhost", nil, nil); err != nil {
-		return nil, fmt.Errorf("--cert-dir: %w", err)
+	if o.serving.ServerCert.CertDirectory != "" {
+		if err := o.serving.MaybeDefaultWithSelfSignedCerts("localhost", nil, nil); err != nil {
+			return nil, fmt.Errorf("--cert-dir: %w", err)
+		}
 	}
 	if err := o.serving.ApplyTo(&config.SecureServing, &config.LoopbackClientConfig); err != nil {
 		if o.serving.Listener == nil {

@@ -1,5 +1,7 @@
-# Apply manifests/crds/ first, and create the Secret that holds the keys:
-#   kubectl -n tidemark create secret generic datadog-keys --from-file=api-key --from-file=app-key
+# Generated from manifests/chart by "make generate". DO NOT EDIT.
+#
+# Use "kubectl apply --server-side", which refuses to take an APIService from
+# another provider. The CRDs and the keys are separate: see docs/install.md.
 apiVersion: v1
 kind: Namespace
 metadata:
@@ -7,16 +9,90 @@ metadata:
   labels:
     pod-security.kubernetes.io/enforce: restricted
 ---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: tidemark
+  namespace: "tidemark"
+  labels:
+    app.kubernetes.io/name: tidemark
+spec:
+  # Unlike minAvailable, this never blocks a drain when there is one replica.
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: tidemark
+---
 apiVersion: v1
 kind: ServiceAccount
 metadata:
   name: tidemark
-  namespace: tidemark
+  namespace: "tidemark"
+  labels:
+    app.kubernetes.io/name: tidemark
+---
+# In this group, each metric's name is a resource.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: tidemark-external-metrics-reader
+  labels:
+    app.kubernetes.io/name: tidemark
+rules:
+- apiGroups: [external.metrics.k8s.io]
+  resources: ["*"]
+  verbs: [get, list]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: tidemark-monitoring
+  labels:
+    app.kubernetes.io/name: tidemark
+rules:
+- nonResourceURLs: [/metrics]
+  verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: tidemark-view
+  labels:
+    app.kubernetes.io/name: tidemark
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
+rules:
+- apiGroups: [datadoghq.com]
+  resources: [watermarkpodautoscalers, datadogmetrics]
+  verbs: [get, list, watch]
+- apiGroups: [tidemark.dev]
+  resources: [scalingpolicies]
+  verbs: [get, list, watch]
+- apiGroups: [advisor.tidemark.dev]
+  resources: [recommendations]
+  verbs: [get, list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: tidemark-edit
+  labels:
+    app.kubernetes.io/name: tidemark
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+rules:
+- apiGroups: [datadoghq.com]
+  resources: [watermarkpodautoscalers, datadogmetrics]
+  verbs: [create, update, patch, delete, deletecollection]
+- apiGroups: [tidemark.dev]
+  resources: [scalingpolicies]
+  verbs: [create, update, patch, delete, deletecollection]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: tidemark
+  labels:
+    app.kubernetes.io/name: tidemark
 rules:
 - apiGroups: [datadoghq.com]
   resources: [watermarkpodautoscalers, datadogmetrics, datadogmonitors]
@@ -58,30 +134,65 @@ rules:
 - apiGroups: [""]
   resources: [events]
   verbs: [create, patch]
+- apiGroups: [apiregistration.k8s.io]
+  resources: [apiservices]
+  resourceNames: [v1alpha1.advisor.tidemark.dev, v1beta1.external.metrics.k8s.io]
+  verbs: [get, list, watch]
+# Only to keep caBundle current.
+- apiGroups: [apiregistration.k8s.io]
+  resources: [apiservices]
+  resourceNames: [v1alpha1.advisor.tidemark.dev, v1beta1.external.metrics.k8s.io]
+  verbs: [patch]
 ---
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata:
-  name: tidemark
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: tidemark}
-subjects:
-- {kind: ServiceAccount, name: tidemark, namespace: tidemark}
----
-# Not bound: a namespace that uses scaleInProtection grants it with a RoleBinding.
+# Bound only in the namespaces that use scaleInProtection.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: tidemark-scale-in-protection
+  labels:
+    app.kubernetes.io/name: tidemark
 rules:
 - apiGroups: [""]
   resources: [pods]
   verbs: [patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: tidemark-external-metrics-reader
+  labels:
+    app.kubernetes.io/name: tidemark
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: tidemark-external-metrics-reader}
+subjects:
+- {kind: ServiceAccount, name: horizontal-pod-autoscaler, namespace: kube-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: tidemark
+  labels:
+    app.kubernetes.io/name: tidemark
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: tidemark}
+subjects:
+- {kind: ServiceAccount, name: tidemark, namespace: "tidemark"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: tidemark-auth-delegator
+  labels:
+    app.kubernetes.io/name: tidemark
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: "system:auth-delegator"}
+subjects:
+- {kind: ServiceAccount, name: tidemark, namespace: "tidemark"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
   name: tidemark
-  namespace: tidemark
+  namespace: "tidemark"
+  labels:
+    app.kubernetes.io/name: tidemark
 rules:
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
@@ -95,71 +206,71 @@ rules:
   verbs: [create, list, watch]
 - apiGroups: [""]
   resources: [configmaps]
-  resourceNames: [tidemark-state-0, tidemark-state-1, tidemark-state-2, tidemark-state-3, tidemark-state-4, tidemark-state-5, tidemark-state-6, tidemark-state-7]
+  resourceNames:
+  - tidemark-state-0
+  - tidemark-state-1
+  - tidemark-state-2
+  - tidemark-state-3
+  - tidemark-state-4
+  - tidemark-state-5
+  - tidemark-state-6
+  - tidemark-state-7
   verbs: [get, update]
+- apiGroups: [""]
+  resources: [secrets]
+  verbs: [create]
+- apiGroups: [""]
+  resources: [secrets]
+  resourceNames: [tidemark-certificates]
+  verbs: [get, list, watch, update]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
   name: tidemark
-  namespace: tidemark
+  namespace: "tidemark"
+  labels:
+    app.kubernetes.io/name: tidemark
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: tidemark}
 subjects:
-- {kind: ServiceAccount, name: tidemark, namespace: tidemark}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata:
-  name: tidemark-auth-delegator
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: "system:auth-delegator"}
-subjects:
-- {kind: ServiceAccount, name: tidemark, namespace: tidemark}
+- {kind: ServiceAccount, name: tidemark, namespace: "tidemark"}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
   name: tidemark-auth-reader
-  namespace: kube-system
+  namespace: "kube-system"
+  labels:
+    app.kubernetes.io/name: tidemark
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: extension-apiserver-authentication-reader}
 subjects:
-- {kind: ServiceAccount, name: tidemark, namespace: tidemark}
----
-# In this group, each metric's name is a resource.
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata:
-  name: tidemark-external-metrics-reader
-rules:
-- apiGroups: [external.metrics.k8s.io]
-  resources: ["*"]
-  verbs: [get, list]
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata:
-  name: tidemark-external-metrics-reader
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: tidemark-external-metrics-reader}
-subjects:
-- {kind: ServiceAccount, name: horizontal-pod-autoscaler, namespace: kube-system}
+- {kind: ServiceAccount, name: tidemark, namespace: "tidemark"}
 ---
 apiVersion: v1
 kind: Service
 metadata:
   name: tidemark
-  namespace: tidemark
+  namespace: "tidemark"
+  labels:
+    app.kubernetes.io/name: tidemark
 spec:
   selector:
     app.kubernetes.io/name: tidemark
   ports:
-  - {name: https, port: 8443, targetPort: https}
+  - {name: https, port: 8443, targetPort: https, protocol: TCP}
 ---
 apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: tidemark
-  namespace: tidemark
+  namespace: "tidemark"
+  labels:
+    app.kubernetes.io/name: tidemark
 spec:
-  replicas: 1
+  replicas: 2
+  strategy:
+    type: RollingUpdate
+    rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
   selector:
     matchLabels:
       app.kubernetes.io/name: tidemark
@@ -172,29 +283,50 @@ spec:
       securityContext:
         runAsNonRoot: true
         seccompProfile: {type: RuntimeDefault}
+      topologySpreadConstraints:
+      - topologyKey: kubernetes.io/hostname
+        maxSkew: 1
+        whenUnsatisfiable: ScheduleAnyway
+        matchLabelKeys: [pod-template-hash]
+        labelSelector:
+          matchLabels:
+            app.kubernetes.io/name: tidemark
+      - topologyKey: topology.kubernetes.io/zone
+        maxSkew: 1
+        whenUnsatisfiable: ScheduleAnyway
+        matchLabelKeys: [pod-template-hash]
+        labelSelector:
+          matchLabels:
+            app.kubernetes.io/name: tidemark
       containers:
       - name: tidemark
-        image: tidemark:dev
+        image: "tidemark:dev"
+        imagePullPolicy: IfNotPresent
         args:
         - --secure-port=8443
         - --api-key-file=/etc/datadog/api-key
         - --app-key-file=/etc/datadog/app-key
+        # Requests keep coming until every node and kube-apiserver has dropped the endpoint.
+        - --shutdown-delay-duration=10s
         env:
-        - name: DD_SITE
-          value: datadoghq.com
         - name: POD_NAMESPACE
           valueFrom:
-            fieldRef: {fieldPath: metadata.namespace}
+            fieldRef: {apiVersion: v1, fieldPath: metadata.namespace}
+        - {name: DD_SITE, value: "datadoghq.com"}
         ports:
-        - {name: https, containerPort: 8443}
+        - {name: https, containerPort: 8443, protocol: TCP}
         readinessProbe:
           httpGet: {path: /readyz, port: https, scheme: HTTPS}
           periodSeconds: 5
+          timeoutSeconds: 3
         livenessProbe:
           httpGet: {path: /livez, port: https, scheme: HTTPS}
+          timeoutSeconds: 5
           failureThreshold: 6
         resources:
-          requests: {cpu: 100m, memory: 192Mi}
+          requests:
+            cpu: 100m
+            memory: 192Mi
         securityContext:
           allowPrivilegeEscalation: false
           readOnlyRootFilesystem: true
@@ -203,28 +335,34 @@ spec:
         - {name: keys, mountPath: /etc/datadog, readOnly: true}
       volumes:
       - name: keys
-        secret: {secretName: datadog-keys}
----
-apiVersion: apiregistration.k8s.io/v1
-kind: APIService
-metadata:
-  name: v1beta1.external.metrics.k8s.io
-spec:
-  group: external.metrics.k8s.io
-  version: v1beta1
-  groupPriorityMinimum: 100
-  versionPriority: 100
-  service: {namespace: tidemark, name: tidemark, port: 8443}
-  insecureSkipTLSVerify: true
+        secret:
+          secretName: "datadog-keys"
+          items:
+          - {key: "api-key", path: api-key}
+          - {key: "app-key", path: app-key}
 ---
 apiVersion: apiregistration.k8s.io/v1
 kind: APIService
 metadata:
   name: v1alpha1.advisor.tidemark.dev
+  labels:
+    app.kubernetes.io/name: tidemark
 spec:
   group: advisor.tidemark.dev
   version: v1alpha1
   groupPriorityMinimum: 100
   versionPriority: 100
-  service: {namespace: tidemark, name: tidemark, port: 8443}
-  insecureSkipTLSVerify: true
+  service: {namespace: "tidemark", name: tidemark, port: 8443}
+---
+apiVersion: apiregistration.k8s.io/v1
+kind: APIService
+metadata:
+  name: v1beta1.external.metrics.k8s.io
+  labels:
+    app.kubernetes.io/name: tidemark
+spec:
+  group: external.metrics.k8s.io
+  version: v1beta1
+  groupPriorityMinimum: 100
+  versionPriority: 100
+  service: {namespace: "tidemark", name: tidemark, port: 8443}

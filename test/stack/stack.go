@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/clock"
 
 	"github.com/tidemark-autoscaler/tidemark/test/checkout"
@@ -27,6 +28,9 @@ const (
 	Namespace      = "tidemark"
 	ServiceAccount = "tidemark"
 	User           = "system:serviceaccount:" + Namespace + ":" + ServiceAccount
+	// ServerName is the name by which kube-apiserver verifies a replica.
+	ServerName         = "tidemark." + Namespace + ".svc"
+	CertificatesSecret = "tidemark-certificates"
 )
 
 // Options configure a stack.
@@ -47,11 +51,12 @@ type Stack struct {
 	// Binary is the path of the tidemark program.
 	Binary string
 
-	root          string
-	group         *process.Group
-	kubelet       *kubelet.Kubelet
-	datadogServer *httptest.Server
-	pointedAt     atomic.Pointer[Tidemark]
+	root            string
+	group           *process.Group
+	kubelet         *kubelet.Kubelet
+	datadogServer   *httptest.Server
+	pointedAt       atomic.Pointer[Tidemark]
+	lastAuthorities atomic.Value // []byte
 }
 
 // Start builds Tidemark and returns once both its APIs are served through
@@ -110,6 +115,18 @@ func (s *Stack) Build(ctx context.Context, program string) (string, error) {
 		return "", fmt.Errorf("building %s: %w\n%s", program, err, output)
 	}
 	return path, nil
+}
+
+// authorities returns the bundle in Tidemark's Secret or, while a test has
+// broken kube-apiserver, the last that was seen there.
+func (s *Stack) authorities() []byte {
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+	defer cancel()
+	if secret, err := s.Kube.CoreV1().Secrets(Namespace).Get(ctx, CertificatesSecret, metav1.GetOptions{}); err == nil {
+		s.lastAuthorities.Store(secret.Data["ca.crt"])
+	}
+	bundle, _ := s.lastAuthorities.Load().([]byte)
+	return bundle
 }
 
 // Close ends everything that the stack started, and removes its files.

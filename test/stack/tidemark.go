@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,6 +17,8 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/test/fakedatadog"
 	"github.com/tidemark-autoscaler/tidemark/test/process"
 )
+
+var certificateFlag = regexp.MustCompile(`^--(tls-cert-file|cert-dir|service-name)=.`)
 
 // Settings override those that Tidemark otherwise runs with: the Datadog
 // stand-in and its keys, a refresh period and rollup of one second, and no
@@ -37,6 +40,8 @@ type Tidemark struct {
 
 	stack *Stack
 	port  int
+	// ownCertificate is set while flags keep the replica from using the Secret.
+	ownCertificate bool
 }
 
 // NewReplica returns a replica that has yet to be started, and that no
@@ -64,6 +69,7 @@ func (t *Tidemark) Start(ctx context.Context, settings Settings) error {
 		return err
 	}
 	t.Process = run
+	t.ownCertificate = slices.ContainsFunc(settings.Flags, certificateFlag.MatchString)
 	return t.WaitUntil(ctx, func(ctx context.Context) error {
 		if _, err := t.Get(ctx, "/readyz"); err != nil || t != t.stack.pointedAt.Load() {
 			return err
@@ -81,11 +87,15 @@ func (t *Tidemark) Restart(ctx context.Context, settings Settings) error {
 	return errors.Join(stopErr, t.Start(ctx, settings))
 }
 
-// DirectConfig returns the administrator's client configuration for URL.
+// DirectConfig returns the administrator's client configuration for URL. It
+// trusts the authorities that Tidemark's Secret holds now.
 func (t *Tidemark) DirectConfig() *rest.Config {
 	config := rest.CopyConfig(t.stack.Config)
 	config.Host = t.URL
-	config.CAFile, config.CAData, config.Insecure = "", nil, true // Its certificate is self-signed.
+	config.CAFile, config.CAData, config.ServerName = "", t.stack.authorities(), ServerName
+	if t.ownCertificate {
+		config.CAData, config.Insecure = nil, true
+	}
 	return config
 }
 
@@ -112,7 +122,6 @@ func (t *Tidemark) command(ctx context.Context, settings Settings) (*exec.Cmd, e
 		"--kubeconfig=" + kubeconfig,
 		"--bind-address=127.0.0.1",
 		"--secure-port=" + strconv.Itoa(t.port),
-		"--cert-dir=" + t.stack.group.Path(fmt.Sprintf("certs-%d", t.port)),
 		"--datadog-url=" + t.stack.DatadogURL,
 		"--refresh-period=1s",
 		"--rollup=1s",

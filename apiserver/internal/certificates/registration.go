@@ -36,8 +36,8 @@ type registration struct {
 	trusted   prometheus.Gauge
 	overwrite prometheus.Counter
 
-	// wasCurrent tells an overwritten bundle from one that was never set.
-	wasCurrent bool
+	// lastGood tells an overwritten bundle from one that is old or was never set.
+	lastGood []byte
 	// overwritten and distrusted keep a lasting fault from being reported twice.
 	overwritten, distrusted bool
 }
@@ -45,12 +45,13 @@ type registration struct {
 // publish puts the bundle on the APIService, unless repairs have run out for now.
 func (r *registration) publish(ctx context.Context, api *apiService, bundle []byte, now time.Time) error {
 	if bytes.Equal(api.Spec.CABundle, bundle) {
-		r.wasCurrent, r.overwritten = true, false
+		r.lastGood, r.overwritten = bundle, false
 		return nil
 	}
 	switch writer := api.bundleWriter(); {
-	case writer == fieldManager:
-	case r.wasCurrent:
+	case writer == fieldManager, r.lastGood != nil && bytes.Equal(api.Spec.CABundle, r.lastGood):
+		// A step of a rotation.
+	case r.lastGood != nil:
 		if !r.overwritten {
 			r.overwritten = true
 			r.overwrite.Inc()
@@ -65,7 +66,7 @@ func (r *registration) publish(ctx context.Context, api *apiService, bundle []by
 	if err := api.setBundle(ctx, r.client, bundle); err != nil {
 		return err
 	}
-	r.wasCurrent, r.overwritten = true, false
+	r.lastGood, r.overwritten = bundle, false
 	klog.InfoS("Set caBundle", "apiService", api.Name)
 	return nil
 }

@@ -1,0 +1,24 @@
+#!/usr/bin/env bash
+# Prints the path of promtool, obtaining it first if need be. Any version since
+# 2.42 will do. conda-forge's prometheus package does not include it.
+set -euo pipefail
+readonly module_version=v0.316.0
+prefix=$(cd "$(dirname "$0")/.." && pwd)/bin/promtool
+
+# Unpacks the package, which needs no root and starts no server.
+from_debian() (
+	command -v apt-get >/dev/null || exit
+	scratch=$(mktemp -d) && trap 'rm -rf "$scratch"' EXIT && cd "$scratch" || exit
+	# It has a package of its own from Debian 13 on.
+	apt-get download promtool 2>/dev/null || apt-get download prometheus || exit
+	dpkg-deb --extract ./*.deb . && mkdir -p "$prefix" && mv usr/bin/promtool "$prefix/"
+)
+
+from_source() {
+	echo "Building promtool from source, which takes several minutes."
+	CGO_ENABLED=0 GOBIN=$prefix go install "github.com/prometheus/prometheus/cmd/promtool@$module_version"
+}
+
+command -v promtool && exit
+[[ -x $prefix/promtool ]] || from_debian >&2 || from_source >&2
+echo "$prefix/promtool"

@@ -1,0 +1,53 @@
+package apiserver
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+
+	corev1 "k8s.io/api/core/v1"
+	genericapiserver "k8s.io/apiserver/pkg/server"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes/scheme"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/tools/record"
+
+	"github.com/tidemark-autoscaler/tidemark/apiserver/internal/certificates"
+)
+
+var apiServices = []string{"v1alpha1.advisor.tidemark.dev", "v1beta1.external.metrics.k8s.io"}
+
+// keepCertificates gives serving the certificate from Tidemark's Secret, unless
+// flags have supplied one. The function that it returns keeps it current.
+func (o *Options) keepCertificates(serving *genericapiserver.SecureServingInfo, deps Dependencies) (func(context.Context), error) {
+	core, err := corev1client.NewForConfig(deps.Cluster.Config)
+	if err != nil {
+		return nil, fmt.Errorf("--kubeconfig: %w", err)
+	}
+	cluster, err := dynamic.NewForConfig(deps.Cluster.Config)
+	if err != nil {
+		return nil, fmt.Errorf("--kubeconfig: %w", err)
+	}
+	events := record.NewBroadcaster()
+	keeper, err := certificates.New(context.Background(), certificates.Config{
+		Service:     certificates.Service{Namespace: cmp.Or(deps.Namespace, os.Getenv("POD_NAMESPACE")), Name: o.serviceName},
+		APIServices: apiServices,
+		Supplied:    serving.Cert,
+		Cluster:     cluster,
+		Secrets:     core,
+		Events:      events.NewRecorder(scheme.Scheme, corev1.EventSource{Component: name}),
+		Registerer:  deps.Registry,
+		Clock:       deps.Clock,
+	})
+	if err != nil {
+		events.Shutdown()
+		return nil, fmt.Errorf("%w; check POD_NAMESPACE, --service-name and Tidemark's Role, or supply a certificate with --tls-cert-file", err)
+	}
+	serving.Cert = keeper.Certificate()
+	return func(ctx context.Context) {
+		events.StartRecordingToSink(&corev1client.EventSinkImpl{Interface: core.Events("")})
+		defer events.Shutdown()
+		keeper.Run(ctx)
+	}, nil
+}

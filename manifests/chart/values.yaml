@@ -1,0 +1,96 @@
+image:
+  # Where you pushed the image that "make image" builds.
+  repository: tidemark
+  # Defaults to the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+  # Names of Secrets.
+  pullSecrets: []
+
+# An existing Secret in the release's namespace, and its two entries. Changed keys need no restart.
+keys:
+  secretName: datadog-keys
+  apiKey: api-key
+  appKey: app-key
+
+site: datadoghq.com
+# For %%tag_kube_cluster_name%% in queries, and for recommenders.
+clusterName: ""
+
+# A trial: advise, but scale nothing. It runs one replica.
+dryRun: false
+# Act only in namespaces that match this label selector, such as autoscaler=tidemark.
+namespaceSelector: ""
+# Read WPAs only in these namespaces. Empty means all.
+watchNamespaces: []
+
+externalMetrics:
+  # Whether to register the cluster's one APIService for external.metrics.k8s.io.
+  # null means yes, unless dryRun is set.
+  register: null
+  # RBAC subjects that may read external metrics, besides the HPA controller.
+  readers: []
+
+# Other providers, and the metrics that go to them. See examples/keda-delegate.yaml.
+#   url               https://HOST[:PORT]
+#   caConfigMap       a ConfigMap in the release's namespace, with ca.crt
+#   names             patterns of metric names, and/or
+#   selectorKeys      keys of metric selectors
+#   serverName        optional: the name to verify, if not HOST
+#   clientCertSecret  optional: a Secret with tls.crt and tls.key
+delegates: []
+
+# By default Tidemark keeps its own authority. Set at most one of the other two ways.
+tls:
+  # A cert-manager issuer that fills in ca.crt, such as {kind: ClusterIssuer, name: internal}.
+  issuerRef: {}
+  # Your own Secret with tls.crt and tls.key, and the PEM of the authorities that verify it.
+  secretName: ""
+  caBundle: ""
+
+# Create the CRDs that the cluster lacks. None is ever deleted. "helm template" cannot
+# see the cluster, so it leaves out the two of datadoghq.com.
+installCRDs: true
+
+rbac:
+  # Add autoscalers to the view, edit and admin roles. Whoever can write a query
+  # can read any metric of the Datadog organisation.
+  aggregate: true
+  # Namespaces where Tidemark may patch pods, for a ScalingPolicy's scaleInProtection.
+  scaleInProtectionNamespaces: []
+  # More kinds that WPAs may scale, such as {apiGroup: apps.kruise.io, resource: clonesets}.
+  extraScaleTargets: []
+
+monitoring:
+  # RBAC subjects that may read /metrics.
+  readers: []
+  # Pod annotations that have Datadog's agent scrape Tidemark. The series are billed as custom metrics.
+  datadogAnnotations: false
+  serviceMonitor:
+    enabled: false
+    labels: {}
+  prometheusRule:
+    enabled: false
+    labels: {}
+
+networkPolicy:
+  enabled: false
+  # Peers that may reach port 8443. Empty means any, since kube-apiserver's addresses differ by cluster.
+  from: []
+  # Egress rules. Empty leaves egress open.
+  egress: []
+
+replicas: 2
+resources:
+  requests: {cpu: 100m, memory: 192Mi}
+priorityClassName: ""
+nodeSelector: {}
+tolerations: []
+affinity: {}
+podLabels: {}
+podAnnotations: {}
+
+extraArgs: []
+extraEnv: []
+extraVolumes: []
+extraVolumeMounts: []
