@@ -71,7 +71,7 @@ func New(options *Options, deps Dependencies) (*Provider, error) {
 
 	p.telemetry = telemetry.New(deps.Clock, p.snapshot)
 	client := datadog.NewClient(datadog.Config{
-		BaseURL: s.BaseURL, APIKey: s.APIKey, AppKey: s.AppKey, Timeout: s.Timeout, Connections: s.Parallel,
+		BaseURL: s.BaseURL, APIKey: s.APIKey, AppKey: s.AppKey, Proxy: s.Proxy, Timeout: s.Timeout, Connections: s.Parallel,
 	})
 	p.poller = poll.New(schedule.New(scheduleConfig(s, deps.DryRun), &p.results), client, deps.Clock,
 		poll.Hooks{Changed: p.resultsChanged, Replied: p.telemetry.Replied})

@@ -4,12 +4,14 @@ package datadog
 import (
 	"context"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
 
 	ddapi "github.com/DataDog/datadog-api-client-go/v2/api/datadog"
 	"github.com/DataDog/datadog-api-client-go/v2/api/datadogV1"
+	"golang.org/x/net/http/httpproxy"
 	"k8s.io/klog/v2"
 )
 
@@ -33,6 +35,7 @@ func Sites() []string {
 type Config struct {
 	BaseURL        string
 	APIKey, AppKey *Key
+	Proxy          httpproxy.Config
 	// Timeout bounds a whole call, reading the reply included.
 	Timeout time.Duration
 	// Connections is how many are kept open between calls.
@@ -52,9 +55,11 @@ type Client struct {
 	api    *datadogV1.MetricsApi
 }
 
-// NewClient returns a client that honours HTTPS_PROXY, HTTP_PROXY and NO_PROXY.
+// NewClient makes no request.
 func NewClient(config Config) *Client {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
+	proxyFor := config.Proxy.ProxyFunc()
+	transport.Proxy = func(request *http.Request) (*url.URL, error) { return proxyFor(request.URL) }
 	transport.MaxIdleConnsPerHost = config.Connections
 	// Without pings, calls would share a dead HTTP/2 connection until TCP gives up.
 	transport.HTTP2 = &http.HTTP2Config{SendPingTimeout: config.Timeout, PingTimeout: config.Timeout / 2}

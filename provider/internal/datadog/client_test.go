@@ -6,8 +6,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"os/exec"
 	"strings"
 	"testing"
 	"time"
@@ -118,24 +116,16 @@ func TestRedirectsAreNotFollowed(t *testing.T) {
 	}
 }
 
-// Go reads the proxy variables once, so the client runs in a process of its own.
-func TestProxyVariablesAreHonoured(t *testing.T) {
-	if os.Getenv("BEHIND_TEST_PROXY") != "" {
-		key := &Key{value: "some-key"}
-		client := NewClient(Config{BaseURL: "http://datadog.invalid", APIKey: key, AppKey: key, Timeout: time.Minute})
-		if reply := client.Query(t.Context(), twoQueries); reply.Fault.Failed() {
-			t.Fatal(reply.Fault)
-		}
-		return
-	}
+func TestRequestsGoThroughTheProxy(t *testing.T) {
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = io.WriteString(w, `{"status":"ok"}`)
 	}))
 	defer proxy.Close()
-	child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
-	child.Env = []string{"BEHIND_TEST_PROXY=true", "HTTP_PROXY=" + proxy.URL}
-	if output, err := child.CombinedOutput(); err != nil {
-		t.Errorf("%v: %s", err, output)
+	key := &Key{value: "some-key"}
+	config := Config{BaseURL: "http://datadog.invalid", APIKey: key, AppKey: key, Timeout: time.Minute}
+	config.Proxy.HTTPProxy = proxy.URL
+	if reply := NewClient(config).Query(t.Context(), twoQueries); reply.Fault.Failed() {
+		t.Error(reply.Fault)
 	}
 }
 

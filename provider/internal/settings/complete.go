@@ -22,6 +22,7 @@ func (s *Settings) Complete(lookupEnv func(string) (string, bool)) error {
 	if err := s.completeURL(); err != nil {
 		return err
 	}
+	s.readProxy(lookupEnv)
 	s.MaxAge = max(s.MaxAge, 3*s.Plain.Rollup)
 	if !s.flags.Changed("grace-period") && s.origins["grace-period"] == "" {
 		s.GracePeriod = s.RefreshPeriod

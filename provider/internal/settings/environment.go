@@ -73,6 +73,14 @@ func (s *Settings) applyVariables(env environment) error {
 	return nil
 }
 
+// readProxy prefers the Datadog Agent's variables to the standard ones.
+func (s *Settings) readProxy(env environment) {
+	_, s.Proxy.HTTPSProxy = env.first("DD_PROXY_HTTPS", "HTTPS_PROXY", "https_proxy")
+	_, s.Proxy.HTTPProxy = env.first("DD_PROXY_HTTP", "HTTP_PROXY", "http_proxy")
+	_, exceptions := env.first("DD_PROXY_NO_PROXY", "NO_PROXY", "no_proxy")
+	s.Proxy.NoProxy = strings.Join(strings.Fields(exceptions), ",") // the Agent's list has spaces
+}
+
 func loadKey(env environment, flag, path string, names []string) (*datadog.Key, error) {
 	if path != "" {
 		key, err := datadog.KeyFile(path)

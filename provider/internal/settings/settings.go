@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/spf13/pflag"
+	"golang.org/x/net/http/httpproxy"
 
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadog"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/query"
@@ -17,6 +18,7 @@ const maxBatchSize = 35
 type Settings struct {
 	BaseURL        string
 	APIKey, AppKey *datadog.Key
+	Proxy          httpproxy.Config
 	Timeout        time.Duration
 	BatchSize      int
 	Parallel       int

@@ -31,6 +31,7 @@ func TestClusterAgentVariables(t *testing.T) {
 		agentPrefix + "API_KEY": " own-key\n", agentPrefix + "ROLLUP": "60", agentPrefix + "REFRESH_PERIOD": "15",
 		agentPrefix + "MAX_AGE": "100", agentPrefix + "BUCKET_SIZE": "600", agentPrefix + "MAX_TIME_WINDOW": "3600",
 		agentPrefix + "CHUNK_SIZE": "99", agentPrefix + "QUERY_VALIDITY_PERIOD": "0", agentPrefix + "MAX_PARALLEL_QUERIES": "",
+		"DD_PROXY_HTTPS": "own", "HTTPS_PROXY": "standard", "http_proxy": "lower", "DD_PROXY_NO_PROXY": "a b",
 	}, "--refresh-period=45s")
 	if err != nil {
 		t.Fatal(err)
@@ -38,6 +39,7 @@ func TestClusterAgentVariables(t *testing.T) {
 	apiKey, _ := s.APIKey.Current()
 	for name, holds := range map[string]bool{
 		"site":                           s.BaseURL == "https://api.datadoghq.eu",
+		"proxies":                        s.Proxy.HTTPSProxy == "own" && s.Proxy.HTTPProxy == "lower" && s.Proxy.NoProxy == "a,b",
 		"cluster name":                   s.Variables.ClusterName == "east",
 		"aggregator and rollup":          s.Plain.Aggregator == "sum" && s.Plain.Rollup == time.Minute,
 		"the provider's own key wins":    apiKey == "own-key",
