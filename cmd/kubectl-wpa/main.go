@@ -3,6 +3,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 
@@ -13,6 +14,8 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/tidemark-autoscaler/tidemark/cmd/internal/version"
+	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/compare"
+	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/doctor"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/dryrun"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/freezing"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/plugin"
@@ -37,7 +40,7 @@ func run(env plugin.Environment, flags *genericclioptions.ConfigFlags, args []st
 		SilenceErrors:     true,
 		SilenceUsage:      true,
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
-	}, dryrun.NewCommand(env), freezing.NewCommand(env))
+	}, compare.NewCommand(env), doctor.NewCommand(env), dryrun.NewCommand(env), freezing.NewCommand(env))
 	plugin.AddKubectlFlags(root, flags)
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, command.CommandPath())
@@ -46,7 +49,12 @@ func run(env plugin.Environment, flags *genericclioptions.ConfigFlags, args []st
 	root.SetOut(env.Out)
 	root.SetErr(env.ErrOut)
 
-	if err := root.Execute(); err != nil {
+	err := root.Execute()
+	if incomplete, ok := errors.AsType[plugin.Incomplete](err); ok {
+		fmt.Fprintln(env.ErrOut, "incomplete:", incomplete)
+		return 2
+	}
+	if err != nil {
 		fmt.Fprintln(env.ErrOut, "error:", err)
 		return 1
 	}

@@ -13,17 +13,14 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 	dynamicfake "k8s.io/client-go/dynamic/fake"
+	"k8s.io/client-go/rest"
 	clienttesting "k8s.io/client-go/testing"
 	clocktesting "k8s.io/utils/clock/testing"
-	"sigs.k8s.io/yaml"
 
-	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/plugin"
 )
 
@@ -37,24 +34,17 @@ type terminal struct {
 	transcript strings.Builder
 }
 
-func newTerminal(t *testing.T) *terminal {
+func newTerminal(t *testing.T) *terminal { return newTerminalOn(t, "cluster.yaml") }
+
+// newTerminalOn takes its objects from other files in testdata.
+func newTerminalOn(t *testing.T, files ...string) *terminal {
 	t.Helper()
-	manifests, err := os.ReadFile("testdata/cluster.yaml")
-	if err != nil {
-		t.Fatal(err)
-	}
-	var objects []runtime.Object
-	for manifest := range strings.SplitSeq(string(manifests), "\n---\n") {
-		object := &unstructured.Unstructured{}
-		if err := yaml.Unmarshal([]byte(manifest), object); err != nil {
-			t.Fatal(err)
-		}
-		objects = append(objects, object)
-	}
-	listKinds := map[schema.GroupVersionResource]string{wpav1alpha1.Resource: wpav1alpha1.Kind + "List"}
 	term := &terminal{
-		client: dynamicfake.NewSimpleDynamicClientWithCustomListKinds(runtime.NewScheme(), listKinds, objects...),
+		client: dynamicfake.NewSimpleDynamicClientWithCustomListKinds(runtime.NewScheme(), listKinds),
 		clock:  clocktesting.NewFakePassiveClock(time.Date(2027, 3, 1, 9, 0, 0, 0, time.UTC)),
+	}
+	for _, file := range files {
+		term.load(t, file)
 	}
 	t.Cleanup(func() { expectGolden(t, term.transcript.String()) })
 	return term
@@ -68,10 +58,11 @@ func (term *terminal) pipe(input, line string, quoted ...string) {
 	in.WriteString(input)
 	flags := genericclioptions.NewConfigFlags(false)
 	connect := func() (plugin.Cluster, error) {
+		cluster := plugin.Cluster{Client: term.client, Discovery: servedKinds, Config: &rest.Config{BearerToken: userToken}, Namespace: "shop"}
 		if *flags.Namespace != "" {
-			return plugin.Cluster{Client: term.client, Namespace: *flags.Namespace, NamespaceGiven: true}, nil
+			cluster.Namespace, cluster.NamespaceGiven = *flags.Namespace, true
 		}
-		return plugin.Cluster{Client: term.client, Namespace: "shop"}, nil
+		return cluster, nil
 	}
 	term.client.ClearActions()
 	status := run(plugin.Environment{IOStreams: streams, Connect: connect, Clock: term.clock}, flags, append(strings.Fields(line), quoted...))
@@ -86,7 +77,7 @@ func (term *terminal) pipe(input, line string, quoted ...string) {
 	for _, action := range term.client.Actions() {
 		if patch, ok := action.(clienttesting.PatchAction); ok {
 			term.note("patch", fmt.Sprintf("%s/%s %s", patch.GetNamespace(), patch.GetName(), patch.GetPatch()))
-		} else if verb := action.GetVerb(); verb != "get" && verb != "list" {
+		} else if verb := action.GetVerb(); verb != "get" && verb != "list" && action.GetResource().Resource != "subjectaccessreviews" {
 			term.note(verb, action.GetResource().Resource+" in "+action.GetNamespace())
 		}
 	}
@@ -128,7 +119,7 @@ func expectGolden(t *testing.T, got string) {
 
 func TestHelp(t *testing.T) {
 	term := newTerminal(t)
-	for _, command := range []string{"", "dry-run ", "dry-run list ", "dry-run enable ", "dry-run disable ", "dry-run revert ", "freeze "} {
+	for _, command := range []string{"", "compare ", "doctor ", "dry-run ", "dry-run list ", "dry-run enable ", "dry-run disable ", "dry-run revert ", "freeze "} {
 		term.run(command + "--help")
 	}
 	term.run("frieze")

@@ -4,7 +4,9 @@ package plugin
 import (
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
+	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
 	"k8s.io/utils/clock"
 
 	"github.com/tidemark-autoscaler/tidemark/cmd/internal/version"
@@ -25,6 +27,9 @@ type Environment struct {
 type Cluster struct {
 	// Client is untyped, so that an object which fits no Go type can still be read.
 	Client    dynamic.Interface
+	Discovery discovery.ServerResourcesInterface
+	// Config holds the user's credentials.
+	Config    *rest.Config
 	Namespace string
 	// NamespaceGiven says that Namespace came from --namespace, not from the context.
 	NamespaceGiven bool
@@ -44,6 +49,10 @@ func Connector(flags *genericclioptions.ConfigFlags) func() (Cluster, error) {
 		if cluster.Client, err = dynamic.NewForConfig(config); err != nil {
 			return Cluster{}, err
 		}
+		if cluster.Discovery, err = discovery.NewDiscoveryClientForConfig(config); err != nil {
+			return Cluster{}, err
+		}
+		cluster.Config = config
 		cluster.Namespace, cluster.NamespaceGiven, err = flags.ToRawKubeConfigLoader().Namespace()
 		return cluster, err
 	}

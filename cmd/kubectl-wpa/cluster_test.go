@@ -1,0 +1,73 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	discoveryfake "k8s.io/client-go/discovery/fake"
+	clienttesting "k8s.io/client-go/testing"
+	"sigs.k8s.io/yaml"
+
+	recommendationv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
+	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
+	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/inspect"
+	providerv1alpha1 "github.com/tidemark-autoscaler/tidemark/provider/api/v1alpha1"
+)
+
+const userToken = "the-user's-token"
+
+var listKinds = map[schema.GroupVersionResource]string{
+	wpav1alpha1.Resource:            "WatermarkPodAutoscalerList",
+	providerv1alpha1.Resource:       "DatadogMetricList",
+	recommendationv1alpha1.Resource: "RecommendationList",
+	inspect.HPAs:                    "HorizontalPodAutoscalerList",
+
+	{Version: "v1", Resource: "events"}:                     "EventList",
+	{Group: "apps", Version: "v1", Resource: "deployments"}: "DeploymentList",
+
+	inspect.ExternalMetrics.WithResource("tidemark.doctor.probe"): "ExternalMetricValueList",
+}
+
+var servedKinds = &discoveryfake.FakeDiscovery{Fake: &clienttesting.Fake{Resources: []*metav1.APIResourceList{
+	{GroupVersion: "apps/v1", APIResources: []metav1.APIResource{
+		{Name: "deployments", Kind: "Deployment"}, {Name: "deployments/scale", Kind: "Scale"}, {Name: "daemonsets", Kind: "DaemonSet"},
+	}},
+	{GroupVersion: "example.com/v1", APIResources: []metav1.APIResource{{Name: "fleets", Kind: "Fleet"}, {Name: "fleets/scale", Kind: "Scale"}}},
+}}}
+
+// load puts the objects of a file in testdata into the cluster.
+func (term *terminal) load(t *testing.T, file string) {
+	t.Helper()
+	manifests, err := os.ReadFile(filepath.Join("testdata", file))
+	must(t, err)
+	term.put(t, string(manifests))
+}
+
+// put creates objects, or replaces those of the same name.
+func (term *terminal) put(t *testing.T, manifests string) {
+	t.Helper()
+	for manifest := range strings.SplitSeq(manifests, "\n---\n") {
+		object := &unstructured.Unstructured{}
+		must(t, yaml.Unmarshal([]byte(manifest), object))
+		resource, _ := meta.UnsafeGuessKindToResource(object.GroupVersionKind())
+		err := term.client.Tracker().Create(resource, object, object.GetNamespace())
+		if apierrors.IsAlreadyExists(err) {
+			err = term.client.Tracker().Update(resource, object, object.GetNamespace())
+		}
+		must(t, err)
+	}
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

@@ -1,0 +1,173 @@
+package compare
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	recommendationv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
+	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
+	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/inspect"
+)
+
+const (
+	// recommenderMetric is Tidemark's name for a recommender's value.
+	recommenderMetric = "recommender"
+	// targetAwaited is the step of a WPA whose target Tidemark has yet to read.
+	targetAwaited = "TargetAwaited"
+)
+
+var (
+	// unappliedSteps follow the deciding step, and say only that it is advice.
+	unappliedSteps = []string{"DryRun", "NamespaceNotSelected", "OtherController", "BeingDeleted"}
+	// undecidedReasons are those of a step or a condition where no decision could be made.
+	undecidedReasons = []string{"FailedSpecCheck", "FailedGetScale"}
+)
+
+type wpa struct {
+	metav1.ObjectMeta `json:"metadata"`
+	Status            wpav1alpha1.Status `json:"status"`
+}
+
+func (t *trial) compareWPAs(ctx context.Context) ([]row, error) {
+	wpas := inspect.List[wpa](ctx, t.client.Resource(wpav1alpha1.Resource).Namespace(t.namespace), metav1.ListOptions{})
+	if len(wpas.Items)+len(wpas.Undecodable) == 0 {
+		return nil, listError(kindWPA, wpas)
+	}
+	listed := inspect.List[recommendationv1alpha1.Recommendation](ctx,
+		t.client.Resource(recommendationv1alpha1.Resource).Namespace(t.namespace), metav1.ListOptions{})
+	if listed.Err != nil {
+		return nil, fmt.Errorf("reading Tidemark's Recommendations: %w; `kubectl wpa doctor` shows whether it is installed and running", listed.Err)
+	}
+	recommendations := map[types.NamespacedName]*recommendationv1alpha1.Recommendation{}
+	for i, item := range listed.Items {
+		recommendations[types.NamespacedName{Namespace: item.Namespace, Name: item.Name}] = &listed.Items[i]
+	}
+
+	var rows []row
+	for _, object := range wpas.Undecodable {
+		rows = append(rows, row{Namespace: object.Namespace, Kind: kindWPA, Name: object.Name}.skipped(object.Err.Error()))
+	}
+	for _, object := range wpas.Items {
+		rows = append(rows, object.compare(recommendations[types.NamespacedName{Namespace: object.Namespace, Name: object.Name}], t.tolerance)...)
+	}
+	return rows, nil
+}
+
+func (w *wpa) compare(advice *recommendationv1alpha1.Recommendation, tolerance tolerance) []row {
+	whole := row{Namespace: w.Namespace, Kind: kindWPA, Name: w.Name}
+	switch writer, _ := inspect.LastStatusWrite(&w.ObjectMeta); {
+	case writer == inspect.TidemarkManager:
+		return []row{whole.skipped(ownStatus)}
+	case len(w.Status.Conditions)+len(w.Status.CurrentMetrics) == 0 && w.Status.DesiredReplicas == 0:
+		return []row{whole.skipped("Datadog's controller has written no status")}
+	case advice == nil:
+		return []row{whole.skipped("Tidemark has no Recommendation for it; check Tidemark's WATCH_NAMESPACE")}
+	case decidingStep(advice).Reason == targetAwaited:
+		return []row{whole.skipped("Tidemark has yet to read its target; run this again")}
+	}
+	if step := decidingStep(advice); step.Reason != "" {
+		whole.DecidingStep = step.Reason + ": " + step.Message
+	}
+	return append([]row{w.compareReplicas(whole, advice)}, w.compareMetrics(whole, advice, tolerance)...)
+}
+
+func (w *wpa) compareReplicas(r row, advice *recommendationv1alpha1.Recommendation) row {
+	r.Figure = "replicas"
+	if !slices.Contains(undecidedReasons, decidingStep(advice).Reason) {
+		r.Tidemark = new(float64(advice.Replicas.Recommended))
+	}
+	if fault := w.failing("AbleToScale"); slices.Contains(undecidedReasons, fault.Reason) {
+		r.Why = "Datadog's controller says " + fault.Reason
+		return r.judged(exactly)
+	}
+	r.Datadog = new(float64(w.Status.DesiredReplicas))
+	// Two decisions that start from different counts say nothing about each other.
+	if current := advice.Replicas.Current; r.Tidemark != nil && current != w.Status.CurrentReplicas && current != w.Status.DesiredReplicas {
+		return r.skipped(fmt.Sprintf("the status is from when the target had %d replicas, and it now has %d; run this again", w.Status.CurrentReplicas, current))
+	}
+	return r.judged(exactly)
+}
+
+func (w *wpa) compareMetrics(whole row, advice *recommendationv1alpha1.Recommendation, tolerance tolerance) []row {
+	unmatched := w.values()
+	noValue := "Datadog's controller shows no value"
+	// The status may keep values from before the failure.
+	if fault := w.failing("ScalingActive"); fault.Type != "" {
+		unmatched, noValue = nil, "Datadog's controller says "+fault.Reason
+	}
+	var rows []row
+	for _, metric := range advice.Metrics {
+		r := whole
+		r.Figure, r.Why = metric.Name, cmp.Or(metric.Error, metric.Query)
+		if metric.Value != nil {
+			r.Tidemark = new(inspect.Float(*metric.Value))
+		}
+		// A name can occur twice, with different selectors. Both sides keep the spec's order.
+		if i := slices.IndexFunc(unmatched, func(v namedValue) bool { return v.name == metric.Name || metric.Name == recommenderMetric }); i >= 0 {
+			r.Datadog = new(unmatched[i].value)
+			unmatched = slices.Delete(unmatched, i, i+1)
+		} else {
+			r.Why = join(noValue, r.Why)
+		}
+		if metric.Value == nil && metric.Error == "" {
+			rows = append(rows, r.skipped("Tidemark has neither a value nor an error for it"))
+			continue
+		}
+		rows = append(rows, r.judged(tolerance.allowsInThousandths))
+	}
+	for _, value := range unmatched {
+		r := whole
+		r.Figure, r.Datadog = value.name, new(value.value)
+		rows = append(rows, r.skipped("Tidemark's decision does not use this metric"))
+	}
+	return rows
+}
+
+type namedValue struct {
+	name  string
+	value float64
+}
+
+func (w *wpa) values() []namedValue {
+	var values []namedValue
+	for _, metric := range w.Status.CurrentMetrics {
+		if metric.External != nil {
+			values = append(values, namedValue{metric.External.MetricName, inspect.Float(metric.External.CurrentValue)})
+		} else if metric.Resource != nil {
+			values = append(values, namedValue{string(metric.Resource.Name), inspect.Float(metric.Resource.CurrentAverageValue)})
+		}
+	}
+	return values
+}
+
+// failing returns the condition if it is False, and otherwise the zero value.
+func (w *wpa) failing(kind wpav1alpha1.ConditionType) wpav1alpha1.Condition {
+	for _, condition := range w.Status.Conditions {
+		if condition.Type == kind && condition.Status == corev1.ConditionFalse {
+			return condition
+		}
+	}
+	return wpav1alpha1.Condition{}
+}
+
+func decidingStep(advice *recommendationv1alpha1.Recommendation) recommendationv1alpha1.Step {
+	for _, step := range slices.Backward(advice.Steps) {
+		if !slices.Contains(unappliedSteps, step.Reason) {
+			return step
+		}
+	}
+	return recommendationv1alpha1.Step{}
+}
+
+func join(first, second string) string {
+	if first == "" || second == "" {
+		return first + second
+	}
+	return first + "; " + second
+}

@@ -1,0 +1,91 @@
+package doctor
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/inspect"
+	"github.com/tidemark-autoscaler/tidemark/internal/leader"
+)
+
+const everyExternalMetric = "*.external.metrics.k8s.io"
+
+func (e *examination) checkRBAC(ctx context.Context) []finding {
+	if e.tidemark == nil {
+		return []finding{couldNotCheck("Tidemark's rights", e.tidemarkErr)}
+	}
+	own := serviceAccount(e.tidemark.Namespace, e.tidemark.serviceAccount())
+	denied, err := e.lacking(ctx, own, e.neededRights())
+	if err != nil {
+		return []finding{couldNotCheck("anyone's rights", err)}
+	}
+	findings := []finding{pass("%s has the rights that Tidemark needs to run", own.user)}
+	if len(denied) > 0 {
+		findings[0] = fail("%s lacks these rights", own.user).about(denied).mend("apply the roles and bindings in Tidemark's chart or manifest again")
+	}
+	if e.holdsSlot() {
+		findings = append(findings, e.checkHPAController(ctx))
+	}
+	return append(findings, e.checkTargets(ctx, own)...)
+}
+
+// neededRights leaves out those of features that an installation may never use.
+func (e *examination) neededRights() []right {
+	t := e.tidemark
+	home := t.Namespace
+	var needed []right
+	need := func(verbs, resource, namespace, name string) {
+		needed = append(needed, rights(verbs, resource, namespace, name)...)
+	}
+	for _, resource := range []string{
+		"watermarkpodautoscalers.datadoghq.com", "datadogmetrics.datadoghq.com", "scalingpolicies.tidemark.dev",
+		"horizontalpodautoscalers.autoscaling", "pods", "deployments.apps", "statefulsets.apps", "replicasets.apps",
+	} {
+		need("list watch", resource, "", "")
+	}
+	need("create", "tokenreviews.authentication.k8s.io", "", "")
+	need("create", "subjectaccessreviews.authorization.k8s.io", "", "")
+	need("get", "configmaps", metav1.NamespaceSystem, "extension-apiserver-authentication")
+	need("list watch", "configmaps", home, "")
+	if t.namespaceSelector != "" {
+		need("list watch", "namespaces", "", "")
+	}
+	if slices.ContainsFunc(t.delegates, func(flag string) bool { return !strings.Contains(flag, "cert-file=") }) {
+		need("list", everyExternalMetric, "", "")
+	}
+	if t.certFile == "" && e.advisor != nil {
+		need("get update", "secrets", home, e.advisor.Spec.Service.Name+"-certificates")
+		need("patch", "apiservices.apiregistration.k8s.io", "", inspect.AdvisorAPIService)
+		if e.holdsSlot() {
+			need("patch", "apiservices.apiregistration.k8s.io", "", inspect.MetricsAPIService)
+		}
+	}
+	if t.dryRun {
+		return needed
+	}
+	need("patch", "watermarkpodautoscalers.datadoghq.com/status", "", "")
+	need("patch", "datadogmetrics.datadoghq.com/status", "", "")
+	need("patch", "scalingpolicies.tidemark.dev/status", "", "")
+	need("create", "events", "", "")
+	if t.leaderElect {
+		need("create", "configmaps", home, "")
+		need("create", "leases.coordination.k8s.io", home, "")
+		need("get update", "leases.coordination.k8s.io", home, leader.LeaseName)
+	}
+	return needed
+}
+
+func (e *examination) checkHPAController(ctx context.Context) finding {
+	controller := serviceAccount(metav1.NamespaceSystem, "horizontal-pod-autoscaler")
+	switch denied, err := e.lacking(ctx, controller, rights("list", everyExternalMetric, "", "")); {
+	case err != nil:
+		return couldNotCheck("the HPA controller's rights", err)
+	case len(denied) > 0:
+		return fail("the HPA controller, %s, may not read external metrics", controller.user).
+			mend("bind it to the ClusterRole tidemark-external-metrics-reader")
+	}
+	return pass("the HPA controller may read external metrics")
+}

@@ -1,0 +1,50 @@
+package plugin
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+
+	"sigs.k8s.io/yaml"
+)
+
+// Format is the --output flag of a command that prints a report and not
+// Kubernetes objects. The zero value is text for people.
+type Format string
+
+func (f *Format) String() string { return string(*f) }
+
+// Type names the flag's value in help.
+func (*Format) Type() string { return "string" }
+
+// Set accepts json and yaml.
+func (f *Format) Set(value string) error {
+	if value != "json" && value != "yaml" {
+		return errors.New("use json or yaml")
+	}
+	*f = Format(value)
+	return nil
+}
+
+// Report is what a command found.
+type Report interface {
+	WriteText(io.Writer) error
+}
+
+// Write prints report in this format.
+func (f Format) Write(out io.Writer, report Report) error {
+	switch f {
+	case "json":
+		encoder := json.NewEncoder(out)
+		encoder.SetIndent("", "    ")
+		encoder.SetEscapeHTML(false)
+		return encoder.Encode(report)
+	case "yaml":
+		text, err := yaml.Marshal(report)
+		if err == nil {
+			_, err = out.Write(text)
+		}
+		return err
+	}
+	return report.WriteText(out)
+}
