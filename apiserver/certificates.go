@@ -1,10 +1,8 @@
 package apiserver
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"os"
 
 	corev1 "k8s.io/api/core/v1"
 	genericapiserver "k8s.io/apiserver/pkg/server"
@@ -31,7 +29,7 @@ func (o *Options) keepCertificates(serving *genericapiserver.SecureServingInfo, 
 	}
 	events := record.NewBroadcaster()
 	keeper, err := certificates.New(context.Background(), certificates.Config{
-		Service:     certificates.Service{Namespace: cmp.Or(deps.Namespace, os.Getenv("POD_NAMESPACE")), Name: o.serviceName},
+		Service:     certificates.Service{Namespace: deps.Namespace, Name: o.serviceName},
 		APIServices: apiServices,
 		Supplied:    serving.Cert,
 		Cluster:     cluster,

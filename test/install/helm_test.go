@@ -1,0 +1,138 @@
+package install
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+
+	authorizationv1 "k8s.io/api/authorization/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+func TestHelmInstallsUpgradesAndUninstalls(t *testing.T) {
+	r := newRelease(t, "autoscaling")
+	if notes := r.helm("install"); !strings.Contains(notes, "create secret generic datadog-keys") {
+		t.Errorf("the notes do not mention the missing keys:\n%s", notes)
+	}
+	kubectl(t, "apply", "-f", "testdata/wpa.yaml")
+	eventually(t, func() error {
+		pods, err := cluster.Kube.CoreV1().Pods(r.namespace).List(t.Context(), metav1.ListOptions{})
+		if err == nil && len(pods.Items) != 2 {
+			err = fmt.Errorf("%d pods passed the restricted level, want 2", len(pods.Items))
+		}
+		return err
+	})
+	expectAggregatedRoles(t)
+
+	r.helm("upgrade", "--values=testdata/upgrade.yaml")
+	replica := r.runReplica()
+	account := "system:serviceaccount:" + r.namespace + ":tidemark"
+	expectAccess(t, account, true, authorizationv1.ResourceAttributes{Namespace: "default", Verb: "patch", Resource: "pods"})
+	expectAccess(t, account, false, authorizationv1.ResourceAttributes{Namespace: "kube-system", Verb: "patch", Resource: "pods"})
+	expectAccess(t, account, true, authorizationv1.ResourceAttributes{Verb: "update", Group: "apps.kruise.io", Resource: "clonesets", Subresource: "scale"})
+	expectAccess(t, account, true, authorizationv1.ResourceAttributes{Verb: "list", Group: "external.metrics.k8s.io", Resource: "queue_length"})
+	expectAccess(t, account, false, authorizationv1.ResourceAttributes{Namespace: r.namespace, Verb: "get", Resource: "secrets", Name: "datadog-keys"})
+
+	// With the replica gone, nothing would mend a caBundle that Helm removed.
+	must(t, replica.Kill())
+	before, bundle := r.versions(), field(get(t, apiServices, advisorAPI), "spec", "caBundle")
+	r.helm("upgrade", "--values=testdata/upgrade.yaml")
+	if r.versions() != before || field(get(t, apiServices, advisorAPI), "spec", "caBundle") != bundle {
+		t.Error("an upgrade with the same values changed something")
+	}
+
+	r.helm("uninstall")
+	expectCleanRemoval(t)
+	_, err := cluster.Kube.CoreV1().Namespaces().Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "doomed"}}, metav1.CreateOptions{})
+	must(t, err)
+	kubectl(t, "delete", "namespace", "doomed", r.namespace, "--timeout="+patience.String())
+}
+
+func TestHelmLeavesOtherOwnersAlone(t *testing.T) {
+	r := newRelease(t, "beside")
+	kubectl(t, "create", "-f", manifests+"/crds")
+	// Datadog's schemas differ from ours in their descriptions.
+	kubectl(t, "patch", "crd", wpaCRD, "--type=json", "-p", `[{"op": "add", "path": "/spec/versions/0/schema/openAPIV3Schema/description", "value": "theirs"}]`)
+	kubectl(t, "apply", "--server-side", "--field-manager=other", "-f", "testdata/other-provider.yaml")
+	t.Cleanup(func() {
+		must(t, cluster.Dynamic.Resource(apiServices).Delete(context.Background(), externalMetricsAPI, metav1.DeleteOptions{}))
+	})
+	crdVersions := func() string {
+		return kubectl(t, "get", "crds", "--output=jsonpath={.items[*].metadata['generation','labels','annotations']}")
+	}
+	crdsBefore := crdVersions()
+	expectServedBy := func(namespace string) {
+		t.Helper()
+		if got := field(get(t, apiServices, externalMetricsAPI), "spec", "service", "namespace"); got != namespace {
+			t.Fatalf("external metrics are served from %s, want %s", got, namespace)
+		}
+	}
+
+	const refusal = "is served by other/provider. Set externalMetrics.register=false"
+	_, err := r.tryHelm("install", "--take-ownership")
+	expectRefusal(t, err, refusal)
+	_, err = cluster.Kubectl(t.Context(), "apply", "--server-side", "--dry-run=server", "-f", manifests+"/install.yaml")
+	expectRefusal(t, err, `conflicts with "other"`)
+
+	r.helm("install", "--set=dryRun=true")
+	r.runReplica()
+	expectServedBy("other")
+
+	// From here on, the steps are those of docs/install.md.
+	bundle := kubectl(t, "get", "secret", "tidemark-certificates", "-n", r.namespace, `--output=jsonpath={.data.ca\.crt}`)
+	kubectl(t, "patch", "apiservice", externalMetricsAPI, "--type=merge", "-p", fmt.Sprintf(
+		`{"spec": {"service": {"namespace": %q, "name": "tidemark", "port": 8443}, "caBundle": %q, "insecureSkipTLSVerify": null}}`, r.namespace, bundle))
+	r.helm("upgrade", "--reuse-values", "--set=externalMetrics.register=true", "--take-ownership", "--force-conflicts")
+	expectServedBy(r.namespace)
+
+	kubectl(t, "patch", "apiservice", externalMetricsAPI, "--type=merge", "-p", `{"metadata": {"annotations": {"helm.sh/resource-policy": "keep"}},
+		"spec": {"service": {"namespace": "other", "name": "provider", "port": 443}, "caBundle": null, "insecureSkipTLSVerify": true}}`)
+	_, err = r.tryHelm("upgrade", "--reuse-values", "--force-conflicts")
+	expectRefusal(t, err, refusal)
+	r.helm("upgrade", "--reuse-values", "--set=externalMetrics.register=false")
+	r.helm("uninstall")
+	expectServedBy("other")
+	if after := crdVersions(); after != crdsBefore {
+		t.Errorf("the CRDs changed from %s to %s", crdsBefore, after)
+	}
+}
+
+func expectAggregatedRoles(t *testing.T) {
+	t.Helper()
+	kubectl(t, "create", "rolebinding", "viewer", "--clusterrole=view", "--user=viewer")
+	kubectl(t, "create", "rolebinding", "admin", "--clusterrole=admin", "--user=owner")
+	wpas := func(verb string) authorizationv1.ResourceAttributes {
+		return authorizationv1.ResourceAttributes{Namespace: "default", Verb: verb, Group: "datadoghq.com", Resource: "watermarkpodautoscalers"}
+	}
+	expectAccess(t, "owner", true, wpas("create"))
+	expectAccess(t, "owner", true, wpas("list"))
+	expectAccess(t, "viewer", true, authorizationv1.ResourceAttributes{Namespace: "default", Verb: "list", Group: "advisor.tidemark.dev", Resource: "recommendations"})
+	expectAccess(t, "viewer", false, wpas("create"))
+}
+
+func expectAccess(t *testing.T, user string, want bool, request authorizationv1.ResourceAttributes) {
+	t.Helper()
+	eventually(t, func() error {
+		review, err := cluster.Kube.AuthorizationV1().SubjectAccessReviews().Create(t.Context(), &authorizationv1.SubjectAccessReview{
+			Spec: authorizationv1.SubjectAccessReviewSpec{User: user, ResourceAttributes: &request},
+		}, metav1.CreateOptions{})
+		if err == nil && review.Status.Allowed != want {
+			err = fmt.Errorf("allowed is %t for %s to %+v", review.Status.Allowed, user, request)
+		}
+		return err
+	})
+}
+
+// expectCleanRemoval requires the objects of testdata/wpa.yaml to outlive the release.
+func expectCleanRemoval(t *testing.T) {
+	t.Helper()
+	if exists(t, apiServices, advisorAPI) || exists(t, apiServices, externalMetricsAPI) {
+		t.Error("an APIService remains, and would block the deletion of namespaces")
+	}
+	if deleted := kubectl(t, "get", "crds", "--output=jsonpath={.items[*].metadata.deletionTimestamp}"); deleted != "" {
+		t.Error("a CRD is being deleted")
+	}
+	kubectl(t, "get", "-f", "testdata/wpa.yaml")
+}
