@@ -14,6 +14,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/utils/clock"
 
+	"github.com/tidemark-autoscaler/tidemark/internal/bulletin"
 	"github.com/tidemark-autoscaler/tidemark/internal/permit"
 	"github.com/tidemark-autoscaler/tidemark/internal/statusqueue"
 	"github.com/tidemark-autoscaler/tidemark/internal/watch"
@@ -38,9 +39,11 @@ const (
 // Dependencies are what a Provider shares with the rest of the server. The
 // caller runs Gate and Statuses.
 type Dependencies struct {
-	Dynamic    dynamic.Interface
-	Gate       *permit.Gate
-	Statuses   *statusqueue.Queue
+	Dynamic  dynamic.Interface
+	Gate     *permit.Gate
+	Statuses *statusqueue.Queue
+	// Board carries results between replicas. With none, this one polls for itself.
+	Board      *bulletin.Board
 	Registerer prometheus.Registerer
 	Clock      clock.WithTickerAndDelayedExecution
 	// DryRun halves the share of the rate limit, and gives it up first.
@@ -54,6 +57,7 @@ type Provider struct {
 	objects   *watch.Cache[*ddm.Object]
 	results   store.Store
 	poller    *poll.Poller
+	board     *bulletin.Board
 	statuses  *ddm.Writer
 	telemetry *telemetry.Telemetry
 	tracking  tracking
@@ -67,7 +71,7 @@ func New(options *Options, deps Dependencies) (*Provider, error) {
 		return nil, errors.New("the provider's options have not been completed")
 	}
 	s := options.settings
-	p := &Provider{settings: s, clock: deps.Clock, tracking: newTracking()}
+	p := &Provider{settings: s, clock: deps.Clock, board: deps.Board, tracking: newTracking()}
 
 	p.telemetry = telemetry.New(deps.Clock, p.snapshot)
 	client := datadog.NewClient(datadog.Config{
@@ -75,6 +79,8 @@ func New(options *Options, deps Dependencies) (*Provider, error) {
 	})
 	p.poller = poll.New(schedule.New(scheduleConfig(s, deps.DryRun), &p.results), client, deps.Clock,
 		poll.Hooks{Changed: p.resultsChanged, Replied: p.telemetry.Replied})
+	p.poller.FollowRole(p.board.Polling)
+	p.board.OnRoleChange(func() { p.poller.FollowRole(p.board.Polling) })
 
 	decode := func(raw *unstructured.Unstructured) *ddm.Object { return ddm.Decode(raw, s.Variables) }
 	p.objects = watch.Custom(deps.Dynamic, v1alpha1.Resource, decode, watch.Options[*ddm.Object]{})
@@ -111,9 +117,9 @@ func scheduleConfig(s *settings.Settings, dryRun bool) schedule.Config {
 // changed other than by expiring. It must not block.
 func (p *Provider) OnChange(listener func(Consumer)) { p.listeners = append(p.listeners, listener) }
 
-// HasSynced reports whether DatadogMetrics have been listed. It does not depend
-// on Datadog.
-func (p *Provider) HasSynced() bool { return p.objects.HasSynced() }
+// HasSynced reports whether DatadogMetrics and shared values have been read. It
+// does not depend on Datadog.
+func (p *Provider) HasSynced() bool { return p.objects.HasSynced() && p.board.HasSynced() }
 
 // Run polls Datadog and follows DatadogMetrics until ctx ends.
 func (p *Provider) Run(ctx context.Context) {

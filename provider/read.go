@@ -114,6 +114,8 @@ func (p *Provider) reading(from source, result *store.Result, now time.Time) Rea
 	switch {
 	case result.Fault.Failed():
 		reading.Failure = p.explain(from, result.Fault)
+	case reading.Sample == nil && result.Inherited && !from.isOutdated(*result.Point):
+		// It expired while nobody led, which says nothing of the metric: its refresh is awaited.
 	case reading.Sample == nil || from.isOutdated(*result.Point):
 		reading.Failure = explainAge(from, *result.Point, now)
 	}

@@ -151,6 +151,9 @@ func (p *Provider) replaceSubscription(consumer Consumer, after subscription) (o
 func (p *Provider) addHold(h hold) {
 	p.tracking.holds[h.source.key] = append(p.tracking.holds[h.source.key], h)
 	p.poller.Retain(h.source.key, h.namespace())
+	if len(p.tracking.holds[h.source.key]) == 1 {
+		p.startSharing(h.source.key)
+	}
 }
 
 func (p *Provider) dropHold(h hold) {
@@ -158,6 +161,7 @@ func (p *Provider) dropHold(h hold) {
 	index := slices.Index(holds, h)
 	if p.tracking.holds[h.source.key] = slices.Delete(holds, index, index+1); len(holds) == 1 {
 		delete(p.tracking.holds, h.source.key)
+		p.board.Leave(p.noticeOf(h.source.key))
 	}
 	p.poller.Release(h.source.key, h.namespace())
 }
@@ -167,6 +171,9 @@ func (p *Provider) resultsChanged(changes []store.Change) {
 	p.notify(consumers)
 	for _, name := range objects {
 		p.statuses.Review(name)
+	}
+	for _, change := range changes {
+		p.share(change.Key, change.After)
 	}
 }
 

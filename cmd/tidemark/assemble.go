@@ -56,7 +56,8 @@ func assemble(o *options) (*parts, error) {
 	statuses, registry := statusqueue.New(statusqueue.DefaultBudget), prometheus.NewRegistry()
 
 	metrics, err := provider.New(o.provider, provider.Dependencies{
-		Dynamic: dynamicClient, Gate: gate, Statuses: statuses, Registerer: registry, Clock: clock.RealClock{}, DryRun: o.dryRun,
+		Dynamic: dynamicClient, Gate: gate, Statuses: statuses, Board: board,
+		Registerer: registry, Clock: clock.RealClock{}, DryRun: o.dryRun,
 	})
 	if err != nil {
 		return nil, err

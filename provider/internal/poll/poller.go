@@ -60,6 +60,17 @@ func (p *Poller) Request(key store.Key) (slot *store.Slot) {
 	return slot
 }
 
+// Inherit takes a retained key's result from another process.
+func (p *Poller) Inherit(key store.Key, result store.Result) {
+	p.update(func(now time.Time) { p.scheduler.Inherit(now, key, result) })
+}
+
+// FollowRole refreshes retained keys only while polling says so. It is asked
+// under the lock, so that of two changes at once the later holds.
+func (p *Poller) FollowRole(polling func() bool) {
+	p.update(func(now time.Time) { p.scheduler.SetStandby(now, !polling()) })
+}
+
 // Stats returns the present pace.
 func (p *Poller) Stats() (stats schedule.Stats) {
 	p.locked(func(now time.Time) { stats = p.scheduler.Stats(now) })

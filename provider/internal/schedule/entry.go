@@ -7,7 +7,7 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/store"
 )
 
-// entry is the state of one key. It is either in a lane or in a job.
+// entry is the state of one key. It is in a lane or in a job, unless it stands by.
 type entry struct {
 	key    store.Key
 	slot   *store.Slot

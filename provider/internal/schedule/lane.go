@@ -101,11 +101,13 @@ func (l *lane) putBack(job *Job) {
 }
 
 func (s *Scheduler) enqueue(e *entry, due time.Time) {
+	if e.due, e.job = due, nil; s.standsBy(e) {
+		return
+	}
 	key := e.laneKey()
 	if s.lanes[key] == nil {
 		s.lanes[key] = &lane{key: key}
 	}
-	e.due, e.job = due, nil
 	heap.Push(s.lanes[key], e)
 }
 

@@ -64,6 +64,9 @@ type Scheduler struct {
 	refusedInARow  int
 	nextPacedSplit time.Time
 
+	// standby is set while another replica refreshes the retained keys.
+	standby bool
+
 	demand    *demand // nil when it must be counted again
 	gatherEnd time.Time
 	nextSweep time.Time

@@ -48,7 +48,9 @@ func (s *Scheduler) sweep(now time.Time) {
 func (s *Scheduler) settleNewcomers(st *step) {
 	for ; len(s.newcomers) > 0; s.newcomers[0], s.newcomers = nil, s.newcomers[1:] {
 		e := s.newcomers[0]
-		if e.removed || e.slot.Result() != nil {
+		result := e.slot.Result()
+		notYetDue := result != nil && e.due.Sub(e.added) > gathering // it has an inherited one
+		if e.removed || s.standsBy(e) || result.IsOwn() || notYetDue {
 			continue
 		}
 		if deadline := e.added.Add(s.config.Patience); deadline.After(st.now) {

@@ -15,37 +15,43 @@ type Key struct {
 // any replica: how old a point may be is applied by whoever reads it.
 type Result struct {
 	// Point is the last good one, and outlives failed refreshes.
-	Point *Point
+	Point *Point `json:"point,omitempty"`
 	// Groups holds the points of a grouped query's latest refresh, by tag value.
-	Groups map[string]Point
+	Groups map[string]Point `json:"groups,omitempty"`
 	// Fault is zero when the latest refresh succeeded.
-	Fault Fault
+	Fault Fault `json:"fault,omitzero"`
+	// Inherited is set when another process fetched it.
+	Inherited bool `json:"-"`
 }
+
+// IsOwn reports whether there is a result, and this process fetched it.
+func (r *Result) IsOwn() bool { return r != nil && !r.Inherited }
 
 // Point is a finite value chosen from a series.
 type Point struct {
-	Value float64
+	Value float64 `json:"value"`
 	// Start and Width describe its bucket. Width is 0 where it is unknown.
-	Start time.Time
-	Width time.Duration
+	Start time.Time     `json:"start"`
+	Width time.Duration `json:"width,omitempty"`
 	// FirstSeen and LastSeen are the first and the latest refresh that chose it.
-	FirstSeen, LastSeen time.Time
+	FirstSeen time.Time `json:"firstSeen"`
+	LastSeen  time.Time `json:"lastSeen"`
 	// Slowdown is how much later than usual the next refresh is planned.
-	Slowdown time.Duration
+	Slowdown time.Duration `json:"slowdown,omitempty"`
 }
 
 // Fault says why a refresh gave no point.
 type Fault struct {
-	Kind FaultKind
+	Kind FaultKind `json:"kind"`
 	// Detail is what Datadog or the network said. It holds no key, but for
 	// Rejected it may quote the expanded query.
-	Detail string
+	Detail string `json:"detail,omitempty"`
 	// Series counts them, for SeveralSeries.
-	Series int
+	Series int `json:"series,omitempty"`
 	// OnlyNulls tells a series without values from none, for Empty and Absent.
-	OnlyNulls bool
+	OnlyNulls bool `json:"onlyNulls,omitempty"`
 	// Lag is the age of the point that a wider window held, for Late.
-	Lag time.Duration
+	Lag time.Duration `json:"lag,omitempty"`
 }
 
 // FaultKind classifies a Fault.

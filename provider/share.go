@@ -1,0 +1,23 @@
+package provider
+
+import (
+	"github.com/tidemark-autoscaler/tidemark/internal/bulletin"
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/store"
+)
+
+// noticeOf includes the endpoint, so that a move to another site inherits nothing.
+func (p *Provider) noticeOf(key store.Key) bulletin.Key {
+	return bulletin.KeyOf("datadog/1 "+p.settings.BaseURL, key)
+}
+
+// startSharing is called, under the tracking lock, when a key gains its first hold.
+func (p *Provider) startSharing(key store.Key) {
+	bulletin.Follow(p.board, p.noticeOf(key), func(result store.Result) { p.poller.Inherit(key, result) })
+	p.share(key, p.results.Find(key).Result()) // an ad-hoc request may have fetched it already
+}
+
+func (p *Provider) share(key store.Key, result *store.Result) {
+	if p.board != nil && result.IsOwn() {
+		p.board.Post(p.noticeOf(key), result)
+	}
+}
