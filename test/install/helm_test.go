@@ -35,6 +35,8 @@ func TestHelmInstallsUpgradesAndUninstalls(t *testing.T) {
 	expectAccess(t, account, true, authorizationv1.ResourceAttributes{Verb: "list", Group: "external.metrics.k8s.io", Resource: "queue_length"})
 	expectAccess(t, account, false, authorizationv1.ResourceAttributes{Namespace: r.namespace, Verb: "get", Resource: "secrets", Name: "datadog-keys"})
 
+	r.expectSeriesOfAlerts(replica)
+
 	// With the replica gone, nothing would mend a caBundle that Helm removed.
 	must(t, replica.Kill())
 	before, bundle := r.versions(), field(get(t, apiServices, advisorAPI), "spec", "caBundle")

@@ -65,7 +65,7 @@ func run(m *testing.M) (err error) {
 		return err
 	})
 	if err = setup.Wait(); err == nil {
-		m.Run()
+		m.Run() // its result becomes the exit status when TestMain returns
 	}
 	if cluster != nil {
 		err = errors.Join(err, cluster.Close())

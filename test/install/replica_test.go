@@ -18,9 +18,14 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/test/process"
 )
 
+type replica struct {
+	*process.Process
+	url string
+}
+
 // runReplica stands in for the kubelet: it runs Tidemark with the Deployment's
 // arguments, variables, files and account, and waits for it to set caBundle.
-func (r release) runReplica() *process.Process {
+func (r release) runReplica() replica {
 	t := r.t
 	t.Helper()
 	deployment, err := cluster.Kube.AppsV1().Deployments(r.namespace).Get(t.Context(), "tidemark", metav1.GetOptions{})
@@ -30,13 +35,21 @@ func (r release) runReplica() *process.Process {
 	must(t, err)
 	port, err := processes.ReservePort()
 	must(t, err)
-	datadog := httptest.NewServer(fakedatadog.New(clock.RealClock{}))
+	standIn := fakedatadog.New(clock.RealClock{})
+	standIn.Set("avg:web.load{app:web}.rollup(30)", 75)
+	datadog := httptest.NewServer(standIn)
 	t.Cleanup(datadog.Close)
 
-	root := r.mountVolumes(pod)
+	// Nothing listens on a reserved port, so the delegate is down.
+	delegatePort, err := processes.ReservePort()
+	must(t, err)
+	local := strings.NewReplacer(
+		"=/etc/", "="+r.mountVolumes(pod)+"/etc/",
+		"https://adapter.monitoring.svc", fmt.Sprint("https://127.0.0.1:", delegatePort),
+	)
 	cmd := exec.Command(processes.Path("tidemark"))
 	for _, arg := range pod.Containers[0].Args {
-		cmd.Args = append(cmd.Args, strings.ReplaceAll(arg, "=/etc/", "="+root+"/etc/"))
+		cmd.Args = append(cmd.Args, local.Replace(arg))
 	}
 	cmd.Args = append(cmd.Args, "--kubeconfig="+kubeconfig, "--datadog-url="+datadog.URL, "--bind-address=127.0.0.1", fmt.Sprint("--secure-port=", port))
 	for _, variable := range pod.Containers[0].Env {
@@ -45,17 +58,17 @@ func (r release) runReplica() *process.Process {
 		}
 		cmd.Env = append(cmd.Env, variable.Name+"="+variable.Value)
 	}
-	replica, err := processes.Start(cmd)
+	running, err := processes.Start(cmd)
 	must(t, err)
-	t.Cleanup(func() { must(t, replica.Kill()) })
+	t.Cleanup(func() { must(t, running.Kill()) })
 
-	must(t, replica.WaitUntil(t.Context(), func(context.Context) error {
+	must(t, running.WaitUntil(t.Context(), func(context.Context) error {
 		if field(get(t, apiServices, advisorAPI), "spec", "caBundle") == "" {
 			return fmt.Errorf("%s has no caBundle", advisorAPI)
 		}
 		return nil
 	}))
-	return replica
+	return replica{running, fmt.Sprintf("https://127.0.0.1:%d", port)}
 }
 
 // mountVolumes writes the files that the pod's volumes list, under the folder that it returns.

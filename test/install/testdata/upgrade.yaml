@@ -1,9 +1,9 @@
 site: datadoghq.eu
 clusterName: east
-namespaceSelector: autoscaler=tidemark
+namespaceSelector: kubernetes.io/metadata.name=default
 watchNamespaces: [default, shop]
 delegates:
-- url: https://127.0.0.1:1
+- url: https://adapter.monitoring.svc
   caConfigMap: adapter-ca
   names: [prometheus_*, queue_length]
   selectorKeys: [scaledobject.keda.sh/name]
@@ -13,7 +13,7 @@ rbac:
   extraScaleTargets: [{apiGroup: apps.kruise.io, resource: clonesets}]
 monitoring:
   datadogAnnotations: true
-  readers: [{kind: User, name: prometheus}]
+  readers: [{kind: ServiceAccount, name: default, namespace: default}]
 networkPolicy:
   enabled: true
   from: [{ipBlock: {cidr: 192.0.2.0/24}}]
