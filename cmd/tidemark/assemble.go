@@ -26,7 +26,7 @@ import (
 )
 
 // assemble connects the parts, and starts none.
-func assemble(o *options) (*parts, error) {
+func assemble(o *options, registry *prometheus.Registry) (*parts, error) {
 	client, err := kubernetes.NewForConfig(o.cluster)
 	if err != nil {
 		return nil, fmt.Errorf("--kubeconfig: %w", err)
@@ -53,7 +53,7 @@ func assemble(o *options) (*parts, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--kubeconfig: %w", err)
 	}
-	statuses, registry := statusqueue.New(statusqueue.DefaultBudget), prometheus.NewRegistry()
+	statuses := statusqueue.New(statusqueue.DefaultBudget)
 
 	metrics, err := provider.New(o.provider, provider.Dependencies{
 		Dynamic: dynamicClient, Gate: gate, Statuses: statuses, Board: board,

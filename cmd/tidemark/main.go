@@ -8,6 +8,7 @@ import (
 	"strings"
 	_ "time/tzdata" // schedules name time zones, and the image has no zone files
 
+	"github.com/prometheus/client_golang/prometheus"
 	"github.com/spf13/cobra"
 	genericapiserver "k8s.io/apiserver/pkg/server"
 	cliflag "k8s.io/component-base/cli/flag"
@@ -48,7 +49,7 @@ DD_APP_KEY or in files.`,
 			if err := settings.complete(lookupEnv); err != nil {
 				return err
 			}
-			parts, err := assemble(settings)
+			parts, err := assemble(settings, prometheus.NewRegistry())
 			if err != nil {
 				return err
 			}

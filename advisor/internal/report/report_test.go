@@ -98,9 +98,9 @@ func TestQuantity(t *testing.T) {
 
 func TestSeriesSurviveAwkwardNames(t *testing.T) {
 	reports := []*Report{reportOn(start, decision.History{}, sampleOf(60), sampleOf(70))}
-	registry := prometheus.NewRegistry()
+	registry := prometheus.NewPedanticRegistry()
 	registry.MustRegister(NewCollector(slices.Values(reports), clock.RealClock{}, []string{"example.com/team", "example_com/team", "namespace", "1st"}))
-	want := `# HELP wpa_controller_labels_info The WPA's labels that DD_LABELS_AS_TAGS lists.
+	want := `# HELP wpa_controller_labels_info Always 1, with the WPA labels that DD_LABELS_AS_TAGS lists.
 # TYPE wpa_controller_labels_info gauge
 wpa_controller_labels_info{_st="",dry_run="false",example_com_team="a\"b",namespace="shop",resource_kind="",resource_name="",resource_namespace="shop",target_name="",wpa_name="web",wpa_namespace="shop"} 1
 `

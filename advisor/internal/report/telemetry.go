@@ -38,9 +38,9 @@ var (
 	lowMisspelt      = describe("low_watermak", "The same as low_watermark.", "metric_name")
 	highMisspelt     = describe("high_watermak", "The same as high_watermark.", "metric_name")
 	proposalSeries   = describe("replicas_scaling_proposal", "The replica count that a metric asks for.", "metric_name")
-	restricted       = describe("restricted_scaling", "1 while this reason restricts scaling.", "reason")
-	countdown        = describe("transition_countdown", "Seconds left of a forbidden window.", "transition")
-	conditionsSeries = describe("conditions", "1 while this condition is true.", "condition")
+	restricted       = describe("restricted_scaling", "1 while this reason restricts scaling: within_bounds, upscale_capping or downscale_capping.", "reason")
+	countdown        = describe("transition_countdown", "Seconds left of the upscale or downscale forbidden window.", "transition")
+	conditionsSeries = describe("conditions", "1 while this condition is true: able_to_scale, scaling_limited or scaling_blocked.", "condition")
 	lifecycle        = describe("lifecycle_control_status", "1 while a DatadogMonitor blocks scaling.", "lifecycle_status", "monitor_name", "monitor_namespace")
 
 	notInLabelName = regexp.MustCompile(`^[^a-zA-Z]+|[^a-zA-Z0-9_]`)
@@ -65,12 +65,19 @@ func NewCollector(reports iter.Seq[*Report], clock clock.PassiveClock, labelKeys
 			names, c.labelKeys = append(names, name), append(c.labelKeys, key)
 		}
 	}
-	c.labelsInfo = describe("labels_info", "The WPA's labels that DD_LABELS_AS_TAGS lists.", names[len(wpaLabels):]...)
+	c.labelsInfo = describe("labels_info", "Always 1, with the WPA labels that DD_LABELS_AS_TAGS lists.", names[len(wpaLabels):]...)
 	return c
 }
 
-// Describe sends nothing, which registers the collector as unchecked.
-func (*Collector) Describe(chan<- *prometheus.Desc) {}
+// Describe implements prometheus.Collector.
+func (c *Collector) Describe(out chan<- *prometheus.Desc) {
+	for _, desc := range []*prometheus.Desc{
+		minReplicas, maxReplicas, dryRunSeries, activeSeries, effective, replicasUp, replicasDown, valueSeries, lowWatermark, highWatermark,
+		lowMisspelt, highMisspelt, proposalSeries, restricted, countdown, conditionsSeries, lifecycle, c.labelsInfo,
+	} {
+		out <- desc
+	}
+}
 
 // Collect implements prometheus.Collector.
 func (c *Collector) Collect(out chan<- prometheus.Metric) {

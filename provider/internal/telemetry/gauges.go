@@ -53,7 +53,7 @@ var (
 	allowed   = gauge("tidemark_datadog_allowed_requests_per_hour", "Rate that Tidemark allows itself.")
 	projected = gauge("tidemark_datadog_projected_requests_per_hour", "Rate that refreshes take at the period in force.")
 	wanted    = gauge("tidemark_datadog_wanted_requests_per_hour", "Rate that refreshes would take at the configured period.")
-	queries   = gauge("tidemark_datadog_queries", "Queries being kept fresh.", "use")
+	queries   = gauge("tidemark_datadog_queries", "Queries being kept fresh, by use: autoscaler or adhoc.", "use")
 	apart     = gauge("tidemark_datadog_isolated_queries", "Queries that failed when sent alone, and are kept out of batches.")
 )
 

@@ -47,7 +47,7 @@ func New(clock clock.PassiveClock, snapshot func() Snapshot) *Telemetry {
 		clock:    clock,
 		snapshot: snapshot,
 		requests: prometheus.NewCounterVec(prometheus.CounterOpts{
-			Name: "datadog_requests", Help: "Requests to Datadog, by outcome."}, []string{"status"}),
+			Name: "datadog_requests", Help: "Requests to Datadog, by outcome: success, rate_limit_error, unprocessable_entity_error, response_error, other_http_error or unknown_error."}, []string{"status"}),
 		requestTime: prometheus.NewHistogram(prometheus.HistogramOpts{
 			Name: "external_metrics_retriever_elapsed", Help: "Seconds that each request to Datadog took."}),
 		apiRequests: prometheus.NewCounterVec(prometheus.CounterOpts{
