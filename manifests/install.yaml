@@ -82,10 +82,10 @@ metadata:
 rules:
 - apiGroups: [datadoghq.com]
   resources: [watermarkpodautoscalers, datadogmetrics]
-  verbs: [create, update, patch, delete, deletecollection]
+  verbs: [get, list, watch, create, update, patch, delete, deletecollection]
 - apiGroups: [tidemark.dev]
   resources: [scalingpolicies]
-  verbs: [create, update, patch, delete, deletecollection]
+  verbs: [get, list, watch, create, update, patch, delete, deletecollection]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

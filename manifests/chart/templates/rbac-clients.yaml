@@ -63,7 +63,7 @@ kind: ClusterRole
 rules:
 - apiGroups: [datadoghq.com]
   resources: [watermarkpodautoscalers, datadogmetrics]
-  verbs: [create, update, patch, delete, deletecollection]
+  verbs: [get, list, watch, create, update, patch, delete, deletecollection]
 - apiGroups: [tidemark.dev]
   resources: [scalingpolicies]
-  verbs: [create, update, patch, delete, deletecollection]
+  verbs: [get, list, watch, create, update, patch, delete, deletecollection]
