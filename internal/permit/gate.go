@@ -80,6 +80,9 @@ func (g *Gate) SetLeading(leading bool) {
 	}
 }
 
+// Following reports whether this replica leaves the work to a leader. A dry run has none.
+func (g *Gate) Following() bool { return !g.dryRun && !g.leading.Load() }
+
 // Check says whether objects in namespace may be written now.
 func (g *Gate) Check(namespace string) Verdict {
 	if g.dryRun {

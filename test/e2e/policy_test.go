@@ -48,6 +48,8 @@ func TestPolicyStatusAndPause(t *testing.T) {
 
 	kubectl(t, "-n", web.namespace, "delete", "scalingpolicy", "web")
 	prints(t, `^younger +web +False +InvalidSpec`, policies...)
+	web.explains("^Paused 2>3: no scale down until the ScalingPolicy is corrected")
+	kubectl(t, "-n", web.namespace, "delete", "scalingpolicy", "younger")
 	web.reaches(2)
 }
 

@@ -36,8 +36,7 @@ func decodePolicy(object *unstructured.Unstructured) *Policy {
 	}
 	var stored policyv1alpha1.ScalingPolicy
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &stored); err != nil {
-		// Whatever it meant to keep must not be removed meanwhile.
-		policy.Controls.PauseDown = true
+		policy.Controls.Broken = true
 		policy.Problem = fmt.Errorf("the policy cannot be read, so it pauses scaling down until it is corrected: %w", err)
 	} else {
 		policy.Controls, policy.Problem = spec.CompileControls(&stored.Spec)

@@ -35,6 +35,7 @@ func TestHoldsBeatEverything(t *testing.T) {
 		{"pause beats min", of(fresh(70)), func(s *scene) { s.PauseUp, s.Min = true, 12 }, "WithinWatermarks 10, TooFewReplicas 12, Paused 10"},
 		{"pause beats the fallback", of(failed), func(s *scene) { s.PauseUp, s.FallbackReplicas = true, 20 }, "MetricFailed 10, Fallback 20, Paused 10"},
 		{"a freeze beats max", of(fresh(70)), func(s *scene) { s.Holds, s.Max = []decision.Hold{freeze}, 5 }, "WithinWatermarks 10, TooManyReplicas 5, Frozen 10"},
+		{"a broken policy beats max", of(fresh(70)), func(s *scene) { s.Broken, s.Max = true, 5 }, "WithinWatermarks 10, TooManyReplicas 5, Paused 10"},
 		{"a freeze allows up", of(fresh(120)), func(s *scene) { s.Holds = []decision.Hold{freeze} }, "AboveHighWatermark 12"},
 		{"a freeze expires", of(fresh(40)), func(s *scene) {
 			s.Holds = []decision.Hold{freeze}
@@ -135,6 +136,8 @@ func TestScaleToZero(t *testing.T) {
 	runScenes(t, []sceneCase{
 		{"needs every metric", of(fresh(0), fresh(70)), idle(nothing), "ZeroDistrusted 10"},
 		{"needs External metrics", of(fresh(0)), idle(func(s *scene) { s.Metrics[0].Source = decision.Resource }), "BelowLowWatermark 1, ScaleDownLimit 8"},
+		{"needs ready pods, without which any throughput is 0", of(fresh(0)), idle(func(s *scene) { s.Pods.Ready = 0 }), "TooFewReadyPods 10"},
+		{"a metric that needs pods wakes", of(decision.Sample{}), asleep(func(s *scene) { s.Metrics[0].Source = decision.Recommender }), "WakeFromZero 1"},
 		{"waits for the window", of(fresh(0)), idle(func(s *scene) { s.LastScale = now }), "ZeroDistrusted 10, ScaleToZero 0, BackoffDownscale 10"},
 		{"yields to a schedule's minimum", of(fresh(0)), idle(func(s *scene) { s.addSchedule(0, 1, 0) }), "ZeroDistrusted 10, Schedule 10"},
 		{"yields to a busy pod", of(fresh(0)), idle(func(s *scene) { s.Min, s.Protection = 2, &decision.Protection{Floor: 1} }), "ZeroDistrusted 10, ScaleToZero 0, ScaleInProtection 2"},

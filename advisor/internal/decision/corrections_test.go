@@ -143,3 +143,18 @@ func TestPendingPodStopsCountingWhenItsDelayEnds(t *testing.T) {
 		t.Errorf("before the delay ends: %+v; after: %+v", before, after)
 	}
 }
+
+func TestPodsThatComeAndGoDoNotBlockAScaleDown(t *testing.T) {
+	s := newScene(fresh(75))
+	s.Down.LimitPercent = 99
+	s.setReplicas(100)
+	for ready := int32(100); ready >= 80; ready-- { // more falls than are remembered one by one
+		s.wait(time.Second)
+		s.Pods.Ready = ready
+		s.decide()
+	}
+	s.Samples[0] = decision.Sample{HasValue: true, Value: 25, Time: s.now.Add(-4 * time.Second)}
+	wantSteps(t, s.decide(), "BelowLowWatermark 42")
+	s.Samples[0].Time = now
+	wantSteps(t, s.decide(), "BelowLowWatermark 50")
+}

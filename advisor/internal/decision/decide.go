@@ -12,6 +12,7 @@ func Decide(policy Policy, seen Observation, past History, now time.Time) (Decis
 	d.Ready = min(seen.Pods.Ready, seen.StatusReplicas)
 	d.Steps = make([]Step, 0, 3)
 	d.Recheck = seen.Pods.Changes
+	d.history.ready.observe(d.Ready, now)
 
 	d.readSchedules()
 	d.readWindows()

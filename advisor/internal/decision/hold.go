@@ -7,6 +7,9 @@ func (d *decider) hold() {
 			d.apply(hold, !hold.DownOnly, true)
 		}
 	}
+	if d.policy.Broken {
+		d.apply(Hold{Reason: Paused, Message: "no scale down until the ScalingPolicy is corrected; its status says how", DownOnly: true}, false, true)
+	}
 	switch up, down := d.policy.PauseUp, d.policy.PauseDown; {
 	case up && down:
 		d.apply(Hold{Reason: Paused, Message: "the ScalingPolicy pauses all scaling"}, up, down)

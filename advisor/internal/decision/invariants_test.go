@@ -176,7 +176,7 @@ func TestOneStepInLoadIsAnsweredOnce(t *testing.T) {
 	})
 }
 
-func TestFlatLoadThroughARolloutNeverEscalates(t *testing.T) {
+func TestFlatLoadThroughARolloutMovesNothing(t *testing.T) {
 	forAll(t, 500, func(d dice, s *scene) bool {
 		f := newFleet(d, s)
 		start := f.Replicas
@@ -186,13 +186,15 @@ func TestFlatLoadThroughARolloutNeverEscalates(t *testing.T) {
 		for range 4 {
 			f.startPods(batch)
 			for range f.startUp/tick + pick[time.Duration](d, 1, 8) {
-				f.Down.LimitPercent = 0 // a dip and its recovery would be no escalation
 				f.advance(load)
 			}
 			f.readyAt = f.readyAt[batch:]
 			f.advance(load)
 		}
-		return f.Replicas == start
+		for range 10 {
+			f.advance(load)
+		}
+		return f.LastScale.IsZero()
 	})
 }
 

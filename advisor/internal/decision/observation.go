@@ -70,6 +70,8 @@ type History struct {
 	IdleSince    time.Time
 	// ScaledToZero tells Tidemark's own zero from a person's.
 	ScaledToZero bool
+
+	ready readyPeaks
 }
 
 // Scaled returns the history after a recommendation was applied.

@@ -60,8 +60,10 @@ const (
 // Controls are a ScalingPolicy's. The zero value changes nothing.
 type Controls struct {
 	PauseUp, PauseDown bool
-	FallbackAfter      time.Duration
-	FallbackReplicas   int32 // 0 for no fallback
-	Schedules          []schedule.Schedule
-	ZeroAfter          time.Duration // 0 for never
+	// Broken pauses scaling down: whatever the policy meant to keep must not go meanwhile.
+	Broken           bool
+	FallbackAfter    time.Duration
+	FallbackReplicas int32 // 0 for no fallback
+	Schedules        []schedule.Schedule
+	ZeroAfter        time.Duration // 0 for never
 }

@@ -21,6 +21,8 @@ func (d *decider) propose() {
 		}
 		step := d.step(reason, d.Current, message)
 		d.Unusable = &step
+		// Nobody asks a recommender whose advice could not be used.
+		d.Awaiting = d.Awaiting && d.policy.Metrics[0].Source != Recommender
 		return
 	}
 	if d.Current == 0 { // Tidemark's own zero, which only wake can end
@@ -103,16 +105,20 @@ func (d *decider) proposalOf(metric Metric, sample Sample) Proposal {
 }
 
 func (d *decider) fromWatermarks(metric Metric, sample Sample) Proposal {
-	// Growth is measured from the pods that carried the load when it was sampled.
-	// Shrinking is from today's, or a rollout would pass for a drop in load.
-	ready, readyThen, per := d.Ready, d.Ready, int32(1)
+	// How many pods carried the load when it was sampled is known only within a
+	// range. Growth goes by the fewest and shrinking by the most, or a rollout
+	// would pass for a change in load.
+	fewestPods, mostPods, per := d.Ready, d.Ready, int32(1)
 	if metric.Source == Resource {
-		ready, readyThen = sample.SummedPods, sample.SummedPods
+		fewestPods, mostPods = sample.SummedPods, sample.SummedPods
 	}
-	if d.policy.Average {
-		per = max(ready, 1)
-	} else {
-		readyThen = min(readyThen, d.seen.Pods.readyAt(sample.Time))
+	switch {
+	case d.policy.Average:
+		per = max(mostPods, 1)
+	case metric.Source == Resource:
+		fewestPods = min(fewestPods, d.seen.Pods.readyAt(sample.Time))
+	default:
+		fewestPods, mostPods = min(fewestPods, d.seen.Pods.readyAt(sample.Time)), d.history.ready.since(sample.Time)
 	}
 	replicasAt := func(pods int32, watermark float64) quotient { return quotient{sample.Value, pods, per, watermark} }
 
@@ -122,16 +128,16 @@ func (d *decider) fromWatermarks(metric Metric, sample Sample) Proposal {
 		proposal.Reason = ZeroDistrusted
 	case compareUsage(sample.Value, per, metric.High, d.policy.Tolerance) > 0:
 		proposal.Position, proposal.Reason = Above, AboveHighWatermark
-		proposal.Replicas = max(d.Current, d.roundUp(replicasAt(readyThen, metric.High).ceil()))
+		proposal.Replicas = max(d.Current, d.roundUp(replicasAt(fewestPods, metric.High).ceil()))
 	case compareUsage(sample.Value, per, metric.Low, -d.policy.Tolerance) < 0:
 		proposal.Position, proposal.Reason = Below, BelowLowWatermark
-		needed := add(replicasAt(ready, metric.Low).floor(), sample.UnsampledPods) // missing is not zero
+		needed := add(replicasAt(mostPods, metric.Low).floor(), sample.UnsampledPods) // missing is not zero
 		proposal.Replicas = min(d.Current, d.roundUp(max(1, needed)))
 	default:
 		proposal.Position, proposal.Reason = Within, WithinWatermarks
 		if d.policy.Converge != NoConvergence {
-			fewest := add(replicasAt(ready, metric.High).ceil(), sample.UnsampledPods)
-			d.converge(&proposal, fewest, replicasAt(readyThen, metric.Low).floor())
+			fewest := add(replicasAt(mostPods, metric.High).ceil(), sample.UnsampledPods)
+			d.converge(&proposal, fewest, replicasAt(fewestPods, metric.Low).floor())
 		}
 	}
 	return proposal

@@ -22,7 +22,7 @@ func (d *decider) readWindows() {
 func (d *decider) advanceTimers() {
 	history := &d.history
 	history.ScaledToZero = history.ScaledToZero && d.Current == 0
-	history.IdleSince = d.since(history.IdleSince, d.Current > 0 && d.idle())
+	history.IdleSince = d.since(history.IdleSince, d.Current > 0 && d.Unusable == nil && d.idle())
 
 	// Values not yet fetched after a restart say nothing, so they clear nothing.
 	track := func(start *time.Time, holds bool) {

@@ -5,15 +5,14 @@ import (
 	"slices"
 )
 
-// idle reports whether every metric is a true, fresh zero. Only External
-// metrics can be: the others need pods, so they could never wake the target.
+// CanWake reports whether the metrics can be read without pods, as only External ones can.
+func (p *Policy) CanWake() bool {
+	return len(p.Metrics) > 0 && !slices.ContainsFunc(p.Metrics, func(m Metric) bool { return m.Source != External })
+}
+
+// idle reports whether every metric is a true, fresh zero.
 func (d *decider) idle() bool {
-	for i, sample := range d.seen.Samples {
-		if d.policy.Metrics[i].Source != External || !sample.fresh() || sample.Value != 0 {
-			return false
-		}
-	}
-	return len(d.seen.Samples) > 0
+	return d.policy.CanWake() && !slices.ContainsFunc(d.seen.Samples, func(s Sample) bool { return !s.fresh() || s.Value != 0 })
 }
 
 // scaleToZero removes the last replicas in one go, once they have been idle for long enough.
@@ -46,7 +45,7 @@ func (d *decider) wake() {
 	failing := d.failingMetric()
 	busy := slices.IndexFunc(d.seen.Samples, func(s Sample) bool { return s.HasValue && s.Value > 0 })
 	switch {
-	case d.policy.ZeroAfter == 0 || len(d.policy.Metrics) == 0:
+	case d.policy.ZeroAfter == 0 || !d.policy.CanWake():
 		d.step(WakeFromZero, d.Min, "scaleToZero no longer applies")
 	case d.minSchedule != "":
 		d.step(WakeFromZero, d.Min, d.describeMin())

@@ -4,14 +4,23 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/decision"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/report"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/workload"
 )
 
-var errMarksPending = errors.New("waiting to see the pods' deletion costs")
+// repeatGap paces a fight with another writer, which rules that ignore the
+// forbidden windows would otherwise wage several times a second.
+const repeatGap = 15 * time.Second
+
+var (
+	errMarksPending = errors.New("waiting to see the pods' deletion costs")
+	errUndone       = errors.New("something else undid the last scale; stop the target's owner or deployment tool from setting its replicas")
+)
 
 // act applies a decision. After an error the WPA is decided again, never just retried.
 func (l *Loop) act(ctx context.Context, e *evaluation, record *wpaRecord) error {
@@ -47,12 +56,11 @@ func (l *Loop) act(ctx context.Context, e *evaluation, record *wpaRecord) error 
 
 func (l *Loop) scale(ctx context.Context, e *evaluation, record *wpaRecord) error {
 	from, to := e.Decision.Current, e.Decision.Recommended
-	if 0 < to && to < from {
-		if marked, err := l.workloads.Mark(ctx, e.target, e.loads); err != nil {
-			return err
-		} else if !marked {
-			return errMarksPending
-		}
+	if last := e.memory.written; last.UID == e.target.UID && last.Replicas == to && e.Now.Sub(e.History.LastScale) < repeatGap {
+		return errUndone
+	}
+	if err := l.markPods(ctx, e); err != nil {
+		return err
 	}
 	if err := l.writeAhead(ctx, e, record); err != nil {
 		return err
@@ -60,14 +68,21 @@ func (l *Loop) scale(ctx context.Context, e *evaluation, record *wpaRecord) erro
 
 	written, err := l.workloads.Scale(ctx, e.target, to)
 	now := l.config.Clock.Now()
-	if errors.Is(err, workload.ErrUnconfirmed) {
+	unconfirmed := errors.Is(err, workload.ErrUnconfirmed)
+	if unconfirmed {
 		e.memory.suspect = &suspectedScale{from: from, at: now}
 	}
-	l.workloads.Refresh(e.wpa.Key())
+	if unconfirmed && to == 0 {
+		e.memory.zeroClaimedUntil = now.Add(watchLag)
+	}
+	// After a refusal, the new look would only bring on the next attempt.
+	if err == nil || apierrors.IsConflict(err) {
+		l.workloads.Refresh(e.wpa.Key())
+	}
 	if err != nil {
 		return err
 	}
-	e.memory.written, e.memory.suspect = written, nil
+	e.memory.written, e.memory.suspect, e.memory.zeroClaimedUntil = written, nil, time.Time{}
 	e.memory.history = e.memory.history.Scaled(to, now)
 	if to > from {
 		e.memory.totals.ReplicasUp += int64(to - from)
@@ -75,6 +90,20 @@ func (l *Loop) scale(ctx context.Context, e *evaluation, record *wpaRecord) erro
 		e.memory.totals.ReplicasDown += int64(from - to)
 	}
 	l.count(ctx, e)
+	return nil
+}
+
+// markPods has idle pods go first. A maximum holds even where that cannot be done.
+func (l *Loop) markPods(ctx context.Context, e *evaluation) error {
+	if to := e.Decision.Recommended; to == 0 || to > e.Decision.Current {
+		return nil
+	}
+	switch marked, err := l.workloads.Mark(ctx, e.loads); {
+	case err != nil && e.Decision.Deciding().Reason != decision.TooManyReplicas:
+		return err
+	case err == nil && !marked:
+		return errMarksPending
+	}
 	return nil
 }
 

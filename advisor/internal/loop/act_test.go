@@ -2,12 +2,14 @@ package loop
 
 import (
 	"errors"
+	"strings"
 	"testing"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/recommender"
 	"github.com/tidemark-autoscaler/tidemark/internal/statusqueue"
 	"github.com/tidemark-autoscaler/tidemark/provider"
 )
@@ -107,5 +109,68 @@ func TestRecheckComesWhenAValueExpires(t *testing.T) {
 	r.reading = provider.Reading{Sample: &provider.Sample{Value: 150, Expires: expires}}
 	if recheck, err := r.reconcile(t.Context(), web); err != nil || recheck.Sub(expires).Abs() > time.Second || recheck.Before(expires) {
 		t.Errorf("recheck at %v (%v), want just after %v", recheck, err, expires)
+	}
+}
+
+func TestZeroThatTheWatchShowsLateIsStillOurs(t *testing.T) {
+	const policy = "scaleToZero: {after: 1m}"
+	unconfirmed := newRig(t, policy, storedAtTwo)
+	unconfirmed.step(0, "")
+	unconfirmed.clock.Step(time.Minute)
+	unconfirmed.scaleErr = errors.New("connection reset")
+	unconfirmed.step(0, "status, scale 0")
+	unconfirmed.scaleErr = nil
+
+	inherited := newRig(t, policy, storedAtTwo+`, conditions: [{type: ScaledToZero, status: "True"}]`)
+	for _, r := range []*rig{unconfirmed, inherited} {
+		r.step(150, "")
+		r.watchSees(0, "")
+		r.step(150, "status, scale 1")
+	}
+}
+
+func TestFightOverReplicasIsPaced(t *testing.T) {
+	r := newRig(t, "", storedAtTwo)
+	for _, want := range []string{"status, scale 50", ""} {
+		r.watchSees(2, "operator")
+		r.watchSees(60, "operator")
+		r.step(5000, want)
+	}
+	if got, _ := r.Recommendation(web.Namespace, web.Name); !strings.Contains(got.Steps[len(got.Steps)-1].Message, "undid") {
+		t.Errorf("steps are %+v", got.Steps)
+	}
+	r.clock.Step(repeatGap)
+	r.step(5000, "scale 50")
+}
+
+func TestTakeoverIgnoresADelayThatWasSeenBroken(t *testing.T) {
+	const spec = "downscaleDelayBelowWatermarkSeconds: 1800, metrics: [{type: External, external: {metricName: load, lowWatermark: 50, highWatermark: 100}}]"
+	for firstLoad, want := range map[float64]string{10: "scale 1", 150: ""} {
+		r := newRigWith(t, spec, "", storedAtTwo+`, conditions: [{type: BelowLowWatermark, status: "True", lastTransitionTime: "2027-01-01T00:00:00Z"}]`)
+		r.config.Gate.SetLeading(false)
+		r.step(firstLoad, "")
+		r.clock.Step(time.Second)
+		r.step(10, "")
+		r.config.Gate.SetLeading(true)
+		r.step(10, want)
+	}
+}
+
+func TestOldAdviceRemovesNothing(t *testing.T) {
+	for age, want := range map[time.Duration]string{time.Minute: "scale 1", time.Hour: ""} {
+		r := newRigWith(t, "recommender: {url: u, highWatermark: 1}", "", storedAtTwo)
+		r.reply = recommender.Reply{Replicas: 1, Timestamp: r.clock.Now().Add(-age)}
+		r.step(0, "")
+		r.await(func() bool { return !r.advice.Get(adviceKey{Generation: 1, Target: "target", Replicas: 2}).Awaited() })
+		r.step(0, want)
+	}
+}
+
+func TestStoppedTargetOfARecommenderGetsItsStatus(t *testing.T) {
+	r := newRigWith(t, "recommender: {url: u, highWatermark: 1}", "", storedAtTwo)
+	r.watchSees(0, "kubectl")
+	r.step(0, "")
+	if r.flush(); len(r.writes) != 1 {
+		t.Errorf("wrote %v", r.writes)
 	}
 }

@@ -42,7 +42,7 @@ func (l *Loop) followAdvice(ctx context.Context, e *evaluation, record *wpaRecor
 
 func (l *Loop) adviceSample(e *evaluation) decision.Sample {
 	result := l.advice.Get(e.adviceKey())
-	sample := sampleOf(result, e.Now)
+	sample := sampleOf(result, result.Value.Timestamp, e.Now)
 	if reply := result.Value; sample.HasValue {
 		sample.Value = ptr.Deref(reply.Value, 0)
 		// A missing bound must not read as 0, or convergence would head for it.

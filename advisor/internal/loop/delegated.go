@@ -40,7 +40,7 @@ func (l *Loop) followDelegated(ctx context.Context, wpa types.NamespacedName, me
 
 func (l *Loop) delegatedSample(e *evaluation, metric provider.Metric) decision.Sample {
 	result := l.delegated.Get(delegatedKeyOf(metric))
-	sample := sampleOf(result, e.Now)
+	sample := sampleOf(result, result.Value.Timestamp, e.Now)
 	if sample.HasValue {
 		sample.Value, sample.Time = result.Value.Value, result.Value.Timestamp
 	}

@@ -38,7 +38,7 @@ func (l *Loop) evaluate(wpa *cluster.WPA, past memory) *evaluation {
 
 	target, err := l.workloads.Get(wpa.Target())
 	if err == nil {
-		e.target, e.Target = e.memory.see(target), target.Reference().CrossVersionObjectReference
+		e.target, e.Target = e.memory.see(target, now), target.Reference().CrossVersionObjectReference
 		e.Decision = decision.Decision{Current: e.target.Replicas, Proposed: e.target.Replicas, Recommended: e.target.Replicas}
 	}
 	switch {
@@ -51,8 +51,12 @@ func (l *Loop) evaluate(wpa *cluster.WPA, past memory) *evaluation {
 	default:
 		l.decide(e)
 	}
-	if e.Fault.Reason != "" && !e.Awaiting() { // nobody is checking that the metrics stay where they were
-		e.memory.history = decision.History{LastScale: e.memory.history.LastScale, ScaledToZero: e.memory.history.ScaledToZero}
+	if !e.Awaiting() {
+		e.memory.watchedSince = decision.Earlier(e.memory.watchedSince, now)
+		// Nobody is checking that the metrics stay where they were. A fallback only adds, so its time runs on.
+		if history := &e.memory.history; e.Fault.Reason != "" {
+			history.AboveSince, history.BelowSince, history.IdleSince = time.Time{}, time.Time{}, time.Time{}
+		}
 	}
 	e.reflectMemory()
 	return e

@@ -21,18 +21,25 @@ type memory struct {
 	// owning is true while this replica maintains the status, and so knows better than it.
 	owning  bool
 	history decision.History
-	totals  report.Totals
-	status  *wpav1alpha1.Status // as it should be stored
-	latest  *report.Report
+	// watchedSince is when this process first had all that a decision needs.
+	watchedSince time.Time
+	totals       report.Totals
+	status       *wpav1alpha1.Status // as it should be stored
+	latest       *report.Report
 
 	// written is the target as the last scale left it, for as long as the watch lags.
 	written workload.Target
 	// suspect is set while a scale may have happened that history does not show.
-	suspect    *suspectedScale
-	scaleError string
+	suspect *suspectedScale
+	// zeroClaimedUntil is how long a zero that the watch has yet to show would be Tidemark's own.
+	zeroClaimedUntil time.Time
+	scaleError       string
 	// announced is the last reason for standing back that an event has told of.
 	announced decision.Reason
 }
+
+// watchLag is the longest that a write is expected to take to show, even in a polled target.
+const watchLag = time.Minute
 
 // suspectedScale did happen if the target is no longer at from.
 type suspectedScale struct {
@@ -48,27 +55,35 @@ func (m *memory) recall(wpa *cluster.WPA, owning bool, now time.Time) {
 	if m.owning = owning; wasOwning && owning {
 		return
 	}
-	stored, seen := report.Recall(&wpa.Status, now), m.history
-	m.history = decision.History{
-		LastScale:    stored.LastScale,
-		AboveSince:   decision.Earlier(stored.AboveSince, seen.AboveSince),
-		BelowSince:   decision.Earlier(stored.BelowSince, seen.BelowSince),
-		FailingSince: decision.Earlier(stored.FailingSince, seen.FailingSince),
-		IdleSince:    seen.IdleSince,
-		ScaledToZero: stored.ScaledToZero,
+	stored := report.Recall(&wpa.Status, now)
+	m.history.LastScale, m.history.ScaledToZero = stored.LastScale, stored.ScaledToZero
+	// A stored time counts only if this process has not seen its condition broken since.
+	extend := func(seen *time.Time, stored time.Time) {
+		if m.watchedSince.IsZero() || (!seen.IsZero() && !seen.After(m.watchedSince)) {
+			*seen = decision.Earlier(*seen, stored)
+		}
 	}
+	extend(&m.history.AboveSince, stored.AboveSince)
+	extend(&m.history.BelowSince, stored.BelowSince)
+	extend(&m.history.FailingSince, stored.FailingSince)
 	m.totals.Scales, m.status, m.scaleError, m.suspect = wpa.Status.ScalingEventsCount, &wpa.Status, "", nil
 
 	// The process before may have died between a scale and its status.
 	if from, ok := report.Baseline(&wpa.Status); ok && owning {
 		m.suspect = &suspectedScale{from: from, at: now, beforeTakeover: true}
 	}
+	if stored.ScaledToZero && owning {
+		m.zeroClaimedUntil = now.Add(watchLag)
+	}
 }
 
 // see returns the target as it is best known, and settles any suspected scale.
-func (m *memory) see(target workload.Target) workload.Target {
+func (m *memory) see(target workload.Target, now time.Time) workload.Target {
 	if m.written.UID == target.UID && watch.Newer(m.written.Version, target.Version) {
 		target.Version, target.Replicas = m.written.Version, m.written.Replicas
+	}
+	if target.Replicas == 0 && now.Before(m.zeroClaimedUntil) {
+		m.history.ScaledToZero = true
 	}
 	if suspect := m.suspect; suspect != nil {
 		changed := target.Replicas != suspect.from

@@ -79,7 +79,6 @@ func (p *policyStatuses) readiness(policy *cluster.Policy) (ready metav1.Conditi
 	}
 	name := policy.Autoscaler.Name
 	wpa, exists := p.view.WPAs.Get(policy.Namespace, name)
-	needsPods := func(metric decision.Metric) bool { return metric.Source != decision.External }
 	switch inForce := p.view.PolicyFor(policy.Autoscaler); {
 	case !exists:
 		return notReady("AutoscalerNotFound", "there is no WatermarkPodAutoscaler %q in this namespace; create it, or correct spec.autoscalerRef", name), false
@@ -89,7 +88,7 @@ func (p *policyStatuses) readiness(policy *cluster.Policy) (ready metav1.Conditi
 		return notReady("AutoscalerInvalid", "WPA %q is invalid: %v", name, wpa.Invalid), false
 	case policy.Problem != nil:
 		return notReady("InvalidSpec", "%v", policy.Problem), true
-	case policy.Controls.ZeroAfter > 0 && slices.ContainsFunc(wpa.Policy.Metrics, needsPods):
+	case policy.Controls.ZeroAfter > 0 && !wpa.Policy.CanWake():
 		return notReady("ScaleToZeroUnsupported", "scaleToZero is ignored: WPA %q may have only External metrics, as no other can be read without pods", name), true
 	}
 	return metav1.Condition{Status: metav1.ConditionTrue, Reason: "InForce", Message: fmt.Sprintf("the policy extends WPA %q", name)}, true

@@ -9,7 +9,6 @@ import (
 	recommendationv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/cluster"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/report"
-	"github.com/tidemark-autoscaler/tidemark/internal/permit"
 )
 
 // Recommendation decides afresh for one WPA, without acting.
@@ -39,12 +38,14 @@ func (l *Loop) recommend(wpa *cluster.WPA) recommendationv1alpha1.Recommendation
 	return l.evaluate(wpa, l.records.find(wpa).load()).Recommendation()
 }
 
-// Reports yields each WPA's latest report. A follower yields none of those that
-// the leader does, so that sums over replicas stay right.
+// Reports yields each WPA's latest report. A follower yields none, so that
+// sums over replicas stay right.
 func (l *Loop) Reports(yield func(*report.Report) bool) {
+	if l.config.Gate.Following() {
+		return
+	}
 	for _, record := range l.records.all() {
-		latest := record.load().latest
-		if latest != nil && l.config.Gate.Check(latest.Meta.Namespace) != permit.NotLeader && !yield(latest) {
+		if latest := record.load().latest; latest != nil && !yield(latest) {
 			return
 		}
 	}

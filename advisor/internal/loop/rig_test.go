@@ -26,6 +26,7 @@ import (
 
 	policyv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/policy/v1alpha1"
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/recommender"
 	"github.com/tidemark-autoscaler/tidemark/internal/permit"
 	"github.com/tidemark-autoscaler/tidemark/internal/statusqueue"
 	"github.com/tidemark-autoscaler/tidemark/internal/watch"
@@ -46,6 +47,7 @@ type rig struct {
 	// writes lists what was sent, as "status" or "scale 4".
 	writes              []string
 	scaleErr, statusErr error
+	reply               recommender.Reply
 	version             int
 }
 
@@ -56,8 +58,16 @@ func (r *rig) ReadGrouped(provider.GroupedQuery) provider.GroupedReading {
 	return provider.GroupedReading{}
 }
 
+func (r *rig) Recommend(context.Context, recommender.Request) (recommender.Reply, error) {
+	return r.reply, nil
+}
+
 // newRig has a Deployment with two ready pods, and a WPA with a band of 50 to 100 a pod.
 func newRig(t *testing.T, policy, status string) *rig {
+	return newRigWith(t, "metrics: [{type: External, external: {metricName: load, lowWatermark: 50, highWatermark: 100}}]", policy, status)
+}
+
+func newRigWith(t *testing.T, spec, policy, status string) *rig {
 	r := &rig{t: t, clock: testclock.NewFakeClock(time.Date(2027, 3, 1, 12, 0, 0, 0, time.UTC)), version: 1}
 	pod := func(name string) *corev1.Pod {
 		return &corev1.Pod{
@@ -70,8 +80,7 @@ func newRig(t *testing.T, policy, status string) *rig {
 		wpav1alpha1.Resource: "WatermarkPodAutoscalerList", policyv1alpha1.ScalingPolicyResource: "ScalingPolicyList",
 		wpav1alpha1.GroupVersion.WithResource("datadogmonitors"): "DatadogMonitorList",
 	}, r.object("tidemark.dev/v1alpha1", "ScalingPolicy", policy, ""), r.object("datadoghq.com/v1alpha1", wpav1alpha1.Kind, `
-		scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}, maxReplicas: 50, algorithm: average, scaleUpLimitFactor: 1000,
-		metrics: [{type: External, external: {metricName: load, lowWatermark: 50, highWatermark: 100}}]`, status))
+		scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}, maxReplicas: 50, algorithm: average, scaleUpLimitFactor: 1000, `+spec, status))
 	dynamic.PrependReactor("update", "deployments", func(action clienttesting.Action) (bool, runtime.Object, error) {
 		scale := action.(clienttesting.UpdateAction).GetObject().(*unstructured.Unstructured)
 		replicas, _, _ := unstructured.NestedInt64(scale.Object, "spec", "replicas")
@@ -89,7 +98,7 @@ func newRig(t *testing.T, policy, status string) *rig {
 	gate := permit.NewGate(r.kube, false, labels.Everything())
 	gate.SetLeading(true)
 	r.Loop = New(Config{
-		Kube: r.kube, Dynamic: dynamic, Provider: r, Events: &record.FakeRecorder{}, Gate: gate,
+		Kube: r.kube, Dynamic: dynamic, Provider: r, Recommender: r, Events: &record.FakeRecorder{}, Gate: gate,
 		Statuses: statusqueue.New(statusqueue.DefaultBudget), Clock: r.clock, Home: "tidemark",
 	})
 	t.Cleanup(r.queue.ShutDown)

@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"fmt"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -15,8 +16,12 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/provider"
 )
 
-// replyLife is how long a polled reply outlasts failing calls, as a Datadog value does by default.
-const replyLife = 2 * time.Minute
+const (
+	// replyLife is how long a polled reply outlasts failing calls, as a Datadog value does by default.
+	replyLife = 2 * time.Minute
+	// maxReplyAge is when a reply's own timestamp makes it stale, so that it can only add replicas.
+	maxReplyAge = 10 * time.Minute
+)
 
 func (l *Loop) readSamples(e *evaluation, pods []*workload.Pod) {
 	e.Samples, e.Origins = make([]decision.Sample, len(e.Policy.Metrics)), make([]report.Origin, len(e.Policy.Metrics))
@@ -64,11 +69,14 @@ func (l *Loop) resourceSample(e *evaluation, source *wpav1alpha1.ResourceMetricS
 	return sample
 }
 
-// sampleOf fills in all but the value.
-func sampleOf[V any](result feed.Result[V], now time.Time) decision.Sample {
+// sampleOf fills in all but the value. stamped is the time that the reply itself gives.
+func sampleOf[V any](result feed.Result[V], stamped, now time.Time) decision.Sample {
 	sample := decision.Sample{HasValue: now.Sub(result.Fetched) < replyLife, Time: result.Fetched}
-	if result.Err != nil {
+	switch {
+	case result.Err != nil:
 		sample.Failure = result.Err.Error()
+	case sample.HasValue && now.Sub(stamped) > maxReplyAge:
+		sample.Failure = fmt.Sprintf("its reply is dated %s, over %s ago; check the source behind it", stamped.UTC().Format(time.RFC3339), maxReplyAge)
 	}
 	return sample
 }

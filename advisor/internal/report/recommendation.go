@@ -26,6 +26,11 @@ func (r *Report) Recommendation() recommendationv1alpha1.Recommendation {
 	out := recommendationv1alpha1.Recommendation{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: r.Meta.Namespace, Name: r.Meta.Name, Labels: maps.Clone(r.Meta.Labels), CreationTimestamp: r.Meta.CreationTimestamp,
+			UID: r.Meta.UID + "-recommendation",
+			// Without an owner, tools that track objects by label would take this for one of theirs, and prune it.
+			OwnerReferences: []metav1.OwnerReference{{
+				APIVersion: wpav1alpha1.GroupVersion.String(), Kind: wpav1alpha1.Kind, Name: r.Meta.Name, UID: r.Meta.UID,
+			}},
 		},
 		Autoscaler: recommendationv1alpha1.AutoscalerReference{Kind: wpav1alpha1.Kind, Name: r.Meta.Name},
 		Target:     recommendationv1alpha1.TargetReference(r.Target),

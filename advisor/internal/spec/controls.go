@@ -10,8 +10,7 @@ import (
 )
 
 // CompileControls compiles a ScalingPolicy. A schedule that cannot be used is
-// left out and reported; the rest of the result holds all the same, so that a
-// slip in one schedule does not lift a pause.
+// left out and reported; the result holds all the same.
 func CompileControls(spec *policyv1alpha1.ScalingPolicySpec) (decision.Controls, error) {
 	var controls decision.Controls
 	if pause := spec.Pause; pause != nil {
@@ -27,10 +26,11 @@ func CompileControls(spec *policyv1alpha1.ScalingPolicySpec) (decision.Controls,
 	for _, written := range spec.Schedules {
 		compiled, err := schedule.New(written)
 		if err != nil {
-			problems = append(problems, fmt.Errorf("schedule %q is ignored: %w", written.Name, err))
+			problems = append(problems, fmt.Errorf("schedule %q is ignored, and scaling down is paused: %w", written.Name, err))
 			continue
 		}
 		controls.Schedules = append(controls.Schedules, compiled)
 	}
+	controls.Broken = len(problems) > 0
 	return controls, errors.Join(problems...)
 }

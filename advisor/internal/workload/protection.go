@@ -44,7 +44,7 @@ func Loads(pods []*Pod, valueOf func(pod string) (value float64, known bool)) []
 
 // Protect returns how many pods are busy, and the fewest replicas that keep them all.
 func (t Target) Protect(loads []Load) (busy, floor int32) {
-	if t.ordered() {
+	if ordered(loads) {
 		loads = slices.SortedFunc(slices.Values(loads), func(a, b Load) int { return ordinal(a.Pod) - ordinal(b.Pod) })
 	}
 	var position int32
@@ -53,7 +53,7 @@ func (t Target) Protect(loads []Load) (busy, floor int32) {
 			busy, floor = busy+1, position
 		}
 	}
-	if !t.ordered() {
+	if !ordered(loads) {
 		return busy, busy
 	}
 	if busy > 0 { // a pod that is being replaced leaves a gap, but keeps its place
@@ -62,8 +62,10 @@ func (t Target) Protect(loads []Load) (busy, floor int32) {
 	return busy, floor
 }
 
-// ordered is true of a StatefulSet, which removes its highest ordinals whatever they cost.
-func (t Target) ordered() bool { return t.Kind.Name == "StatefulSet" }
+// ordered is true of a StatefulSet's pods, whose highest ordinals go whatever they cost.
+func ordered(loads []Load) bool {
+	return slices.ContainsFunc(loads, func(load Load) bool { return load.Pod.owner.kind.Kind == "StatefulSet" })
+}
 
 func ordinal(pod *Pod) int {
 	number, _ := strconv.Atoi(pod.Name[strings.LastIndexByte(pod.Name, '-')+1:])
@@ -72,8 +74,8 @@ func ordinal(pod *Pod) int {
 
 // Mark writes each pod's deletion cost. It reports true only once the watch
 // shows every mark, by when the ReplicaSet controller can be expected to see them.
-func (s *Store) Mark(ctx context.Context, target Target, loads []Load) (marked bool, err error) {
-	if target.ordered() {
+func (s *Store) Mark(ctx context.Context, loads []Load) (marked bool, err error) {
+	if ordered(loads) {
 		return true, nil
 	}
 	marked = true

@@ -93,7 +93,8 @@ func TestProtect(t *testing.T) {
 	if busy, floor := (Target{Kind: kindOf("apps/v1", "Deployment"), Replicas: 11}).Protect(loads); busy != 2 || floor != 2 {
 		t.Errorf("Deployment: %d busy and a floor of %d, want 2 and 2", busy, floor)
 	}
-	if busy, floor := (Target{Kind: kindOf("apps/v1", "StatefulSet"), Replicas: 11}).Protect(loads); busy != 2 || floor != 10 {
+	pods[0].owner.kind.Kind = "StatefulSet" // whatever the target that owns it
+	if busy, floor := (Target{Kind: kindOf("a.io/v1", "Fleet"), Replicas: 11}).Protect(loads); busy != 2 || floor != 10 {
 		t.Errorf("StatefulSet: %d busy and a floor of %d, want 2 and 10, which keeps web-9", busy, floor)
 	}
 }
