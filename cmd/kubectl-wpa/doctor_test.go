@@ -124,8 +124,10 @@ func TestDoctorAsksDatadogOnlyAsALastResort(t *testing.T) {
 	term.failWith("list", "tidemark.doctor.probe", "BadKeys", "Datadog refuses the keys (403)")
 	term.run("doctor --only keys,quota")
 
-	term.put(t, `{apiVersion: advisor.tidemark.dev/v1alpha1, kind: Recommendation, metadata: {namespace: shop, name: web}, metrics: [{name: cpu, value: "1"}]}`)
-	term.run("doctor --only keys,quota")
+	for _, metric := range []string{`{name: load, query: "avg:load{*}", errorReason: NoQuota, error: no quota is left}`, `{name: cpu, value: "1"}`} {
+		term.put(t, `{apiVersion: advisor.tidemark.dev/v1alpha1, kind: Recommendation, metadata: {namespace: shop, name: web}, metrics: [`+metric+`]}`)
+		term.run("doctor --only keys,quota")
+	}
 	for _, reason := range []metav1.StatusReason{"NoData", "NoQuota", "Outage", "DelegateNoData"} {
 		term.failWith("list", "tidemark.doctor.probe", reason, "the message for "+string(reason))
 		term.run("doctor --only keys,quota")

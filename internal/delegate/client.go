@@ -24,6 +24,8 @@ const (
 	// places, so a delegate that hangs must not be able to take most of them.
 	maxInFlight = 32
 	maxWaiting  = 64
+	// maxPolling leaves the other half to requests.
+	maxPolling = maxInFlight / 2
 )
 
 // client calls one delegate.
@@ -31,6 +33,7 @@ type client struct {
 	settings
 	transport          http.RoundTripper
 	admitted, inFlight *semaphore.Weighted
+	polling            *semaphore.Weighted
 	telemetry          telemetry
 }
 
@@ -51,6 +54,7 @@ func newClient(s settings, cluster *rest.Config, telemetry telemetry) (*client, 
 		transport: transport.NewUserAgentRoundTripper(cluster.UserAgent, next),
 		admitted:  semaphore.NewWeighted(maxInFlight + maxWaiting),
 		inFlight:  semaphore.NewWeighted(maxInFlight),
+		polling:   semaphore.NewWeighted(maxPolling),
 		telemetry: telemetry,
 	}, nil
 }
@@ -78,6 +82,17 @@ func (c *client) get(ctx context.Context, namespace, name string, selector *meta
 		return Value{}, failf(ReasonUnusableReply, "its reply is over the limit of %d MiB; narrow the selector", maxReplyBytes>>20)
 	}
 	return sumItems(body, time.Now())
+}
+
+func (c *client) poll(ctx context.Context, namespace, name string, selector *metav1.LabelSelector) (Value, *Failure) {
+	start := time.Now()
+	if c.polling.Acquire(ctx, 1) != nil {
+		failure := failf(ReasonUnavailable, "it is too slow for all the WPAs that read from it, %d at a time; check its pods and their load", maxPolling)
+		c.telemetry.observe(c.host, failure, time.Since(start))
+		return Value{}, failure
+	}
+	defer c.polling.Release(1)
+	return c.get(ctx, namespace, name, selector)
 }
 
 func (c *client) address(namespace, name string, selector *metav1.LabelSelector) (*url.URL, *Failure) {

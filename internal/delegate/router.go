@@ -62,11 +62,23 @@ func (r *Router) Owns(name string, selector *metav1.LabelSelector) bool {
 // Get asks the metric's owner, under Tidemark's own identity: whoever wants the
 // value must have been authorized already. Every error is a *Failure.
 func (r *Router) Get(ctx context.Context, namespace, name string, selector *metav1.LabelSelector) (Value, error) {
+	return r.read(ctx, (*client).get, namespace, name, selector)
+}
+
+// Poll is Get for Tidemark's own reads, which can all fall due at once. They
+// wait their turn for as long as ctx allows, where Get would refuse the excess.
+func (r *Router) Poll(ctx context.Context, namespace, name string, selector *metav1.LabelSelector) (Value, error) {
+	return r.read(ctx, (*client).poll, namespace, name, selector)
+}
+
+type readFunc func(c *client, ctx context.Context, namespace, name string, selector *metav1.LabelSelector) (Value, *Failure)
+
+func (r *Router) read(ctx context.Context, read readFunc, namespace, name string, selector *metav1.LabelSelector) (Value, error) {
 	owner := r.owner(name, selector)
 	if owner == nil {
 		return Value{}, failf(ReasonInvalidMetric, "no --delegate claims the metric %.200q", name)
 	}
-	value, failure := owner.get(ctx, namespace, name, selector)
+	value, failure := read(owner, ctx, namespace, name, selector)
 	if failure != nil {
 		failure.Message = fmt.Sprintf("metric %.200q of the delegate %s: %s", name, owner.host, failure.Message)
 		return Value{}, failure

@@ -227,3 +227,35 @@ func TestAHungDelegateHoldsUpOnlyItsOwnNames(t *testing.T) {
 		expectFailure(t, <-failures, 500, ReasonUnavailable, "no answer came in time")
 	}
 }
+
+func TestABurstOfPollsWaitsAndLeavesRoomForRequests(t *testing.T) {
+	const polls = 2 * (maxInFlight + maxWaiting)
+	arrivals, release := make(chan struct{}, polls), make(chan struct{})
+	router := newRouter(t, newProvider(t, func(w http.ResponseWriter, r *http.Request) {
+		if filepath.Base(r.URL.Path) == "polled" {
+			arrivals <- struct{}{}
+			select {
+			case <-release:
+			case <-r.Context().Done():
+			}
+		}
+		answerOne(w, r)
+	}).flag("name=*"))
+
+	results := make(chan error, polls)
+	for range polls {
+		go func() {
+			_, err := router.Poll(t.Context(), "shop", "polled", nil)
+			results <- err
+		}()
+	}
+	for range maxPolling {
+		<-arrivals
+	}
+	_, err := router.Get(t.Context(), "shop", "requested", nil)
+	must(t, err)
+	close(release)
+	for range polls {
+		must(t, <-results)
+	}
+}

@@ -69,7 +69,7 @@ func (e *examination) gatherEvidence(ctx context.Context) evidence {
 		}
 	}
 	// The probe spends quota, so it is the last resort.
-	if found.answered == 0 && found.failing[inspect.ReasonBadKeys] == nil && e.holdsSlot() {
+	if found.answered == 0 && found.obstacle() == "" && e.holdsSlot() {
 		e.probe(ctx, &found)
 	}
 	return found
@@ -88,12 +88,20 @@ func (e *examination) probe(ctx context.Context, found *evidence) {
 	}
 }
 
-// silence says why no query is known to have been answered.
-func (v *evidence) silence() error {
+// obstacle returns the reason of a failure that any other query would meet too, or "".
+func (v *evidence) obstacle() string {
 	for _, reason := range []string{inspect.ReasonBadKeys, inspect.ReasonNoQuota, inspect.ReasonOutage} {
 		if v.failing[reason] != nil {
-			return fmt.Errorf("no query is being answered (%s)", reason)
+			return reason
 		}
+	}
+	return ""
+}
+
+// silence says why no query is known to have been answered.
+func (v *evidence) silence() error {
+	if reason := v.obstacle(); reason != "" {
+		return fmt.Errorf("no query is being answered (%s)", reason)
 	}
 	return cmp.Or(v.gap, errors.New("no WPA shows a value from Datadog yet, and a test query needs Tidemark to hold the APIService"))
 }
