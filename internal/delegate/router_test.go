@@ -72,7 +72,7 @@ func (p provider) flag(rest string) string {
 
 func list(items string) string { return `{"kind":"ExternalMetricValueList","items":[` + items + `]}` }
 
-func answerOne(w http.ResponseWriter, _ *http.Request) { io.WriteString(w, list(`{"value":"1"}`)) }
+func answerOne(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, list(`{"value":"1"}`)) }
 
 func expectFailure(t *testing.T, err error, code int32, reason Reason, words string) {
 	t.Helper()
@@ -91,7 +91,7 @@ func TestAsksAsTidemarkAndAddsUp(t *testing.T) {
 	requests := make(chan *http.Request, 1)
 	router := newRouter(t, newProvider(t, func(w http.ResponseWriter, r *http.Request) {
 		requests <- r
-		io.WriteString(w, list(`{"value":"100m","timestamp":"2020-01-01T00:00:09Z"},{"value":0.6,"timestamp":"2020-01-01T00:00:05Z"},{"value":"0"}`))
+		fmt.Fprint(w, list(`{"value":"100m","timestamp":"2020-01-01T00:00:09Z"},{"value":0.6,"timestamp":"2020-01-01T00:00:05Z"},{"value":"0"}`))
 	}).flag("name=*"))
 
 	got, err := router.Get(t.Context(), "shop", "Lag?watch=1#a b|c", &metav1.LabelSelector{MatchLabels: map[string]string{"a/b": "c", "d": "e"}})
@@ -153,7 +153,7 @@ func TestBadAnswersAreNeverValues(t *testing.T) {
 		test := tests[filepath.Base(r.URL.Path)]
 		w.Header().Set("Location", "empty")
 		w.WriteHeader(test.code)
-		io.WriteString(w, test.body)
+		fmt.Fprint(w, test.body)
 	}).flag("name=*"))
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {

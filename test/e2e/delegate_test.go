@@ -95,6 +95,7 @@ func TestDelegates(t *testing.T) {
 		fmt.Sprintf("--delegate=url=%s,ca-file=%s,name=queue_*,selector-key=%s", other.URL(), other.CAFile, kedaSelectorKey),
 		fmt.Sprintf("--delegate=url=https://localhost:%d,server-name=127.0.0.1,ca-file=%s,name=untrusted_*", other.Port, strangersCA),
 	}})
+	earlierRequests := len(cluster.Datadog.Requests())
 	other.Set("queue_depth", 200, 100)
 
 	t.Run("Tidemark needs the right to read", func(t *testing.T) {
@@ -116,6 +117,8 @@ func TestDelegates(t *testing.T) {
 		if got := other.RequestsFor("s0-cron")[0]; got != want {
 			t.Errorf("the delegate was asked %+v, want %+v", got, want)
 		}
+		// A namespace takes seconds to go, and until then doctor would find this one undelegated.
+		kubectl(t, "delete", "hpa", "by-hpa", "-n", namespace)
 	})
 
 	t.Run("an unauthorized caller never reaches it", func(t *testing.T) {
@@ -151,7 +154,7 @@ func TestDelegates(t *testing.T) {
 		kubectl(t, "wait", "apiservice", metricsSlot, "--for=condition=Available", "--timeout=0")
 	})
 
-	for _, request := range cluster.Datadog.Requests() {
+	for _, request := range cluster.Datadog.Requests()[earlierRequests:] {
 		for _, delegated := range []string{":queue_", ":untrusted_", ":s0-cron"} {
 			if batch := strings.Join(request.Queries, ","); strings.Contains(batch, delegated) {
 				t.Fatalf("Datadog was asked for a delegated name: %s", batch)

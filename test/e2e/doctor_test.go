@@ -49,6 +49,7 @@ func TestDoctor(t *testing.T) {
 	namespace := newNamespace(t)
 	// As the Deployment that doctor reads has it.
 	restartTidemark(t, stack.Settings{Flags: []string{"--leader-elect=true"}})
+	awaitPlugin(t, "doctor --only keys", 0, `^OK +keys`) // which takes a test query, unless another test has left a WPA
 	web := newAutoscaled(t, namespace, "web", 1).start("{}")
 
 	t.Run("the shipped manifests pass", func(t *testing.T) {
