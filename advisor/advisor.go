@@ -69,7 +69,7 @@ func New(options *Options, dependencies Dependencies) (*Advisor, error) {
 	a := &Advisor{events: newBroadcaster(), sink: &typedcorev1.EventSinkImpl{Interface: kube.CoreV1().Events("")}}
 	a.loop = loop.New(loop.Config{
 		Kube: kube, Dynamic: dynamicClient, PodMetrics: podMetrics,
-		Provider: dependencies.Provider, Delegates: delegate.NewPoller(dependencies.Delegates), Recommender: recommenders,
+		Provider: dependencies.Provider, Delegates: dependencies.Delegates, Recommender: recommenders,
 		Events: a.events.NewRecorder(scheme.Scheme, corev1.EventSource{Component: statusqueue.FieldManager}),
 		Gate:   dependencies.Gate, Statuses: dependencies.Statuses, Board: dependencies.Board, Clock: dependencies.Clock,
 		Home: dependencies.Namespace, Namespaces: options.namespaces,

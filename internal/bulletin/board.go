@@ -66,7 +66,10 @@ func New(client kubernetes.Interface, namespace string, clock clock.Clock) *Boar
 		Namespaces: []string{namespace}, LabelSelector: stateLabel,
 	})
 	b.shards.OnChange(func(_, after *shard) {
-		if after != nil && !b.Polling() {
+		switch {
+		case after == nil:
+			b.wake()
+		case !b.Polling():
 			b.load(after)
 		}
 	})
@@ -94,10 +97,17 @@ func (b *Board) SetLeading(leading bool) {
 	}
 	b.mu.Lock()
 	for _, n := range b.notices {
-		n.own = false
+		if n.own {
+			n.own, n.value, n.version = false, nil, ""
+		}
 	}
 	b.mu.Unlock()
 	b.announceRole()
+	if !leading { // a successor may have published before this replica knew of it
+		for _, stored := range b.shards.List("") {
+			b.load(stored)
+		}
+	}
 }
 
 func (b *Board) announceRole() {

@@ -96,6 +96,40 @@ func TestPostsReachFollowersAndSuccessors(t *testing.T) {
 	})
 }
 
+func TestDeposedLeaderCatchesUp(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c, key := newCluster(), KeyOf("test", "load")
+		deposed, _ := c.start(t, true)
+		received := follow(deposed, key)
+		deposed.Post(key, 1)
+		successor, _ := c.start(t, true)
+		follow(successor, key)
+		successor.Post(key, 2)
+		time.Sleep(2 * gap)
+		deposed.SetLeading(false)
+		if got := latest(received); got != 2 {
+			t.Errorf("got %d, want the successor's 2", got)
+		}
+	})
+}
+
+func TestDeletedShardIsWrittenAgain(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c, key := newCluster(), KeyOf("test", "load")
+		leader, _ := c.start(t, true)
+		follow(leader, key)
+		leader.Post(key, 1)
+		time.Sleep(2 * gap)
+		if err := c.CoreV1().ConfigMaps("tidemark").Delete(t.Context(), shardName(0), metav1.DeleteOptions{}); err != nil {
+			t.Fatal(err)
+		}
+		late, _ := c.start(t, false)
+		if got := latest(follow(late, key)); got != 1 {
+			t.Errorf("got %d, want 1", got)
+		}
+	})
+}
+
 func TestUnwantedNoticesGo(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c, key := newCluster(), KeyOf("test", "load")

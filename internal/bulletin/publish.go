@@ -106,8 +106,12 @@ func (b *Board) publish(ctx context.Context) error {
 func (b *Board) store(ctx context.Context, index int, wanted values) error {
 	next, last := shard{ObjectMeta: metav1.ObjectMeta{Name: shardName(index)}}, &b.stored[index]
 	seen, exists := b.shards.Get(b.namespace, next.Name)
-	next.ResourceVersion = last.version
-	if exists && !watch.Newer(last.version, seen.ResourceVersion) {
+	switch {
+	case !exists: // deleted, or too new for the watch, which write finds out
+		*last = storedShard{}
+	case watch.Newer(last.version, seen.ResourceVersion):
+		next.ResourceVersion = last.version
+	default:
 		next.ResourceVersion = seen.ResourceVersion
 	}
 	same := func(a, b json.RawMessage) bool { return bytes.Equal(a, b) }
@@ -132,20 +136,19 @@ func (b *Board) store(ctx context.Context, index int, wanted values) error {
 	return nil
 }
 
-// write is conditional on the version, so a leader that has been replaced overwrites nothing newer.
+// write relies on its client to send nothing once the Lease may have passed to another replica.
 func (b *Board) write(ctx context.Context, next *corev1.ConfigMap) (*corev1.ConfigMap, error) {
-	if next.ResourceVersion != "" {
-		return b.client.Update(ctx, next, metav1.UpdateOptions{FieldManager: statusqueue.FieldManager})
+	if next.ResourceVersion == "" {
+		created, err := b.client.Create(ctx, next, metav1.CreateOptions{FieldManager: statusqueue.FieldManager})
+		if !apierrors.IsAlreadyExists(err) {
+			return created, err
+		}
+		// The watch lags, or somebody removed the label that it goes by.
+		existing, err := b.client.Get(ctx, next.Name, metav1.GetOptions{})
+		if err != nil {
+			return nil, err
+		}
+		next.ResourceVersion = existing.ResourceVersion
 	}
-	created, err := b.client.Create(ctx, next, metav1.CreateOptions{FieldManager: statusqueue.FieldManager})
-	if !apierrors.IsAlreadyExists(err) {
-		return created, err
-	}
-	// The watch lags, or somebody removed the label that it goes by.
-	existing, err := b.client.Get(ctx, next.Name, metav1.GetOptions{})
-	if err != nil {
-		return nil, err
-	}
-	next.ResourceVersion = existing.ResourceVersion
-	return b.write(ctx, next)
+	return b.client.Update(ctx, next, metav1.UpdateOptions{FieldManager: statusqueue.FieldManager})
 }

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -113,11 +114,12 @@ func (c *ControlPlane) startAPIServer(ctx context.Context, port int, etcdURL str
 	return c.runAPIServer(ctx)
 }
 
-// RestartAPIServer kills kube-apiserver, and returns once another is ready.
-func (c *ControlPlane) RestartAPIServer(ctx context.Context) error {
+// RestartAPIServer kills kube-apiserver, starts another after downtime, and returns once that is ready.
+func (c *ControlPlane) RestartAPIServer(ctx context.Context, downtime time.Duration) error {
 	if err := c.apiServer.Kill(); err != nil {
 		return err
 	}
+	time.Sleep(downtime)
 	return c.runAPIServer(ctx)
 }
 

@@ -188,7 +188,8 @@ spec: {query: "avg:%s{*}.rollup(1)", maxAge: 5m}`, web.metric()))
 	kubectl(t, "delete", "namespace", namespace+"-doomed", "--timeout=80s")
 	must(t, hasReplicas(t, namespace, "web", 4)())
 
-	// Were failed refreshes queued up, they would now come all at once.
+	// Were failed refreshes queued up, they would now come all at once. The
+	// provider's simulations show the same of many batches.
 	asked := len(cluster.Datadog.RequestsFor(web.metric()))
 	restore()
 	web.reaches(1)
@@ -202,11 +203,14 @@ spec: {query: "avg:%s{*}.rollup(1)", maxAge: 5m}`, web.metric()))
 
 func TestAPIServerRestart(t *testing.T) {
 	kubectl(t, "-n", stack.Namespace, "delete", "lease", "tidemark", "--ignore-not-found")
-	restartTidemark(t, stack.Settings{Flags: []string{"--leader-elect"}})
+	restartTidemark(t, stack.Settings{Flags: []string{"--leader-elect", "--max-age=5s"}})
 	web := newAutoscaled(t, newNamespace(t), "web", 3).start("")
 	web.shows("^ScalingActive=True")
+	web.policy("fallback: {after: 0s, replicas: 9}")
+	prints(t, "InForce", "-n", web.namespace, "get", "scalingpolicies")
 
-	must(t, cluster.RestartAPIServer(t.Context()))
+	// Long enough to lose the Lease and then the value, which is no failure of the metric.
+	must(t, cluster.RestartAPIServer(t.Context(), 15*time.Second))
 	web.explains("^WithinWatermarks 3>3")
 	web.load(500)
 	eventually(t, hasReplicas(t, web.namespace, "web", 5))

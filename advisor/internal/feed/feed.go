@@ -17,9 +17,9 @@ const (
 	timeout = 12 * time.Second
 	// minGap bounds the calls that Refresh can cause.
 	minGap = 500 * time.Millisecond
-	// inheritable is how old a published result may be. An older one tells of a
-	// time when Tidemark was down, not of the source.
-	inheritable = 4 * period
+	// shelfLife is how long a result stands with no newer attempt. An older one
+	// tells of a time when no replica led, not of the source.
+	shelfLife = 4 * period
 )
 
 // Result is the state of one feed. It is the zero value until a fetch has ended.
@@ -27,8 +27,9 @@ type Result[V any] struct {
 	// Value is from the last fetch that succeeded, which started at Fetched.
 	Value   V
 	Fetched time.Time
-	// Err is from the latest fetch.
-	Err error
+	// Err is from the latest fetch, which started at tried.
+	Err   error
+	tried time.Time
 }
 
 // Awaited reports whether the first fetch is still under way.
@@ -50,8 +51,8 @@ type feed[V any] struct {
 	stop    context.CancelFunc
 }
 
-func (f *feed[V]) current() Result[V] {
-	if result := f.result.Load(); result != nil {
+func (f *feed[V]) current(now time.Time) Result[V] {
+	if result := f.result.Load(); result != nil && now.Sub(result.tried) <= shelfLife {
 		return *result
 	}
 	return Result[V]{}
@@ -81,8 +82,8 @@ func (s *Set[K, V]) poll(ctx context.Context, f *feed[V], key K, fetch Fetch[K, 
 }
 
 func (s *Set[K, V]) store(f *feed[V], value V, err error, started time.Time) {
-	result := f.current()
-	if result.Err = err; err == nil {
+	result := f.current(started)
+	if result.Err, result.tried = err, started; err == nil {
 		result.Value, result.Fetched = value, started
 	}
 	f.result.Store(&result)
@@ -96,10 +97,7 @@ func (s *Set[K, V]) store(f *feed[V], value V, err error, started time.Time) {
 }
 
 func (s *Set[K, V]) inherit(f *feed[V], notice published[V]) {
-	if s.clock.Since(notice.Tried) > inheritable {
-		return
-	}
-	result := Result[V]{Value: notice.Value, Fetched: notice.Fetched}
+	result := Result[V]{Value: notice.Value, Fetched: notice.Fetched, tried: notice.Tried}
 	if notice.Error != "" {
 		result.Err = errors.New(notice.Error)
 	}

@@ -102,7 +102,7 @@ func (s *Set[K, V]) Get(key K) Result[V] {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	if f := s.feeds[key]; f != nil {
-		return f.current()
+		return f.current(s.clock.Now())
 	}
 	return Result[V]{}
 }

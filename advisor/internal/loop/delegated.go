@@ -34,7 +34,7 @@ func (l *Loop) followDelegated(ctx context.Context, wpa types.NamespacedName, me
 		}
 	}
 	l.delegated.Follow(ctx, wpa, func(ctx context.Context, key delegatedKey) (delegate.Value, error) {
-		return l.config.Delegates.Get(ctx, key.Namespace, key.Name, byKey[key].Selector)
+		return l.config.Delegates.Poll(ctx, key.Namespace, key.Name, byKey[key].Selector)
 	}, keys...)
 }
 

@@ -56,7 +56,7 @@ type Config struct {
 	Dynamic     dynamic.Interface
 	PodMetrics  metricsclient.PodMetricsesGetter
 	Provider    Provider
-	Delegates   delegate.Poller
+	Delegates   *delegate.Router
 	Recommender Recommender
 	Events      record.EventRecorder
 	Gate        *permit.Gate
