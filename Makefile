@@ -17,7 +17,7 @@ GENERATORS := bin/controller-gen bin/openapi-gen
 GOLANGCI_LINT := bin/golangci-lint-$(GOLANGCI_LINT_VERSION)/bin/golangci-lint
 WITH_TOOLS := helm=$$(.ci/install-helm.sh) && PATH="$(CURDIR)/bin:$$(dirname "$$helm"):$$PATH"
 
-.PHONY: help build test test-unit test-e2e test-install test-alerts demo generate verify lint image dist kubernetes helm
+.PHONY: help build test test-unit test-e2e test-install test-alerts bench demo generate verify lint image dist kubernetes helm
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -41,6 +41,10 @@ test-install: kubernetes helm ## Install, upgrade and uninstall the chart on a c
 test-alerts: ## Check the alert rules with promtool
 	promtool=$$(.ci/install-promtool.sh) && "$$promtool" check rules manifests/chart/files/alerts.yaml && \
 		"$$promtool" test rules test/install/testdata/alerts_test.yaml
+
+bench: kubernetes ## Run the benchmarks
+	go test -run='^$$' -bench=. ./advisor/... ./provider/...
+	go test -bench=. -benchtime=50x ./test/bench
 
 demo: kubernetes ## Watch a WPA and an HPA follow a moving load; DURATION=60s ends by itself
 	go build -o bin/demo ./test/demo

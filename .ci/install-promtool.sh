@@ -9,8 +9,11 @@ prefix=$(cd "$(dirname "$0")/.." && pwd)/bin/promtool
 from_debian() (
 	command -v apt-get >/dev/null || exit
 	scratch=$(mktemp -d) && trap 'rm -rf "$scratch"' EXIT && cd "$scratch" || exit
+	# A new machine has no package lists, and private ones need no root either.
+	apt=(apt-get -qq -o "Dir::State::lists=$scratch/lists" -o "Dir::Cache=$scratch")
+	mkdir -p lists/partial && "${apt[@]}" update || exit
 	# It has a package of its own from Debian 13 on.
-	apt-get download promtool 2>/dev/null || apt-get download prometheus || exit
+	"${apt[@]}" download promtool 2>/dev/null || "${apt[@]}" download prometheus || exit
 	dpkg-deb --extract ./*.deb . && mkdir -p "$prefix" && mv usr/bin/promtool "$prefix/"
 )
 
