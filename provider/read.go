@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/schedule"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/store"
 )
 
@@ -20,7 +21,7 @@ func (p *Provider) Get(ctx context.Context, metric Metric) (Sample, error) {
 	case reading.Failure != nil:
 		return Sample{}, reading.Failure
 	}
-	return Sample{}, failf(ReasonNotReady, "the first value of %.350q has not arrived yet; ask again", metric.Name)
+	return Sample{}, failf(ReasonNotReady, "a current value of %.350q has not arrived yet; ask again, and if this lasts, see Tidemark's log", metric.Name)
 }
 
 func (p *Provider) get(ctx context.Context, metric Metric, now time.Time) Reading {
@@ -33,7 +34,11 @@ func (p *Provider) get(ctx context.Context, metric Metric, now time.Time) Readin
 		slot = p.poller.Request(from.key)
 	}
 	slot.Touch(now)
-	if slot.Result() == nil {
+	result := slot.Result()
+	if !p.board.Polling() && (result == nil || p.hasLapsed(result, now)) {
+		p.poller.Cover(from.key)
+	}
+	if result == nil {
 		// The poller settles each slot within Timeout. This deadline is for when it has stopped.
 		ctx, cancel := context.WithTimeout(ctx, p.settings.Timeout+time.Second)
 		defer cancel()
@@ -74,13 +79,15 @@ func (p *Provider) Read(metric Metric) Reading {
 func (p *Provider) ReadGrouped(grouped GroupedQuery) GroupedReading {
 	from, failure := p.groupedSource(grouped)
 	result := p.results.Find(from.key).Result()
+	now := p.clock.Now()
 	switch {
 	case failure != nil || result == nil:
 		return GroupedReading{Failure: failure}
+	case result.Fault.Failed() && p.hasLapsed(result, now):
+		return GroupedReading{}
 	case result.Fault.Failed():
 		return GroupedReading{Failure: p.explain(from, result.Fault)}
 	}
-	now := p.clock.Now()
 	samples := make(map[string]Sample, len(result.Groups))
 	var newest store.Point
 	for group, point := range result.Groups {
@@ -90,6 +97,9 @@ func (p *Provider) ReadGrouped(grouped GroupedQuery) GroupedReading {
 		if point.Start.After(newest.Start) {
 			newest = point
 		}
+	}
+	if len(samples) == 0 && p.isAwaited(from, result, &newest, now) {
+		return GroupedReading{}
 	}
 	if len(samples) == 0 {
 		return GroupedReading{Failure: explainAge(from, newest, now)}
@@ -112,14 +122,25 @@ func (p *Provider) reading(from source, result *store.Result, now time.Time) Rea
 		}
 	}
 	switch {
+	case reading.Sample == nil && p.isAwaited(from, result, result.Point, now):
 	case result.Fault.Failed():
 		reading.Failure = p.explain(from, result.Fault)
-	case reading.Sample == nil && result.Inherited && !from.isOutdated(*result.Point):
-		// It expired while nobody led, which says nothing of the metric: its refresh is awaited.
 	case reading.Sample == nil || from.isOutdated(*result.Point):
 		reading.Failure = explainAge(from, *result.Point, now)
 	}
 	return reading
+}
+
+// hasLapsed reports whether an inherited result should have been replaced by now.
+func (p *Provider) hasLapsed(result *store.Result, now time.Time) bool {
+	return result.Inherited && now.Sub(result.Due) > p.settings.Timeout+schedule.LeaderDelay
+}
+
+// isAwaited reports whether a result without a value says nothing of the metric,
+// because nobody has been refreshing it. An old "no data" must not become KEDA's
+// fallback value, nor an expired point a WPA's.
+func (p *Provider) isAwaited(from source, result *store.Result, point *store.Point, now time.Time) bool {
+	return p.hasLapsed(result, now) || result.Inherited && !result.Fault.Failed() && !from.isOutdated(*point)
 }
 
 // sample serves a point that was fresh when it arrived for long enough to
@@ -140,7 +161,7 @@ func (s source) isOutdated(point store.Point) bool { return point.LastSeen.Sub(p
 func (s source) noticesChange(change store.Change) bool {
 	before, after := change.Before, change.After
 	switch {
-	case before == nil || before.Fault != after.Fault || len(after.Groups) > 0:
+	case before == nil || before.Fault != after.Fault || before.Inherited != after.Inherited || len(after.Groups) > 0:
 		return true
 	case before.Point == nil || after.Point == nil:
 		return before.Point != after.Point

@@ -23,6 +23,7 @@ import (
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/yaml"
 
+	"github.com/tidemark-autoscaler/tidemark/internal/bulletin"
 	"github.com/tidemark-autoscaler/tidemark/internal/permit"
 	"github.com/tidemark-autoscaler/tidemark/internal/statusqueue"
 	"github.com/tidemark-autoscaler/tidemark/provider/api/v1alpha1"
@@ -53,7 +54,10 @@ func (c *skippingClock) Now() time.Time                  { return time.Now().Add
 func (c *skippingClock) Since(t time.Time) time.Duration { return c.Now().Sub(t) }
 func (c *skippingClock) skip(d time.Duration)            { c.skipped.Add(int64(d)) }
 
-func newRig(t testing.TB, args ...string) *rig {
+func newRig(t testing.TB, args ...string) *rig { return newRigOn(t, nil, args...) }
+
+// newRigOn shares results on a board.
+func newRigOn(t testing.TB, board *bulletin.Board, args ...string) *rig {
 	r := &rig{t: t, clock: &skippingClock{}, registry: prometheus.NewPedanticRegistry()}
 	r.datadog = fakedatadog.New(r.clock)
 	server := httptest.NewServer(r.datadog)
@@ -71,7 +75,7 @@ func newRig(t testing.TB, args ...string) *rig {
 
 	statuses := statusqueue.New(100)
 	var err error
-	r.Provider, err = New(options, Dependencies{Dynamic: r.cluster, Gate: r.gate, Statuses: statuses, Registerer: r.registry, Clock: r.clock})
+	r.Provider, err = New(options, Dependencies{Dynamic: r.cluster, Gate: r.gate, Statuses: statuses, Board: board, Registerer: r.registry, Clock: r.clock})
 	r.must(err)
 	r.OnChange(func(consumer Consumer) {
 		r.Track(hpa("absent"), Needs{}) // would deadlock if a lock were held
@@ -81,6 +85,9 @@ func newRig(t testing.TB, args ...string) *rig {
 	var running sync.WaitGroup
 	t.Cleanup(running.Wait)
 	running.Go(func() { r.Run(t.Context()) })
+	if board != nil {
+		running.Go(func() { board.Run(t.Context()) })
+	}
 	running.Go(func() { statuses.Run(t.Context()) })
 	// The fake client loses what is created between a list and its watch.
 	r.await("the watch", func() bool { return r.HasSynced() && len(r.actions("watch")) > 0 })

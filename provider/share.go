@@ -18,6 +18,11 @@ func (p *Provider) startSharing(key store.Key) {
 
 func (p *Provider) share(key store.Key, result *store.Result) {
 	if p.board != nil && result.IsOwn() {
-		p.board.Post(p.noticeOf(key), result)
+		shared := *result
+		if shared.Fault.Kind == store.Rejected {
+			// More people can read a ConfigMap than Tidemark's environment.
+			shared.Fault.Detail = p.settings.Variables.Conceal(shared.Fault.Detail, p.settings.Variables.UsedBy(key.Query))
+		}
+		p.board.Post(p.noticeOf(key), shared)
 	}
 }

@@ -65,6 +65,11 @@ func (p *Poller) Inherit(key store.Key, result store.Result) {
 	p.update(func(now time.Time) { p.scheduler.Inherit(now, key, result) })
 }
 
+// Cover has a follower fetch a retained key that the leader does not supply.
+func (p *Poller) Cover(key store.Key) {
+	p.update(func(now time.Time) { p.scheduler.Cover(now, key) })
+}
+
 // FollowRole refreshes retained keys only while polling says so. It is asked
 // under the lock, so that of two changes at once the later holds.
 func (p *Poller) FollowRole(polling func() bool) {

@@ -41,6 +41,16 @@ func Normalize(written string) (string, error) {
 // separate queries and replies are matched by position. Whether the rest is
 // meaningful is left to Datadog, whose grammar is not published.
 func Check(text string) error {
+	if err := checkSyntax(text); err != nil {
+		return err
+	}
+	if !strings.Contains(text, "{") {
+		return errors.New("it has no filter; put {TAG:VALUE} or {*} after the metric name")
+	}
+	return nil
+}
+
+func checkSyntax(text string) error {
 	switch {
 	case text == "":
 		return errors.New("it is empty; write one such as avg:METRIC{TAG:VALUE}")
@@ -62,8 +72,6 @@ func Check(text string) error {
 		return fmt.Errorf("a %c quote is never closed; close it", s.quote)
 	case len(s.open) > 0:
 		return fmt.Errorf("a %q is never closed; close it", s.open[len(s.open)-1])
-	case !strings.Contains(text, "{"):
-		return errors.New("it has no filter; put {TAG:VALUE} or {*} after the metric name")
 	}
 	return nil
 }

@@ -4,7 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 const (
@@ -12,6 +14,8 @@ const (
 	envPrefix           = "env_"
 	// shortestSecret is the least part of a variable's value that Conceal hides.
 	shortestSecret = 4
+	// cutMarks stand where Datadog begins or ends a quotation.
+	cutMarks = "'\"`.…"
 )
 
 var variable = regexp.MustCompile(`%%([\w.-]{1,100})%%`)
@@ -38,7 +42,11 @@ func (v Variables) Compile(written string) (Query, error) {
 	if err != nil {
 		return Query{}, err
 	}
-	if err := Check(shown); err != nil {
+	check := Check
+	if variable.MatchString(shown) {
+		check = checkSyntax // a variable may hold the filter
+	}
+	if err := check(shown); err != nil {
 		if errors.Is(err, errTooLong) {
 			shown = ""
 		}
@@ -66,7 +74,7 @@ func (v Variables) expand(shown string) (string, error) {
 	}))
 	if err != nil || Check(sent) != nil {
 		// The checker's own words would describe the values.
-		return "", errors.New("it is malformed or too long once its variables are expanded; check their values for commas, quotes and brackets")
+		return "", errors.New("it is malformed, too long or without a filter once its variables are expanded; check their values for commas, quotes and brackets")
 	}
 	return sent, nil
 }
@@ -92,14 +100,30 @@ func (v Variables) lookup(name string) (string, error) {
 	return value, nil
 }
 
-// Conceal puts the variables of a query back into what Datadog said about it.
-// Datadog quotes from the middle of a query and may change case, so parts of a
-// value are hidden too.
+// UsedBy returns the variables whose values an expanded query holds, as text for Conceal.
+func (v Variables) UsedBy(sent string) string {
+	names := []string{clusterNameVariable}
+	for name := range v.Env {
+		names = append(names, envPrefix+name)
+	}
+	slices.Sort(names)
+	var used strings.Builder
+	for _, name := range names {
+		if value, err := v.lookup(name); err == nil && strings.Contains(sent, strings.Join(strings.Fields(value), " ")) {
+			used.WriteString("%%" + name + "%%")
+		}
+	}
+	return used.String()
+}
+
+// Conceal puts the variables of a query back into what Datadog said about it,
+// whatever their case. Datadog quotes from the middle of a query, so the part of
+// a value at either end of a quotation is hidden too.
 func (v Variables) Conceal(words, shown string) string {
 	placeholders := map[string]string{} // by value, in lower case
 	for _, match := range variable.FindAllStringSubmatch(shown, -1) {
 		if value, err := v.lookup(match[1]); err == nil {
-			placeholders[lowerASCII(value)] = match[0]
+			placeholders[lowerASCII(strings.Join(strings.Fields(value), " "))] = match[0]
 		}
 	}
 	var concealed strings.Builder
@@ -107,9 +131,11 @@ func (v Variables) Conceal(words, shown string) string {
 	for i := 0; i < len(words); {
 		replacement, length := words[i:i+1], 0
 		for value, placeholder := range placeholders {
-			part := sharedPrefix(lower[i:], value)
-			better := part > length || part == length && placeholder < replacement
-			if better && part >= min(shortestSecret, len(value)) {
+			part := quotedPart(lower, i, value)
+			if strings.HasPrefix(words[i:], placeholder) {
+				part = len(placeholder) // another replica has concealed it
+			}
+			if part > length || part == length && part > 0 && placeholder < replacement {
 				replacement, length = placeholder, part
 			}
 		}
@@ -119,13 +145,21 @@ func (v Variables) Conceal(words, shown string) string {
 	return strings.ToValidUTF8(concealed.String(), "")
 }
 
-// sharedPrefix is the length of the longest prefix of text that occurs in value.
-func sharedPrefix(text, value string) int {
-	length := 0
-	for length < len(text) && strings.Contains(value, text[:length+1]) {
-		length++
+// quotedPart is the length of the value, or of a part that a quotation has cut from it, at text[start:].
+func quotedPart(text string, start int, value string) int {
+	rest, longest := text[start:], 0
+	before, _ := utf8.DecodeLastRuneInString(text[:start])
+	cutBefore := start == 0 || strings.ContainsRune(cutMarks, before)
+	for length := 1; length <= len(rest) && strings.Contains(value, rest[:length]); length++ {
+		part := rest[:length]
+		after, _ := utf8.DecodeRuneInString(rest[length:])
+		cutAfter := length == len(rest) || strings.ContainsRune(cutMarks, after)
+		if length >= min(shortestSecret, len(value)) && (cutBefore || strings.HasPrefix(value, part)) && (cutAfter || strings.HasSuffix(value, part)) &&
+			(cutBefore || cutAfter || part == value) {
+			longest = length
+		}
 	}
-	return length
+	return longest
 }
 
 // lowerASCII keeps every byte in its place, which strings.ToLower does not.

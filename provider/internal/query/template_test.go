@@ -6,13 +6,14 @@ import (
 )
 
 var variables = Variables{ClusterName: "East-Live", Env: map[string]string{
-	"TEAM": "payments", "UNSET": "", "TRICKY": "secret},b{y", "NESTED": "%%env_TEAM%%",
+	"TEAM": "payments", "UNSET": "", "TRICKY": "secret},b{y", "NESTED": "%%env_TEAM%%", "SCOPE": "{env:prod}",
 }}
 
 func TestCompile(t *testing.T) {
 	for written, want := range map[string]string{
 		"  avg:a{*}\n\t/  avg:b{*}\n":                   "avg:a{*} / avg:b{*}",
 		"a{c:%%tag_kube_cluster_name%%,t:%%env_TEAM%%}": "a{c:East-Live,t:payments}",
+		"avg:a%%env_SCOPE%%":                            "avg:a{env:prod}",
 		"a{t:%%env_NESTED%%}":                           "a{t:%%env_TEAM%%}",
 	} {
 		got, err := variables.Compile(written)
@@ -22,6 +23,7 @@ func TestCompile(t *testing.T) {
 	}
 	for written, want := range map[string]string{
 		"a{k:%%env_DD_API_KEY%%}":  "--allow-env=DD_API_KEY",
+		"avg:a.%%env_TEAM%%":       "without a filter",
 		"a{k:%%env_UNSET%%}":       "set UNSET",
 		"a{k:%%tag_zone%%}":        "not a known variable",
 		"a{k:%%env_TEAM}":          "starts no variable",
@@ -43,10 +45,20 @@ func TestConceal(t *testing.T) {
 	for words, want := range map[string]string{
 		"cannot parse a{c:East-Live,t:payments}": "cannot parse " + shown,
 		"no match at 'live,t:paym'":              "no match at '%%tag_kube_cluster_name%%,t:%%env_TEAM%%'",
+		"cannot deliver payment to eastern":      "cannot deliver payment to eastern",
 		"zürich has no variable":                 "zürich has no variable",
 	} {
 		if got := variables.Conceal(words, shown); got != want {
 			t.Errorf("Conceal(%q) = %q, want %q", words, got, want)
 		}
+	}
+}
+
+func TestConcealingTwiceChangesNothing(t *testing.T) {
+	v := Variables{ClusterName: "kube", Env: map[string]string{"UNUSED": "parse"}}
+	const shown = "a{c:%%tag_kube_cluster_name%%}"
+	once := v.Conceal("cannot parse a{c:kube}", v.UsedBy("a{c:kube}"))
+	if twice := v.Conceal(once, shown); once != "cannot parse "+shown || twice != once {
+		t.Errorf("got %q, and then %q", once, twice)
 	}
 }

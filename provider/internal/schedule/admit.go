@@ -30,6 +30,8 @@ const (
 	adHocPart      = 0.2
 	adHocPartShort = 0.05
 	adHocBurst     = 30
+	// leftByAdHocNames is kept for refreshing those that are read regularly.
+	leftByAdHocNames = 5
 )
 
 // price is what a job needs besides one request from the budget.
@@ -40,8 +42,8 @@ type price struct {
 	// leave that many requests in it.
 	rationed bool
 	leave    int
-	// refundable is set for queries that have worked before, so that they all
-	// come back at once when the trouble was Datadog's.
+	// refundable is set where only failures count, so that good queries are not
+	// charged for a bad neighbour, or for trouble at Datadog.
 	refundable bool
 }
 
@@ -61,12 +63,15 @@ func (s *Scheduler) admit(now time.Time, job *Job) (time.Duration, store.Fault) 
 	if job.isAdHoc() {
 		s.adHocAllowance.SetRate(now, s.adHocPart(now)*s.budget.Rate())
 		allowance, leaveInBudget, cost = &s.adHocAllowance, math.MaxInt, price{}
+		if job.purpose != refresh {
+			cost.leave = leftByAdHocNames
+		}
 	}
 	if cost.rationed {
 		allowance = s.fullestAllowance(now, job)
 	}
 	if cost.yields && !s.hasYieldedEnough(now, job) {
-		leaveInBudget = s.currentDemand().tracked
+		leaveInBudget = s.currentDemand().ordinary
 	}
 
 	wait, lacking := s.budget.Wait(now, leaveInBudget), store.NoQuota
@@ -101,23 +106,33 @@ func (s *Scheduler) hasYieldedEnough(now time.Time, job *Job) bool {
 
 func (s *Scheduler) priceOf(now time.Time, job *Job) price {
 	switch job.purpose {
-	case refresh, probe:
-		if s.currentDemand().surplusWindows[job.entries[0].key.Window] && s.isShort(now) {
-			return price{yields: true, rationed: true, leave: leftByRetries}
+	case refresh, canary:
+		return price{}
+	case surplusRefresh, probe:
+		if e := job.entries[0]; e.surplus {
+			// Beyond the longest period, slowing down no longer keeps it to its share.
+			overflows := s.isShort(now) && s.currentPace(now).periodOf(e) == s.longestPeriod()
+			return price{yields: true, rationed: overflows, leave: leftByRetries}
 		}
 		return price{}
 	case firstFetch:
-		// A full batch is as thrifty as any refresh; a trickle of new queries is not.
+		// Full batches of what was there at the start are as thrifty as any refresh.
+		atStart := job.full && s.isFromStart(job.due)
 		isNew := slices.ContainsFunc(job.entries, func(e *entry) bool { return !e.tried })
-		return price{yields: true, rationed: isNew && !job.full, leave: leftByNewcomers}
+		return price{yields: true, rationed: isNew && !atStart, leave: leftByNewcomers}
 	case bisection:
 		if job.isProven() {
 			return price{rationed: true, refundable: true}
 		}
-		return price{yields: true, rationed: true, leave: leftByNewcomers}
+		return price{yields: true, rationed: true, leave: leftByNewcomers, refundable: true}
 	case retryAlone:
 	}
 	return price{yields: true, rationed: true, leave: leftByRetries, refundable: job.isProven()}
+}
+
+// isFromStart reports whether a time is no later than the first period of polling.
+func (s *Scheduler) isFromStart(at time.Time) bool {
+	return s.pollingSince.IsZero() || at.Before(s.pollingSince.Add(s.config.RefreshPeriod))
 }
 
 // fullestAllowance lets any namespace in a job pay for it, so that one whose

@@ -10,27 +10,46 @@ import (
 )
 
 const (
-	// longestBackoff is in refresh periods: 10 minutes by default.
-	longestBackoff = 20
+	// longestBackoff is in refresh periods: 10 minutes by default. A query that
+	// times out has often worked before, and will again without an edit.
+	longestBackoff       = 20
+	longestOutageBackoff = 4
 	// quickRetries in a period would fit. One is made, as most failures are blips.
 	quickRetries = 6
-	// suspiciousOutages in a row, while other requests succeed, are no outage.
-	suspiciousOutages = 3
 )
 
 // Complete takes the reply to a job.
 func (s *Scheduler) Complete(now time.Time, job *Job, reply datadog.Reply) {
-	s.inFlight[job.startedAdHoc]--
+	s.inFlight = slices.DeleteFunc(s.inFlight, func(other *Job) bool { return other == job })
 	s.budget.Observe(now, reply)
-	if job.refundTo != nil && !reply.Fault.Failed() {
+	s.trouble = store.Fault{}
+	if !reply.Fault.Failed() {
+		s.lastSuccess, s.refusedInARow = job.Request.To, 0
+	}
+	switch {
+	case job.purpose == canary:
+		s.hearCanary(now, job, reply)
+	case reply.Fault.Kind != store.Outage:
+		s.conclude(now, job, reply, reply.Fault.MayBeOneQuery())
+	case job.purpose == retryAlone:
+		s.conclude(now, job, reply, true)
+	default:
+		for _, e := range job.entries {
+			*e.outagesOf(job)++
+		}
+		if !s.putOnTrial(now, job, reply) {
+			s.conclude(now, job, reply, false)
+		}
+	}
+	if job.refundTo != nil && !reply.Fault.Failed() && job.entries[0].refusals == 0 {
 		job.refundTo.Refund(now)
 	}
-	s.trouble = store.Fault{}
-	blamed := reply.Fault.MayBeOneQuery() || reply.Fault.Kind == store.Outage && s.failsAlone(job)
+}
+
+// conclude acts on a reply. blamed is set if one of the job's queries made it fail.
+func (s *Scheduler) conclude(now time.Time, job *Job, reply datadog.Reply, blamed bool) {
 	switch kind := reply.Fault.Kind; {
-	case !reply.Fault.Failed():
-		s.lastSuccess, s.refusedInARow = job.Request.To, 0
-	case blamed && job.isProven() && job.purpose != retryAlone:
+	case reply.Fault.MayBeOneQuery() && job.isProven() && job.purpose != retryAlone:
 		s.refusedInARow++
 	case !blamed && (kind == store.Outage || kind == store.BadKeys):
 		s.trouble = reply.Fault
@@ -40,15 +59,15 @@ func (s *Scheduler) Complete(now time.Time, job *Job, reply datadog.Reply) {
 		return
 	}
 
-	periods := map[bool]time.Duration{false: s.period(now, false), true: s.period(now, true)}
+	pace := s.currentPace(now)
 	for i, e := range job.entries {
-		if e.removed {
+		if !s.stillWants(e) {
 			continue
 		}
-		r := round{asked: job.Request.To, answered: now, period: periods[e.isAdHoc()]}
+		r := round{asked: job.Request.To, answered: now, period: pace.periodOf(e)}
 		switch {
 		case job.probes:
-			s.finishProbe(e, r, reply, i)
+			s.finishProbe(e, r, reply, i, blamed)
 		case !reply.Fault.Failed():
 			s.accept(e, r, reply.Answers[i])
 		case blamed:
@@ -57,14 +76,6 @@ func (s *Scheduler) Complete(now time.Time, job *Job, reply datadog.Reply) {
 			s.retry(e, r, reply.Fault)
 		}
 	}
-}
-
-// failsAlone reports whether a job keeps failing while Datadog answers others,
-// as it does when one of its queries is too heavy to finish in time.
-func (s *Scheduler) failsAlone(job *Job) bool {
-	return !job.probes && slices.ContainsFunc(job.entries, func(e *entry) bool {
-		return e.outages+1 >= suspiciousOutages && s.lastSuccess.After(e.lastOutage)
-	})
 }
 
 // round is the timing of one refresh.
@@ -78,7 +89,7 @@ func (r round) next() time.Time { return r.asked.Add(r.period) }
 // bisect publishes nothing: the words of a refusal may be about a neighbour's
 // query, and the halves are due at once.
 func (s *Scheduler) bisect(job *Job) {
-	job.dropRemoved()
+	s.dropUnwanted(job)
 	s.demand = nil
 	slices.SortStableFunc(job.entries, func(a, b *entry) int { return cmp.Compare(a.namespace(), b.namespace()) })
 	cut := cutPoint(job.entries)
@@ -105,49 +116,59 @@ func cutPoint(entries []*entry) int {
 	return middle
 }
 
+// keepApart backs off only while other requests succeed. Until then the trouble
+// may be Datadog's, and every query should be back as soon as that ends.
 func (s *Scheduler) keepApart(e *entry, r round, fault store.Fault) {
-	if e.refusals++; e.refusals == 1 {
-		s.demand = nil
+	if e.refusals == 0 {
+		e.refusals, s.demand = 1, nil
+	} else if !s.lastSuccess.Before(e.lastRefusal) {
+		e.refusals++
 	}
+	e.lastRefusal = r.asked
 	periods := min(1<<min(e.refusals-1, 16), longestBackoff)
-	if fault.Kind == store.Unusable || fault.Kind == store.Outage {
+	if fault.Kind == store.Outage {
+		periods = min(periods, longestOutageBackoff)
+	}
+	if fault.Kind == store.Unusable {
 		periods = 1 // more often Datadog's passing trouble than the query's fault
 	}
-	s.publishFault(e, fault)
-	s.enqueue(e, r.asked.Add(max(time.Duration(periods)*s.config.RefreshPeriod, r.period)))
+	s.fail(e, fault, r.asked.Add(max(time.Duration(periods)*s.config.RefreshPeriod, r.period)))
 }
 
 func (s *Scheduler) retry(e *entry, r round, fault store.Fault) {
-	if fault.Kind == store.Outage {
-		e.outages, e.lastOutage = e.outages+1, r.asked
-	}
-	due := r.next()
 	switch {
 	case fault.Kind == store.NoQuota:
-		due = r.answered // the budget holds it back for as long as Datadog asked
+		s.publishFault(e, fault, s.nextReport(r.answered))
+		s.enqueue(e, r.answered) // the budget holds it back for as long as Datadog asked
 	case fault.Kind == store.Outage && e.outages == 1:
-		due = r.answered.Add(s.config.RefreshPeriod / quickRetries)
+		s.fail(e, fault, r.answered.Add(s.config.RefreshPeriod/quickRetries))
+	default:
+		s.fail(e, fault, r.next())
 	}
-	s.publishFault(e, fault)
-	s.enqueue(e, due)
 }
 
 func (s *Scheduler) accept(e *entry, r round, answer datadog.Answer) {
-	if e.isSuspect() || max(e.series, 1) != max(len(answer.Series), 1) {
+	wasCounted, roomBefore := e.proven && !e.isSuspect(), s.roomOf(e)
+	e.proven, e.outages, e.failedCanaries, e.series = true, 0, 0, len(answer.Series)
+	result := interpret(e, answer, r, r.period-s.config.RefreshPeriod)
+	if result.Fault.Kind == store.SeveralSeries && e.series > maxSeries/2 {
+		s.keepApart(e, r, result.Fault) // it fills a request in each round, for no value
+		return
+	}
+	if e.refusals = 0; !wasCounted || s.roomOf(e) != roomBefore {
 		s.demand = nil
 	}
-	e.proven, e.outages, e.refusals, e.series = true, 0, 0, len(answer.Series)
 
-	result := interpret(e, answer, r, r.period-s.config.RefreshPeriod)
 	if result.Fault.Kind == store.Empty && !e.key.Grouped {
 		s.explainEmpty(e, r, result.Fault)
 		return
 	}
 	e.verdict, e.nextProbe = store.Fault{}, time.Time{}
 	if result.Fault.Failed() {
-		s.publishFault(e, result.Fault)
-	} else {
-		s.publish(e, result)
+		s.fail(e, result.Fault, r.next())
+		return
 	}
-	s.enqueue(e, r.next())
+	result.Due = r.next()
+	s.publish(e, result)
+	s.enqueue(e, result.Due)
 }

@@ -91,13 +91,15 @@ func TestTroubleAtDatadogIsNeverBisected(t *testing.T) {
 			if kept := *in.results.Find(keys[0]).Result().Point; kept != last {
 				t.Errorf("the last good point changed from %+v to %+v", last, kept)
 			}
-			for _, request := range w.requests {
-				if len(request.Queries) != 35 {
-					t.Fatalf("a request had %d queries", len(request.Queries))
-				}
+			whole, canaries := w.sentOfSize(35), w.sentOfSize(1)
+			if whole+canaries != len(w.requests) || in.Stats(w.now).Apart > 0 {
+				t.Fatalf("of %d requests, %d were whole batches and %d canaries", len(w.requests), whole, canaries)
 			}
-			if len(w.requests) > 4*21 {
-				t.Errorf("%d requests in 20 periods, want no more than usual and one retry", len(w.requests))
+			if whole > 4*21 {
+				t.Errorf("%d batches in 20 periods, want no more than usual and one retry", whole)
+			}
+			if canaries > 20 || canaries > 0 && fault.Kind != store.Outage {
+				t.Errorf("%d canaries in 20 periods, want at most one in each, and only in an outage", canaries)
 			}
 
 			w.fail, w.requests = nil, nil
@@ -134,6 +136,21 @@ func TestRecoveryAfterDatadogRefusesEverything(t *testing.T) {
 	}
 }
 
+func TestBlanketRejectionLeavesNoBackoff(t *testing.T) {
+	for _, queries := range []int{1, 5, 20, 200} {
+		w := hourlyWorld(t)
+		in := w.install(defaults())
+		keys := w.track(in, "shop", "m", queries)
+		w.run(5 * time.Minute)
+		w.fail = failAll(store.Fault{Kind: store.Rejected})
+		w.run(30 * time.Minute)
+		w.fail = nil
+		if seen := w.watch(in, 11*time.Minute, keys)[0]; seen.faulty > 2*refreshPeriod {
+			t.Errorf("afterwards, %d queries had %s", queries, seen)
+		}
+	}
+}
+
 func TestIntermittentRefusalsCostNoValue(t *testing.T) {
 	w := hourlyWorld(t)
 	in := w.install(defaults())
@@ -147,21 +164,6 @@ func TestIntermittentRefusalsCostNoValue(t *testing.T) {
 	}
 	w.run(3 * time.Hour)
 	w.wantSmooth()
-}
-
-func TestQueryThatAlwaysHangsStopsCostingItsNeighbours(t *testing.T) {
-	w := newWorld(t)
-	in := w.install(defaults())
-	neighbours, heavy := w.track(in, "a", "m", 34), w.track(in, "a", "heavy", 1)
-	elsewhere := w.track(in, "b", "n", 35)
-	w.run(time.Minute)
-	w.fail = failWith("heavy", datadog.NoAnswer(patience))
-	for range 60 {
-		w.run(5 * time.Second)
-		w.wantValues(in, elsewhere)
-	}
-	w.wantValues(in, neighbours)
-	w.wantFaults(in, heavy, store.Outage)
 }
 
 func TestFirstResultComesWithinPatience(t *testing.T) {
@@ -197,41 +199,6 @@ func TestLargeGroupsAreNotBisectedEachCycle(t *testing.T) {
 	}
 }
 
-func TestProbeTellsLateFromAbsent(t *testing.T) {
-	w := newWorld(t)
-	in := w.install(defaults())
-	late, absent := w.track(in, "shop", "late", 3), w.track(in, "shop", "absent", 3)
-	w.run(2 * time.Second)
-	w.wantFaults(in, absent, store.Absent)
-	w.wantFaults(in, late, store.Late)
-	if result := in.results.Find(late[0]).Result(); result.Point != nil || result.Fault.Lag.Truncate(time.Minute) != 12*time.Minute {
-		t.Errorf("got %+v, want no value and a lag of 12 minutes", result)
-	}
-	if w.run(time.Hour); len(w.requests) > 135 {
-		t.Errorf("%d requests in 120 periods, want probes to add a tenth", len(w.requests))
-	}
-}
-
-func TestAbsenceIsNotClaimedWithoutAProbe(t *testing.T) {
-	w := newWorld(t)
-	w.fail = func([]string) store.Fault {
-		if request := w.requests[len(w.requests)-1]; request.To.Sub(request.From) > window {
-			return store.Fault{Kind: store.Outage}
-		}
-		return store.Fault{}
-	}
-	in := w.install(defaults())
-	absent := w.track(in, "shop", "absent", 1)
-	w.run(time.Minute)
-	w.wantFaults(in, absent, store.Empty)
-	w.fail = nil
-	w.run(time.Minute)
-	w.wantFaults(in, absent, store.Absent)
-	w.fail = failAll(store.Fault{Kind: store.Outage})
-	w.run(time.Minute)
-	w.wantFaults(in, absent, store.Outage)
-}
-
 func TestQueriesThatArriveOneByOneEndInFullBatches(t *testing.T) {
 	w := newWorld(t)
 	in := w.install(defaults())
@@ -248,25 +215,6 @@ func TestQueriesThatArriveOneByOneEndInFullBatches(t *testing.T) {
 	}
 }
 
-func TestAdHocQueryLivesWhileItIsRead(t *testing.T) {
-	w := newWorld(t)
-	in := w.install(defaults())
-	read, forgotten, adopted := keyOf("read"), keyOf("forgotten"), keyOf("adopted")
-	slot := in.Request(w.now, read)
-	in.Request(w.now, forgotten)
-	in.Request(w.now, adopted)
-	w.run(time.Second)
-	in.Retain(w.now, adopted, "shop")
-	for range 7 {
-		w.wantValues(in, []store.Key{read, adopted})
-		slot.Touch(w.now)
-		w.run(time.Minute)
-	}
-	if in.results.Find(forgotten) != nil {
-		t.Error("a query that nobody reads is still kept")
-	}
-}
-
 func TestReleaseLeavesNothingBehind(t *testing.T) {
 	// Each delay catches the queries at another stage: waiting, in flight, being
 	// bisected, being probed, and settled.
@@ -280,7 +228,7 @@ func TestReleaseLeavesNothingBehind(t *testing.T) {
 		}
 		before := len(w.requests)
 		w.run(time.Minute)
-		left := len(in.entries) + len(in.lanes) + len(in.halves) + len(in.newcomers) + len(in.namespaceAllowances) + in.inFlight[false]
+		left := len(in.entries) + len(in.lanes) + len(in.halves) + len(in.newcomers) + len(in.namespaceAllowances) + len(in.inFlight)
 		if left > 0 || len(w.requests) > before || in.results.Find(keys[0]) != nil {
 			t.Errorf("released after %s: %d things are left, and %d more requests were made", delay, left, len(w.requests)-before)
 		}

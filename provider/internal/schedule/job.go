@@ -24,11 +24,14 @@ type Job struct {
 	// full is set when there was no room for another query.
 	full bool
 	due  time.Time
-	// obstacle is what last held it back.
-	obstacle store.Fault
+	// obstacle is what last held it back, for wait if that is known.
+	obstacle        store.Fault
+	wait            time.Duration
+	heldByNamespace bool
 
-	started      bool
-	startedAdHoc bool
+	// How it started decides which slot it holds, whatever becomes of its entries.
+	started, startedAdHoc, startedRisky bool
+	startedFor                          string
 	// refundTo gets the request back if it succeeds.
 	refundTo *quota.Allowance
 }
@@ -40,8 +43,9 @@ func (j *Job) isAdHoc() bool {
 	return !slices.ContainsFunc(j.entries, func(e *entry) bool { return !e.isAdHoc() })
 }
 
-func (j *Job) dropRemoved() {
-	j.entries = slices.DeleteFunc(j.entries, func(e *entry) bool { return e.removed })
+// isRisky is false for a canary, and for queries that worked when last sent.
+func (j *Job) isRisky() bool {
+	return j.purpose != canary && (j.purpose != refresh || j.entries[0].outages > 0)
 }
 
 func (j *Job) start(now time.Time) {
@@ -50,9 +54,11 @@ func (j *Job) start(now time.Time) {
 		window += ProbeReach
 	}
 	j.Request = datadog.Request{From: now.Add(-window), To: now, Queries: make([]string, len(j.entries))}
-	j.started, j.startedAdHoc = true, j.isAdHoc()
+	j.started, j.startedAdHoc, j.startedRisky, j.startedFor = true, j.isAdHoc(), j.isRisky(), j.entries[0].namespace()
 	for i, e := range j.entries {
 		j.Request.Queries[i] = e.key.Query
-		e.job, e.tried = j, true
+		if j.purpose != canary {
+			e.job, e.tried = j, true
+		}
 	}
 }

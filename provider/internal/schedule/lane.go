@@ -16,10 +16,12 @@ type purpose int
 
 const (
 	refresh purpose = iota
+	surplusRefresh
 	firstFetch
 	probe
 	retryAlone
 	bisection
+	canary
 )
 
 // laneKey is what the queries of a request have in common. The window is part
@@ -29,7 +31,10 @@ type laneKey struct {
 	window  time.Duration
 	adHoc   bool
 	purpose purpose
-	// namespace is set for retryAlone, where each waits for its own allowance.
+	probes  bool
+	// failing keeps queries that have just met an outage from those that have not.
+	failing bool
+	// namespace is set where each waits for its own allowance.
 	namespace string
 }
 
@@ -75,7 +80,7 @@ func (l *lane) due() time.Time { return l.entries[0].due }
 // take removes the next batch. Spare room goes to queries that are due by
 // horizon, which keeps batches full as queries come and go.
 func (l *lane) take(limit int, horizon time.Time) *Job {
-	job := &Job{purpose: l.key.purpose, probes: l.key.purpose == probe, due: l.due()}
+	job := &Job{purpose: l.key.purpose, probes: l.key.probes, due: l.due()}
 	if job.purpose == retryAlone {
 		limit = 1
 	}
@@ -101,7 +106,7 @@ func (l *lane) putBack(job *Job) {
 }
 
 func (s *Scheduler) enqueue(e *entry, due time.Time) {
-	if e.due, e.job = due, nil; s.standsBy(e) {
+	if e.due, e.job = due, nil; s.standsBy(e) || e.oneOff && e.tried && !e.probing {
 		return
 	}
 	key := e.laneKey()
@@ -112,9 +117,10 @@ func (s *Scheduler) enqueue(e *entry, due time.Time) {
 }
 
 func (s *Scheduler) dequeue(e *entry) {
-	l := e.lane
-	heap.Remove(l, e.index)
-	s.dropIfEmpty(l)
+	if l := e.lane; l != nil {
+		heap.Remove(l, e.index)
+		s.dropIfEmpty(l)
+	}
 }
 
 func (s *Scheduler) dropIfEmpty(l *lane) {

@@ -14,8 +14,7 @@ const probeEvery = 10
 func (s *Scheduler) explainEmpty(e *entry, r round, empty store.Fault) {
 	e.verdict.OnlyNulls = empty.OnlyNulls
 	if r.asked.Before(e.nextProbe) {
-		s.publishFault(e, e.verdict)
-		s.enqueue(e, r.next())
+		s.fail(e, e.verdict, r.next())
 		return
 	}
 	e.probing = true
@@ -23,10 +22,11 @@ func (s *Scheduler) explainEmpty(e *entry, r round, empty store.Fault) {
 }
 
 // finishProbe never yields a value: a wider window has wider buckets.
-func (s *Scheduler) finishProbe(e *entry, r round, reply datadog.Reply, index int) {
+func (s *Scheduler) finishProbe(e *entry, r round, reply datadog.Reply, index int, blamed bool) {
 	e.probing = false
 	e.verdict = store.Fault{Kind: store.Empty, OnlyNulls: e.verdict.OnlyNulls}
-	if !reply.Fault.Failed() || reply.Fault.MayBeOneQuery() {
+	if !reply.Fault.Failed() || blamed {
+		e.probesAlone, e.probeOutages = blamed, 0
 		e.nextProbe = r.asked.Add(probeEvery * r.period)
 	}
 	if !reply.Fault.Failed() && !reply.Answers[index].Unreadable {
@@ -41,6 +41,5 @@ func (s *Scheduler) finishProbe(e *entry, r round, reply datadog.Reply, index in
 		// The metric began between the two requests, so the next refresh has it.
 		e.verdict.Kind, e.verdict.Lag, e.nextProbe = store.Empty, 0, r.asked
 	}
-	s.publishFault(e, e.verdict)
-	s.enqueue(e, r.next())
+	s.fail(e, e.verdict, r.next())
 }

@@ -16,6 +16,12 @@ func hourlyWorld(t *testing.T) *world {
 	return w
 }
 
+func minutelyWorld(t *testing.T) *world {
+	w := newWorld(t)
+	w.limit, w.period = 1600, time.Minute
+	return w
+}
+
 func (w *world) busiestPeriod() int { return slices.Max(slices.Collect(maps.Values(w.used))) }
 
 func TestThousandQueriesForADayUnderAnHourlyLimit(t *testing.T) {
@@ -48,8 +54,7 @@ func TestThousandQueriesForADayUnderAnHourlyLimit(t *testing.T) {
 }
 
 func fleet(t *testing.T, queries int) (w *world, keys []store.Key, restart func()) {
-	w = newWorld(t)
-	w.limit, w.period = 1600, time.Minute
+	w = minutelyWorld(t)
 	restart = func() {
 		w.installations = nil
 		for range 40 {

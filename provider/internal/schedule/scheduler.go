@@ -5,6 +5,10 @@
 // A query waits in a lane with those that may share its request. A new query
 // rides only with other new ones until Datadog has accepted it, and one that
 // Datadog refuses rides alone, so neither can fail a batch of working queries.
+//
+// A refused batch is halved until its culprit is alone (complete.go); one that
+// only times out needs a trial first (trial.go). demand.go and pace.go set the
+// period, and slots.go and admit.go say whether a request may go now.
 package schedule
 
 import (
@@ -15,12 +19,8 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/store"
 )
 
-const (
-	// gathering is how long a new query waits for others to share its request.
-	gathering = 50 * time.Millisecond
-	// AdHocIdle is how long an ad-hoc query is refreshed after its latest read.
-	AdHocIdle = 5 * time.Minute
-)
+// gathering is how long a new query waits for others to share its request.
+const gathering = 50 * time.Millisecond
 
 // Config is fixed for a Scheduler's life.
 type Config struct {
@@ -48,14 +48,18 @@ type Scheduler struct {
 	entries map[store.Key]*entry
 	adHoc   map[*entry]struct{}
 	lanes   map[laneKey]*lane
+	// askedOnce has the time of each dropped one-off query, to know it if it returns.
+	askedOnce map[store.Key]time.Time
 	// halves are the parts of refused batches that have yet to be sent.
 	halves []*Job
+	// trials are by whether their jobs are ad hoc.
+	trials map[bool]*trial
 	// newcomers may still lack a result, oldest first.
 	newcomers []*entry
 
 	namespaceAllowances map[string]quota.Allowance
 	adHocAllowance      quota.Allowance
-	inFlight            map[bool]int // by whether the job is ad hoc
+	inFlight            []*Job
 	// trouble is the latest request's fault, if any other would have met it too.
 	trouble store.Fault
 	// lastSuccess is when the latest request to succeed was made.
@@ -66,6 +70,8 @@ type Scheduler struct {
 
 	// standby is set while another replica refreshes the retained keys.
 	standby bool
+	// pollingSince is when this process began to, or took over.
+	pollingSince time.Time
 
 	demand    *demand // nil when it must be counted again
 	gatherEnd time.Time
@@ -84,7 +90,8 @@ func New(config Config, results *store.Store) *Scheduler {
 		lanes:               map[laneKey]*lane{},
 		namespaceAllowances: map[string]quota.Allowance{},
 		adHocAllowance:      quota.NewAllowance(1, adHocBurst),
-		inFlight:            map[bool]int{},
+		askedOnce:           map[store.Key]time.Time{},
+		trials:              map[bool]*trial{false: {}, true: {}},
 	}
 }
 
@@ -95,14 +102,17 @@ func (s *Scheduler) Retain(now time.Time, key store.Key, namespace string) {
 		s.add(now, key, []string{namespace})
 		return
 	}
-	wasAdHoc := e.isAdHoc()
+	wasAdHoc := !e.isRetained()
 	e.owners = append(e.owners, namespace)
 	if !wasAdHoc {
 		return
 	}
 	delete(s.adHoc, e)
-	s.demand = nil
-	if e.lane != nil {
+	e.oneOff, s.demand = false, nil
+	if s.standsBy(e) {
+		s.disown(e)
+	}
+	if e.job == nil {
 		s.dequeue(e)
 		s.enqueue(e, earliest(e.due, now.Add(s.config.RefreshPeriod)))
 	}
@@ -116,21 +126,6 @@ func (s *Scheduler) Release(key store.Key, namespace string) {
 	if len(e.owners) == 0 {
 		s.remove(e)
 	}
-}
-
-// Request returns a key's slot. A key that nothing retains is added as ad hoc,
-// and is kept fresh for as long as its slot is touched.
-func (s *Scheduler) Request(now time.Time, key store.Key) *store.Slot {
-	e, known := s.entries[key]
-	if !known {
-		if len(s.adHoc) >= s.config.MaxAdHoc {
-			s.remove(s.leastWanted())
-		}
-		e = s.add(now, key, nil)
-		s.adHoc[e] = struct{}{}
-	}
-	e.slot.Touch(now)
-	return e.slot
 }
 
 // Changes returns the results that have been replaced since it was last called.
@@ -150,33 +145,12 @@ func (s *Scheduler) add(now time.Time, key store.Key, owners []string) *entry {
 }
 
 func (s *Scheduler) remove(e *entry) {
-	if e.lane != nil {
-		s.dequeue(e)
-	}
+	s.dequeue(e)
 	e.removed = true
 	delete(s.entries, e.key)
 	delete(s.adHoc, e)
 	s.store.Remove(e.key)
 	s.demand = nil
-}
-
-// leastWanted prefers a query without a value, so that a flood of made-up names
-// does not push out those that work.
-func (s *Scheduler) leastWanted() *entry {
-	var least *entry
-	for e := range s.adHoc {
-		switch {
-		case least == nil:
-			least = e
-		case e.hasValue() != least.hasValue():
-			if least.hasValue() {
-				least = e
-			}
-		case e.slot.LastRead().Before(least.slot.LastRead()):
-			least = e
-		}
-	}
-	return least
 }
 
 // gathered returns one due time for everything that arrives close together.
@@ -192,16 +166,20 @@ func (s *Scheduler) publish(e *entry, result store.Result) {
 	e.slot.Set(&result)
 }
 
-// publishFault keeps the last good point, and does not lengthen its life.
-func (s *Scheduler) publishFault(e *entry, fault store.Fault) {
-	result := store.Result{Fault: fault}
+// publishFault keeps the last good point, and does not lengthen its life. A
+// repeated fault is published too, so that other replicas know it still holds.
+func (s *Scheduler) publishFault(e *entry, fault store.Fault, due time.Time) {
+	result := store.Result{Fault: fault, Due: due, Apart: e.refusals > 0}
 	if before := e.slot.Result(); before != nil {
-		if before.Fault == fault {
-			return
-		}
 		result.Point = before.Point
 	}
 	s.publish(e, result)
+}
+
+// fail ends a refresh that gave no point.
+func (s *Scheduler) fail(e *entry, fault store.Fault, due time.Time) {
+	s.publishFault(e, fault, due)
+	s.enqueue(e, due)
 }
 
 func earliest(a, b time.Time) time.Time {

@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -20,6 +21,8 @@ func (st *step) wakeBy(deadline time.Time) { st.wake = earliest(st.wake, deadlin
 type turn struct {
 	due   time.Time
 	adHoc bool
+	// query breaks ties, so that the same replies give the same requests.
+	query string
 	lane  *lane
 	half  *Job
 }
@@ -27,13 +30,18 @@ type turn struct {
 // Step returns the requests to make now. Call it again by wake, and after any
 // other method but Changes and Stats.
 func (s *Scheduler) Step(now time.Time) (jobs []*Job, wake time.Time) {
+	if s.pollingSince.IsZero() {
+		s.pollingSince = now
+	}
 	s.sweep(now)
 	st := &step{now: now, wake: s.nextSweep}
+	s.sendCanary(st, false)
+	s.sendCanary(st, true)
 	for _, next := range s.turns(st) {
 		if next.lane != nil {
 			s.serveLane(st, next.lane)
 		} else {
-			s.tryStart(st, next.half, next.half.entries)
+			s.tryStart(st, next.half)
 		}
 	}
 	s.halves = slices.DeleteFunc(s.halves, func(half *Job) bool { return half.started || len(half.entries) == 0 })
@@ -46,7 +54,7 @@ func (s *Scheduler) Step(now time.Time) (jobs []*Job, wake time.Time) {
 func (s *Scheduler) turns(st *step) []turn {
 	var turns []turn
 	for _, half := range s.halves {
-		if half.dropRemoved(); len(half.entries) > 0 {
+		if s.dropUnwanted(half); len(half.entries) > 0 {
 			turns = append(turns, turn{due: half.due, adHoc: half.isAdHoc(), half: half})
 		}
 	}
@@ -55,12 +63,12 @@ func (s *Scheduler) turns(st *step) []turn {
 			st.wakeBy(l.due())
 			continue
 		}
-		turns = append(turns, turn{due: l.due(), adHoc: l.key.adHoc, lane: l})
+		turns = append(turns, turn{due: l.due(), adHoc: l.key.adHoc, query: l.entries[0].key.Query, lane: l})
 	}
 	slices.SortStableFunc(turns, func(a, b turn) int {
 		switch {
 		case a.adHoc == b.adHoc:
-			return a.due.Compare(b.due)
+			return cmp.Or(a.due.Compare(b.due), cmp.Compare(a.query, b.query))
 		case a.adHoc:
 			return 1
 		}
@@ -69,46 +77,75 @@ func (s *Scheduler) turns(st *step) []turn {
 	return turns
 }
 
+// serveLane looks past a batch that only its own namespace's limits hold back.
 func (s *Scheduler) serveLane(st *step, l *lane) {
-	defer s.dropIfEmpty(l)
+	var held []*Job
 	for l.Len() > 0 {
 		if l.due().After(st.now) {
 			st.wakeBy(l.due())
-			return
+			break
 		}
 		job := l.take(s.config.BatchSize, st.now.Add(s.config.RefreshPeriod/2))
-		started := s.tryStart(st, job, job.entries, l.entries)
-		l.obstacle = job.obstacle
-		if !started {
-			l.putBack(job)
-			return
+		started := s.tryStart(st, job)
+		if len(held) == 0 {
+			l.obstacle = job.obstacle
+		}
+		if started {
+			continue
+		}
+		held = append(held, job)
+		if !job.heldByNamespace || l.key.namespace != "" {
+			s.reportLongWait(st.now, job, l.entries)
+			break
+		}
+	}
+	for _, job := range held {
+		l.putBack(job)
+	}
+	s.dropIfEmpty(l)
+}
+
+// tryStart starts a job if it may go now, and otherwise records why not.
+func (s *Scheduler) tryStart(st *step, job *Job) bool {
+	if hasSlot := s.hasSlot(job); !hasSlot || !s.namespaceHasSlot(job) {
+		job.obstacle = store.Fault{Kind: store.Outage, Detail: "earlier requests are still waiting for their answers"}
+		job.heldByNamespace = hasSlot
+		return false
+	}
+	if job.wait, job.obstacle = s.admit(st.now, job); job.wait == 0 {
+		job.start(st.now)
+		s.inFlight = append(s.inFlight, job)
+		st.jobs = append(st.jobs, job)
+		return true
+	}
+	job.heldByNamespace = job.obstacle.Kind == store.NoAllowance && !job.isAdHoc()
+	st.wakeBy(st.now.Add(job.wait))
+	s.reportLongWait(st.now, job, job.entries)
+	return false
+}
+
+// reportLongWait tells new queries at once, and not at their deadline.
+func (s *Scheduler) reportLongWait(now time.Time, job *Job, heldUp []*entry) {
+	if job.wait <= s.config.Patience {
+		return
+	}
+	for _, e := range heldUp {
+		if e.slot.Result() == nil {
+			s.publishDelay(now, e, job.obstacle)
 		}
 	}
 }
 
-// tryStart starts a job if it may go now. If it is in for a long wait, the new
-// queries among those held up learn that at once, and not at their deadline.
-func (s *Scheduler) tryStart(st *step, job *Job, heldUp ...[]*entry) bool {
-	if s.inFlight[job.isAdHoc()] >= s.config.Parallel {
-		job.obstacle = store.Fault{Kind: store.Outage, Detail: "earlier requests are still waiting for their answers"}
+// dropUnwanted takes out of a job what has been released, or is now the leader's to fetch.
+func (s *Scheduler) dropUnwanted(job *Job) {
+	job.entries = slices.DeleteFunc(job.entries, func(e *entry) bool { return !s.stillWants(e) })
+}
+
+// stillWants frees an entry from its job if it does not.
+func (s *Scheduler) stillWants(e *entry) bool {
+	if e.removed || s.standsBy(e) {
+		e.job = nil
 		return false
 	}
-	var wait time.Duration
-	if wait, job.obstacle = s.admit(st.now, job); wait == 0 {
-		job.start(st.now)
-		s.inFlight[job.startedAdHoc]++
-		st.jobs = append(st.jobs, job)
-		return true
-	}
-	st.wakeBy(st.now.Add(wait))
-	if wait > s.config.Patience {
-		for _, entries := range heldUp {
-			for _, e := range entries {
-				if e.slot.Result() == nil {
-					s.publishDelay(e, job.obstacle)
-				}
-			}
-		}
-	}
-	return false
+	return true
 }

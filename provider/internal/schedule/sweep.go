@@ -17,18 +17,15 @@ func (s *Scheduler) sweep(now time.Time) {
 	}
 	s.nextSweep = now.Add(s.config.RefreshPeriod / 2)
 	maps.DeleteFunc(s.namespaceAllowances, func(_ string, allowance quota.Allowance) bool { return allowance.Full(now) })
-	for e := range s.adHoc {
-		if now.Sub(e.slot.LastRead()) > AdHocIdle {
-			s.remove(e)
-		}
-	}
+	s.sweepAdHoc(now)
+	s.sweepCovered(now)
 
 	overdue := now.Add(-s.config.RefreshPeriod)
 	report := func(entries []*entry, obstacle store.Fault) {
 		for _, e := range entries {
 			// Datadog's refusal says more than the wait to try again would.
 			if e.due.Before(overdue) && e.refusals == 0 && !e.removed && e.slot.Result() != nil {
-				s.publishDelay(e, obstacle)
+				s.publishDelay(now, e, obstacle)
 			}
 		}
 	}
@@ -59,23 +56,27 @@ func (s *Scheduler) settleNewcomers(st *step) {
 		}
 		switch {
 		case e.lane != nil && e.lane.obstacle.Failed():
-			s.publishDelay(e, e.lane.obstacle)
+			s.publishDelay(st.now, e, e.lane.obstacle)
 		case e.job != nil && !e.job.started && e.job.obstacle.Failed():
-			s.publishDelay(e, e.job.obstacle)
+			s.publishDelay(st.now, e, e.job.obstacle)
 		default:
-			s.publishDelay(e, datadog.NoAnswer(s.config.Patience))
+			s.publishDelay(st.now, e, datadog.NoAnswer(s.config.Patience))
 		}
 	}
 }
 
 // publishDelay reports a wait by its most telling cause.
-func (s *Scheduler) publishDelay(e *entry, obstacle store.Fault) {
+func (s *Scheduler) publishDelay(now time.Time, e *entry, obstacle store.Fault) {
 	switch {
 	case s.trouble.Failed():
-		s.publishFault(e, s.trouble)
+		obstacle = s.trouble
 	case e.probing:
-		s.publishFault(e, store.Fault{Kind: store.Empty, OnlyNulls: e.verdict.OnlyNulls})
-	default:
-		s.publishFault(e, obstacle)
+		obstacle = store.Fault{Kind: store.Empty, OnlyNulls: e.verdict.OnlyNulls}
 	}
+	s.publishFault(e, obstacle, s.nextReport(now))
+}
+
+// nextReport is when a sweep will have reported a query that goes on waiting.
+func (s *Scheduler) nextReport(now time.Time) time.Time {
+	return now.Add(3 * s.config.RefreshPeriod / 2)
 }

@@ -134,10 +134,15 @@ func (w *world) step(in *installation) {
 		in.wake = earliest(in.wake, c.ends)
 	}
 	for _, change := range in.Changes() {
-		if before := change.Before; before != nil && before.Point != nil && (change.After.Fault.Failed() || !w.alive(before)) {
+		if before := change.Before; before != nil && before.Point != nil && !isRepeat(change) && (change.After.Fault.Failed() || !w.alive(before)) {
 			in.gaps++
 		}
 	}
+}
+
+// isRepeat is true of a change that only confirms a gap that has been counted.
+func isRepeat(change store.Change) bool {
+	return change.After.Fault.Failed() && change.After.Fault == change.Before.Fault
 }
 
 func (w *world) alive(result *store.Result) bool {
@@ -204,6 +209,44 @@ func (w *world) sent(since time.Time, prefix string) (count int) {
 		}
 	}
 	return count
+}
+
+func (w *world) sentOfSize(queries int) (count int) {
+	for _, request := range w.requests {
+		if len(request.Queries) == queries {
+			count++
+		}
+	}
+	return count
+}
+
+// downtime is how long some key had no value, and how long some had a fault.
+type downtime struct{ missing, faulty time.Duration }
+
+func (d downtime) String() string {
+	return fmt.Sprint(d.missing, " without a value and ", d.faulty, " with a fault")
+}
+
+// watch runs, and looks at each group of keys every second.
+func (w *world) watch(in *installation, span time.Duration, groups ...[]store.Key) []downtime {
+	seen := make([]downtime, len(groups))
+	for range span / time.Second {
+		w.run(time.Second)
+		for i, keys := range groups {
+			var missing, faulty time.Duration
+			for _, key := range keys {
+				result := in.results.Find(key).Result()
+				if !w.alive(result) {
+					missing = time.Second
+				}
+				if result == nil || result.Fault.Failed() {
+					faulty = time.Second
+				}
+			}
+			seen[i] = downtime{seen[i].missing + missing, seen[i].faulty + faulty}
+		}
+	}
+	return seen
 }
 
 func holds(queries []string, prefix string) bool {

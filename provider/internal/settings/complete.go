@@ -22,7 +22,9 @@ func (s *Settings) Complete(lookupEnv func(string) (string, bool)) error {
 	if err := s.completeURL(); err != nil {
 		return err
 	}
-	s.readProxy(lookupEnv)
+	if err := s.readProxy(lookupEnv); err != nil {
+		return err
+	}
 	s.MaxAge = max(s.MaxAge, 3*s.Plain.Rollup)
 	if !s.flags.Changed("grace-period") && s.origins["grace-period"] == "" {
 		s.GracePeriod = s.RefreshPeriod
@@ -56,7 +58,7 @@ func (s *Settings) checkRanges() error {
 		{"max-window", between(s.MaxWindow, time.Second), "1s to 744h"},
 		{"max-slowdown", between(s.MaxSlowdown, 0), "0s to 744h"},
 		{"batch-size", 1 <= s.BatchSize && s.BatchSize <= maxBatchSize, "1 to 35"},
-		{"max-parallel-requests", 1 <= s.Parallel && s.Parallel <= 300, "1 to 300"},
+		{"max-parallel-requests", 1 <= s.Parallel && s.Parallel <= maxParallel, "1 to 300"},
 		{"quota-share", 0 < s.QuotaShare && s.QuotaShare <= 1, "a fraction above 0 and up to 1"},
 		{"max-requests-per-hour", s.HourlyCap >= 0, "0 or more"},
 		{"max-adhoc-queries", s.MaxAdHoc >= 1, "1 or more"},

@@ -2,6 +2,7 @@ package settings
 
 import (
 	"fmt"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -70,15 +71,35 @@ func (s *Settings) applyVariables(env environment) error {
 	if s.origins["batch-size"] != "" {
 		s.BatchSize = min(max(s.BatchSize, 1), maxBatchSize) // as the Cluster Agent does
 	}
+	if s.origins["max-parallel-requests"] != "" {
+		s.Parallel = min(max(s.Parallel, 1), maxParallel)
+	}
 	return nil
 }
 
 // readProxy prefers the Datadog Agent's variables to the standard ones.
-func (s *Settings) readProxy(env environment) {
-	_, s.Proxy.HTTPSProxy = env.first("DD_PROXY_HTTPS", "HTTPS_PROXY", "https_proxy")
-	_, s.Proxy.HTTPProxy = env.first("DD_PROXY_HTTP", "HTTP_PROXY", "http_proxy")
+func (s *Settings) readProxy(env environment) error {
+	var httpsName, httpName string
+	httpsName, s.Proxy.HTTPSProxy = env.first("DD_PROXY_HTTPS", "HTTPS_PROXY", "https_proxy")
+	httpName, s.Proxy.HTTPProxy = env.first("DD_PROXY_HTTP", "HTTP_PROXY", "http_proxy")
 	_, exceptions := env.first("DD_PROXY_NO_PROXY", "NO_PROXY", "no_proxy")
 	s.Proxy.NoProxy = strings.Join(strings.Fields(exceptions), ",") // the Agent's list has spaces
+
+	name, proxy := httpsName, s.Proxy.HTTPSProxy
+	if strings.HasPrefix(s.BaseURL, "http:") {
+		name, proxy = httpName, s.Proxy.HTTPProxy
+	}
+	if name == "" {
+		return nil
+	}
+	// The HTTP client would ignore one that it cannot parse, and call Datadog directly.
+	if !strings.Contains(proxy, "://") {
+		proxy = "http://" + proxy
+	}
+	if parsed, err := url.Parse(proxy); err != nil || parsed.Hostname() == "" {
+		return fmt.Errorf("%s is not a proxy's URL; use the form http://[USER:PASSWORD@]HOST[:PORT], and percent-encode the password", name)
+	}
+	return nil
 }
 
 func loadKey(env environment, flag, path string, names []string) (*datadog.Key, error) {

@@ -59,6 +59,12 @@ func TestClusterAgentVariables(t *testing.T) {
 	}
 }
 
+func TestParallelQueriesAreClamped(t *testing.T) {
+	if s, err := complete(t, env{agentPrefix + "MAX_PARALLEL_QUERIES": "1000"}); err != nil || s.Parallel != 300 {
+		t.Errorf("got %d, %v", s.Parallel, err)
+	}
+}
+
 func TestBaseURL(t *testing.T) {
 	const host, endpoint = "https://host.invalid", "https://endpoint.invalid/dd"
 	for _, c := range []struct {
@@ -97,6 +103,8 @@ func TestErrorsNameTheSetting(t *testing.T) {
 		{env{agentPrefix + "ROLLUP": "soon"}, "", agentPrefix + "ROLLUP"},
 		{env{agentPrefix + "REFRESH_PERIOD": "0"}, "", agentPrefix + "REFRESH_PERIOD"},
 		{env{"DD_EXTERNAL_METRICS_AGGREGATOR": "p99"}, "", "DD_EXTERNAL_METRICS_AGGREGATOR"},
+		{env{"HTTPS_PROXY": "http://me:secret%zz@proxy.invalid"}, "", "HTTPS_PROXY is not"},
+		{nil, "--max-parallel-requests=301", "--max-parallel-requests"},
 		{nil, "--rollup=1500ms", "--rollup"},
 		{nil, "--quota-share=75", "--quota-share"},
 		{nil, "--quota-share=NaN", "--quota-share"},

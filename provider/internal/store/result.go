@@ -20,7 +20,11 @@ type Result struct {
 	Groups map[string]Point `json:"groups,omitempty"`
 	// Fault is zero when the latest refresh succeeded.
 	Fault Fault `json:"fault,omitzero"`
-	// Inherited is set when another process fetched it.
+	// Due is when it should be replaced. Long after that, nobody vouches for it.
+	Due time.Time `json:"due,omitzero"`
+	// Apart is set for a query that is kept out of batches.
+	Apart bool `json:"apart,omitempty"`
+	// Inherited is set when another process fetched it, or this one in another role.
 	Inherited bool `json:"-"`
 }
 

@@ -1,0 +1,111 @@
+package schedule
+
+import (
+	"cmp"
+	"hash/crc32"
+	"slices"
+	"time"
+
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadog"
+)
+
+const (
+	// suspiciousOutages in a row put a batch on trial.
+	suspiciousOutages = 3
+	// So many canaries in a row must succeed before a batch is blamed, and then
+	// before each of its halves is. When half of all requests fail, one trial in
+	// 16 splits a batch, and one half in four is split again, so it dies out.
+	canariesForBatch = 4
+	canariesForHalf  = 1
+)
+
+// trial tells a query that is too heavy from trouble at Datadog, which give the
+// same timeouts and 5xx. A job that keeps failing waits while canaries are sent:
+// single queries that are likely to work. It is blamed only if they all do. One
+// that fails acquits every suspect, so an outage costs one more request a period.
+type trial struct {
+	suspects []*suspect
+	// canaryOut is set while one is in flight.
+	canaryOut      bool
+	adjournedUntil time.Time
+}
+
+type suspect struct {
+	job   *Job
+	reply datadog.Reply
+	since time.Time
+	// canaries is how many more must succeed.
+	canaries int
+}
+
+// putOnTrial reports whether a job that met an outage now waits for a verdict.
+func (s *Scheduler) putOnTrial(now time.Time, job *Job, reply datadog.Reply) bool {
+	t := s.trials[job.startedAdHoc]
+	keepsFailing := slices.ContainsFunc(job.entries, func(e *entry) bool { return *e.outagesOf(job) >= suspiciousOutages })
+	if !keepsFailing || now.Before(t.adjournedUntil) {
+		return false
+	}
+	canaries := canariesForBatch
+	if job.purpose == bisection {
+		canaries = canariesForHalf
+	}
+	t.suspects = append(t.suspects, &suspect{job: job, reply: reply, since: now, canaries: canaries})
+	return true
+}
+
+func (s *Scheduler) sendCanary(st *step, adHoc bool) {
+	t := s.trials[adHoc]
+	if len(t.suspects) == 0 || t.canaryOut {
+		return
+	}
+	e := s.likeliestToWork(adHoc)
+	if e == nil {
+		s.acquit(st.now, t)
+		return
+	}
+	t.canaryOut = s.tryStart(st, &Job{entries: []*entry{e}, purpose: canary, due: st.now})
+}
+
+// likeliestToWork breaks ties by a hash, as heavy queries tend to have like names.
+func (s *Scheduler) likeliestToWork(adHoc bool) *entry {
+	hash := func(e *entry) uint32 { return crc32.ChecksumIEEE([]byte(e.key.Query)) }
+	var best *entry
+	for _, e := range s.entries {
+		if e.isAdHoc() != adHoc || !e.tried || e.refusals > 0 || s.standsBy(e) {
+			continue
+		}
+		if best == nil || cmp.Or(e.failedCanaries-best.failedCanaries, e.outages-best.outages, cmp.Compare(hash(e), hash(best))) < 0 {
+			best = e
+		}
+	}
+	return best
+}
+
+// hearCanary uses the reply only as evidence: its query is refreshed with its own batch.
+func (s *Scheduler) hearCanary(now time.Time, job *Job, reply datadog.Reply) {
+	t, e := s.trials[job.startedAdHoc], job.entries[0]
+	t.canaryOut = false
+	if reply.Fault.Failed() {
+		e.failedCanaries++
+		t.adjournedUntil = job.Request.To.Add(s.period(now, job.startedAdHoc))
+		s.acquit(now, t)
+		return
+	}
+	e.failedCanaries, e.outages = 0, 0
+	t.suspects = slices.DeleteFunc(t.suspects, func(accused *suspect) bool {
+		if !job.Request.To.Before(accused.since) {
+			accused.canaries--
+		}
+		if accused.canaries == 0 {
+			s.conclude(now, accused.job, accused.reply, true)
+		}
+		return accused.canaries == 0
+	})
+}
+
+func (s *Scheduler) acquit(now time.Time, t *trial) {
+	for _, accused := range t.suspects {
+		s.conclude(now, accused.job, accused.reply, false)
+	}
+	t.suspects = nil
+}
