@@ -1,7 +1,8 @@
 # Generated from manifests/chart by "make generate". DO NOT EDIT.
 #
-# Use "kubectl apply --server-side", which refuses to take an APIService from
-# another provider. The CRDs and the keys are separate: see docs/install.md.
+# Use "kubectl apply --server-side --field-manager=tidemark-install", which refuses
+# to take an APIService from another provider; under kubectl's own name it may not.
+# The CRDs and the keys are separate: see docs/install.md.
 apiVersion: v1
 kind: Namespace
 metadata:

@@ -13,8 +13,9 @@ objects=$(helm template tidemark chart --namespace tidemark --set installCRDs=fa
 cat >install.yaml <<EOF
 # Generated from manifests/chart by "make generate". DO NOT EDIT.
 #
-# Use "kubectl apply --server-side", which refuses to take an APIService from
-# another provider. The CRDs and the keys are separate: see docs/install.md.
+# Use "kubectl apply --server-side --field-manager=tidemark-install", which refuses
+# to take an APIService from another provider; under kubectl's own name it may not.
+# The CRDs and the keys are separate: see docs/install.md.
 apiVersion: v1
 kind: Namespace
 metadata:

@@ -11,8 +11,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	discoveryfake "k8s.io/client-go/discovery/fake"
-	clienttesting "k8s.io/client-go/testing"
 	"sigs.k8s.io/yaml"
 
 	recommendationv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
@@ -35,12 +33,13 @@ var listKinds = map[schema.GroupVersionResource]string{
 	inspect.ExternalMetrics.WithResource("tidemark.doctor.probe"): "ExternalMetricValueList",
 }
 
-var servedKinds = &discoveryfake.FakeDiscovery{Fake: &clienttesting.Fake{Resources: []*metav1.APIResourceList{
+var servedKinds = []*metav1.APIResourceList{
 	{GroupVersion: "apps/v1", APIResources: []metav1.APIResource{
 		{Name: "deployments", Kind: "Deployment"}, {Name: "deployments/scale", Kind: "Scale"}, {Name: "daemonsets", Kind: "DaemonSet"},
 	}},
+	{GroupVersion: "advisor.tidemark.dev/v1alpha1"}, {GroupVersion: "external.metrics.k8s.io/v1beta1"},
 	{GroupVersion: "example.com/v1", APIResources: []metav1.APIResource{{Name: "fleets", Kind: "Fleet"}, {Name: "fleets/scale", Kind: "Scale"}}},
-}}}
+}
 
 // load puts the objects of a file in testdata into the cluster.
 func (term *terminal) load(t *testing.T, file string) {

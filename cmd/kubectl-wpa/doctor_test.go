@@ -119,6 +119,17 @@ func TestDoctorOnAnInstallation(t *testing.T) {
 	term.run("doctor --only apiservices,leader,controllers,references")
 }
 
+func TestDoctorSeesThroughAHealthyStatus(t *testing.T) {
+	term := newInstalledTerminal(t)
+	term.put(t, `{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: autoscaling, name: tidemark},
+		status: {replicas: 3, updatedReplicas: 1, readyReplicas: 2},
+		spec: {replicas: 2, template: {metadata: {labels: {app: tide}}, spec: {containers: [{name: tidemark}]}}}}`)
+	term.discovery.PrependReactor("get", "resource", func(clienttesting.Action) (bool, runtime.Object, error) {
+		return true, nil, apierrors.NewServiceUnavailable("x509: certificate signed by unknown authority")
+	})
+	term.run("doctor --only installation,apiservices")
+}
+
 func TestDoctorAsksDatadogOnlyAsALastResort(t *testing.T) {
 	term := newInstalledTerminal(t)
 	term.failWith("list", "tidemark.doctor.probe", "BadKeys", "Datadog refuses the keys (403)")

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
+	discoveryfake "k8s.io/client-go/discovery/fake"
 	dynamicfake "k8s.io/client-go/dynamic/fake"
 	"k8s.io/client-go/rest"
 	clienttesting "k8s.io/client-go/testing"
@@ -30,6 +31,7 @@ var update = flag.Bool("update", false, "rewrite the golden files")
 // compares all that they printed and wrote with the test's golden file.
 type terminal struct {
 	client     *dynamicfake.FakeDynamicClient
+	discovery  *discoveryfake.FakeDiscovery
 	clock      *clocktesting.FakePassiveClock
 	transcript strings.Builder
 }
@@ -40,8 +42,9 @@ func newTerminal(t *testing.T) *terminal { return newTerminalOn(t, "cluster.yaml
 func newTerminalOn(t *testing.T, files ...string) *terminal {
 	t.Helper()
 	term := &terminal{
-		client: dynamicfake.NewSimpleDynamicClientWithCustomListKinds(runtime.NewScheme(), listKinds),
-		clock:  clocktesting.NewFakePassiveClock(time.Date(2027, 3, 1, 9, 0, 0, 0, time.UTC)),
+		client:    dynamicfake.NewSimpleDynamicClientWithCustomListKinds(runtime.NewScheme(), listKinds),
+		discovery: &discoveryfake.FakeDiscovery{Fake: &clienttesting.Fake{Resources: servedKinds}},
+		clock:     clocktesting.NewFakePassiveClock(time.Date(2027, 3, 1, 9, 0, 0, 0, time.UTC)),
 	}
 	for _, file := range files {
 		term.load(t, file)
@@ -58,7 +61,7 @@ func (term *terminal) pipe(input, line string, quoted ...string) {
 	in.WriteString(input)
 	flags := genericclioptions.NewConfigFlags(false)
 	connect := func() (plugin.Cluster, error) {
-		cluster := plugin.Cluster{Client: term.client, Discovery: servedKinds, Config: &rest.Config{BearerToken: userToken}, Namespace: "shop"}
+		cluster := plugin.Cluster{Client: term.client, Discovery: term.discovery, Config: &rest.Config{BearerToken: userToken}, Namespace: "shop"}
 		if *flags.Namespace != "" {
 			cluster.Namespace, cluster.NamespaceGiven = *flags.Namespace, true
 		}

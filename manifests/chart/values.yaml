@@ -26,7 +26,7 @@ watchNamespaces: []
 
 externalMetrics:
   # Whether to register the cluster's one APIService for external.metrics.k8s.io.
-  # null means yes, unless dryRun is set.
+  # null means yes, unless dryRun is set and the release does not hold it already.
   register: null
   # RBAC subjects that may read external metrics, besides the HPA controller.
   readers: []

@@ -53,6 +53,7 @@ func TestDoctor(t *testing.T) {
 	web := newAutoscaled(t, namespace, "web", 1).start("{}")
 
 	t.Run("the shipped manifests pass", func(t *testing.T) {
+		kubectl(t, "delete", "events", "-n", "default", "--field-selector=reason=CABundleOverwritten") // of earlier tests
 		awaitPlugin(t, "doctor", 0,
 			`^OK +apiservices +v1alpha1.advisor.tidemark.dev is Tidemark's`, `^OK +crds +watermarkpodautoscalers`,
 			`^OK +rbac +`+stack.User+` has the rights`, `^OK +rbac +the HPA controller`, `^OK +rbac +Tidemark may scale deployments.apps`,
@@ -86,7 +87,6 @@ func TestDoctor(t *testing.T) {
 	})
 
 	t.Run("another writer of caBundle", func(t *testing.T) {
-		kubectl(t, "delete", "events", "-n", "default", "--field-selector=reason=CABundleOverwritten")
 		bundle := kubectl(t, "get", "apiservice", metricsSlot, "-o", "jsonpath={.spec.caBundle}")
 		service := kubectl(t, "get", "apiservice", metricsSlot, "-o", "jsonpath={.spec.service}")
 		must(t, turnSlot(t.Context(), "keda", service, kubectl(t, "config", "view", "--flatten", "-o", "jsonpath={.clusters[0].cluster.certificate-authority-data}")))

@@ -99,5 +99,5 @@ func TestTargetWithoutRBAC(t *testing.T) {
 
 	kubectl(t, "-n", web.namespace, "create", "role", "fleets", "--verb=get,update", "--resource=fleets.example.com/scale")
 	kubectl(t, "-n", web.namespace, "create", "rolebinding", "fleets", "--role=fleets", "--serviceaccount=tidemark:tidemark")
-	web.targetReaches("fleets", 4)
+	web.targetReaches("fleets.example.com", 4)
 }

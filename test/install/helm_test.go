@@ -2,6 +2,7 @@ package install
 
 import (
 	"context"
+	"encoding/base64"
 	"fmt"
 	"strings"
 	"testing"
@@ -9,6 +10,7 @@ import (
 	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	certutil "k8s.io/client-go/util/cert"
 )
 
 func TestHelmInstallsUpgradesAndUninstalls(t *testing.T) {
@@ -45,9 +47,25 @@ func TestHelmInstallsUpgradesAndUninstalls(t *testing.T) {
 		t.Error("an upgrade with the same values changed something")
 	}
 
+	r.helm("upgrade", "--reuse-values", "--set=dryRun=true")
+	if !exists(t, apiServices, externalMetricsAPI) {
+		t.Error("switching to a dry run took the HPAs' metrics away")
+	}
+
+	// The way from Tidemark's own authority to a supplied one, in docs/install.md.
+	own, err := base64.StdEncoding.DecodeString(bundle)
+	must(t, err)
+	theirs, _, err := certutil.GenerateSelfSignedCertKey("tidemark", nil, nil)
+	must(t, err)
+	both := string(own) + string(theirs)
+	r.helm("upgrade", "--reuse-values", "--force-conflicts", "--set=tls.secretName=supplied", "--set-literal=tls.caBundle="+both)
+	if got := field(get(t, apiServices, advisorAPI), "spec", "caBundle"); got != base64.StdEncoding.EncodeToString([]byte(both)) {
+		t.Errorf("caBundle is %s, want both authorities", got)
+	}
+
 	r.helm("uninstall")
 	expectCleanRemoval(t)
-	_, err := cluster.Kube.CoreV1().Namespaces().Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "doomed"}}, metav1.CreateOptions{})
+	_, err = cluster.Kube.CoreV1().Namespaces().Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "doomed"}}, metav1.CreateOptions{})
 	must(t, err)
 	kubectl(t, "delete", "namespace", "doomed", r.namespace, "--timeout="+patience.String())
 }
@@ -57,7 +75,7 @@ func TestHelmLeavesOtherOwnersAlone(t *testing.T) {
 	kubectl(t, "create", "-f", manifests+"/crds")
 	// Datadog's schemas differ from ours in their descriptions.
 	kubectl(t, "patch", "crd", wpaCRD, "--type=json", "-p", `[{"op": "add", "path": "/spec/versions/0/schema/openAPIV3Schema/description", "value": "theirs"}]`)
-	kubectl(t, "apply", "--server-side", "--field-manager=other", "-f", "testdata/other-provider.yaml")
+	kubectl(t, "apply", "--server-side", "-f", "testdata/other-provider.yaml")
 	t.Cleanup(func() {
 		must(t, cluster.Dynamic.Resource(apiServices).Delete(context.Background(), externalMetricsAPI, metav1.DeleteOptions{}))
 	})
@@ -75,8 +93,8 @@ func TestHelmLeavesOtherOwnersAlone(t *testing.T) {
 	const refusal = "is served by other/provider. Set externalMetrics.register=false"
 	_, err := r.tryHelm("install", "--take-ownership")
 	expectRefusal(t, err, refusal)
-	_, err = cluster.Kubectl(t.Context(), "apply", "--server-side", "--dry-run=server", "-f", manifests+"/install.yaml")
-	expectRefusal(t, err, `conflicts with "other"`)
+	_, err = cluster.Kubectl(t.Context(), "apply", "--server-side", "--field-manager=tidemark-install", "--dry-run=server", "-f", manifests+"/install.yaml")
+	expectRefusal(t, err, `conflicts with "kubectl"`)
 
 	r.helm("install", "--set=dryRun=true")
 	r.runReplica()

@@ -44,8 +44,11 @@ func (k keyring) advance(names []string, published func(bundle []byte) bool, now
 		k.authority, err = newAuthority(now)
 	case k.next != nil:
 		lastChance := k.authority.cert.NotAfter.Sub(now) < overlap
-		if (settled && published(k.bundle())) || lastChance {
+		switch known := published(k.bundle()); {
+		case (settled && known) || lastChance:
 			k = keyring{authority: k.next, previousPEM: k.authority.certPEM, steppedAt: now}
+		case !known && now.Sub(k.steppedAt) >= overlap/2:
+			k.steppedAt = now // a bundle that is published late needs its time to spread too
 		}
 	case k.previousPEM != nil:
 		if settled {

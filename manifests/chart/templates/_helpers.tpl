@@ -22,9 +22,13 @@ metadata:
 {kind: ServiceAccount, name: tidemark, namespace: {{ .Release.Namespace | quote }}}
 {{- end }}
 
+{{/* A dry run claims nothing, but must not drop an APIService that HPAs already read through. */}}
 {{- define "tidemark.registersExternalMetrics" -}}
 {{- $register := .Values.externalMetrics.register }}
-{{- if ternary $register (not .Values.dryRun) (kindIs "bool" $register) }}true{{ end }}
+{{- $live := lookup "apiregistration.k8s.io/v1" "APIService" "" "v1beta1.external.metrics.k8s.io" }}
+{{- $held := eq (dig "metadata" "annotations" "meta.helm.sh/release-namespace" "" $live) .Release.Namespace }}
+{{- $held = and $held (eq (dig "metadata" "annotations" "meta.helm.sh/release-name" "" $live) .Release.Name) }}
+{{- if ternary $register (or $held (not .Values.dryRun)) (kindIs "bool" $register) }}true{{ end }}
 {{- end }}
 
 {{/* The Secret to mount, or nothing if Tidemark keeps its own certificates. */}}

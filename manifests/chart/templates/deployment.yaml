@@ -127,12 +127,15 @@ spec:
       {{- range $index, $delegate := .Values.delegates }}
       - name: delegate-{{ $index }}
         projected:
+          # Optional, so that a missing one fails only that delegate's metrics.
           sources:
           - configMap:
+              optional: true
               name: {{ $delegate.caConfigMap | quote }}
               items: [{key: ca.crt, path: ca.crt}]
           {{- with $delegate.clientCertSecret }}
           - secret:
+              optional: true
               name: {{ . | quote }}
               items: [{key: tls.crt, path: tls.crt}, {key: tls.key, path: tls.key}]
           {{- end }}

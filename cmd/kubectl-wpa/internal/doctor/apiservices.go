@@ -11,6 +11,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/cert"
@@ -79,6 +80,8 @@ func (e *examination) checkOwnAPIService(ctx context.Context, api *inspect.APISe
 	if problem := unavailability(api); problem != "" {
 		findings = append(findings, fail("%s %s", api.Name, problem).
 			mend("check the pods behind the Service %s, and that firewalls and NetworkPolicies let kube-apiserver reach their port", api.Spec.Service))
+	} else {
+		findings = e.checkReachable(api)
 	}
 	findings = slices.Concat(findings, e.checkTLS(api), e.checkBundleWriters(ctx, api))
 	if owner := ownerOf(&api.ObjectMeta); e.isForeign(owner) {
@@ -86,6 +89,20 @@ func (e *examination) checkOwnAPIService(ctx context.Context, api *inspect.APISe
 			mend("%s", owner.release("apiservice", api.Name)))
 	}
 	return orElse(findings, pass("%s is Tidemark's, available, and reached over verified TLS", api.Name))
+}
+
+// checkReachable sends a request, since the probe behind Available verifies no certificate.
+func (e *examination) checkReachable(api *inspect.APIService) []finding {
+	version, group, _ := strings.Cut(api.Name, ".")
+	switch _, err := e.Discovery.ServerResourcesForGroupVersion(group + "/" + version); {
+	case err == nil:
+		return nil
+	case apierrors.IsForbidden(err):
+		return []finding{couldNotCheck("that "+api.Name+" answers", err)}
+	default:
+		return []finding{fail("%s counts as available, but a request through kube-apiserver fails: %v", api.Name, err).
+			mend("check that its caBundle holds the authority of Tidemark's certificate, and look for the event CertificateNotTrusted")}
+	}
 }
 
 func (e *examination) checkTLS(api *inspect.APIService) []finding {

@@ -140,6 +140,8 @@ func (e *examination) checkInstallation(context.Context) []finding {
 		return []finding{fail("%s", state).mend("kubectl -n %s scale deployment %s --replicas=2", d.Namespace, d.Name)}
 	case d.Status.ReadyReplicas == 0:
 		return []finding{fail("%s", state).mend(remedy, d.Namespace)}
+	case d.Status.UpdatedReplicas < d.Status.Replicas:
+		return []finding{warn("%s, but its rollout is unfinished, so they may not have the flags that these checks go by", state).mend(remedy, d.Namespace)}
 	case d.Status.ReadyReplicas < d.Spec.Replicas:
 		return []finding{warn("%s", state).mend(remedy, d.Namespace)}
 	}

@@ -58,9 +58,9 @@ func (e *examination) neededRights() []right {
 	}
 	if t.certFile == "" && e.advisor != nil {
 		need("get update", "secrets", home, e.advisor.Spec.Service.Name+"-certificates")
-		need("patch", "apiservices.apiregistration.k8s.io", "", inspect.AdvisorAPIService)
+		need("get patch", "apiservices.apiregistration.k8s.io", "", inspect.AdvisorAPIService)
 		if e.holdsSlot() {
-			need("patch", "apiservices.apiregistration.k8s.io", "", inspect.MetricsAPIService)
+			need("get patch", "apiservices.apiregistration.k8s.io", "", inspect.MetricsAPIService)
 		}
 	}
 	if t.dryRun {
@@ -69,9 +69,11 @@ func (e *examination) neededRights() []right {
 	need("patch", "watermarkpodautoscalers.datadoghq.com/status", "", "")
 	need("patch", "datadogmetrics.datadoghq.com/status", "", "")
 	need("patch", "scalingpolicies.tidemark.dev/status", "", "")
+	need("patch", "watermarkpodautoscalers.datadoghq.com", "", "")
 	need("create", "events", "", "")
+	need("create", "configmaps", home, "")
+	need("update", "configmaps", home, "tidemark-state-0")
 	if t.leaderElect {
-		need("create", "configmaps", home, "")
 		need("create", "leases.coordination.k8s.io", home, "")
 		need("get update", "leases.coordination.k8s.io", home, leader.LeaseName)
 	}
