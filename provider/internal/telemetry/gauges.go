@@ -49,7 +49,7 @@ var (
 	updated = gauge("external_metrics_updated", "1 if a query's latest refresh gave a fresh point, else 0.", "metric")
 	objects = gauge("external_metrics_datadog_metrics", "1 for each DatadogMetric.", "namespace", "name", "valid", "active")
 
-	period    = gauge("tidemark_datadog_refresh_period_seconds", "Refresh period in force for autoscalers.")
+	period    = gauge("tidemark_datadog_refresh_period_seconds", "Longest refresh period in force for autoscalers.")
 	allowed   = gauge("tidemark_datadog_allowed_requests_per_hour", "Rate that Tidemark allows itself.")
 	projected = gauge("tidemark_datadog_projected_requests_per_hour", "Rate that refreshes take at the period in force.")
 	wanted    = gauge("tidemark_datadog_wanted_requests_per_hour", "Rate that refreshes would take at the configured period.")
