@@ -25,7 +25,7 @@ type Key string
 // KeyOf returns the key of a subject, which must be plain data. A topic keeps
 // its users apart; change it when their format changes.
 func KeyOf(topic string, subject any) Key {
-	encoded, _ := json.Marshal(subject) //nolint:errchkjson // plain data always encodes
+	encoded, _ := json.Marshal(subject) // plain data always encodes
 	sum := sha256.Sum256(append([]byte(topic+"\n"), encoded...))
 	return Key(base64.RawURLEncoding.EncodeToString(sum[:15]))
 }

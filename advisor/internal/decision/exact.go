@@ -43,12 +43,17 @@ func (q quotient) split() (whole int32, remainder bool) {
 		return math.MaxInt32, false
 	case math.Abs(rough-math.Round(rough)) > floatMargin*rough:
 		return int32(rough), true
+	case isSmallWhole(q.value) && isSmallWhole(q.divisor): // as in 50% of 10 replicas, which is common
+		above, below := int64(q.value)*int64(q.times), int64(q.divisor)*int64(q.per)
+		return int32(min(above/below, math.MaxInt32)), above%below != 0
 	}
 	exact := big.NewRat(int64(q.times), int64(q.per))
 	exact.Mul(exact, decimal(q.value)).Quo(exact, decimal(q.divisor))
 	floor := new(big.Int).Quo(exact.Num(), exact.Denom()).Int64()
-	return int32(min(floor, math.MaxInt32)), !exact.IsInt() //nolint:gosec // clamped, and positive
+	return int32(min(floor, math.MaxInt32)), !exact.IsInt()
 }
+
+func isSmallWhole(x float64) bool { return x == math.Trunc(x) && math.Abs(x) <= math.MaxInt32 }
 
 // compareUsage compares value / per with watermark × (1 + slack).
 func compareUsage(value float64, per int32, watermark, slack float64) int {

@@ -82,5 +82,5 @@ var authorizerWording = regexp.MustCompile(`cannot \w+ resource`)
 
 func replicasIn(scale *unstructured.Unstructured, part string) int32 {
 	replicas, _, _ := unstructured.NestedInt64(scale.Object, part, "replicas")
-	return int32(replicas) //nolint:gosec // an int32 in every version of Scale
+	return int32(replicas) // an int32 in every version of Scale
 }
