@@ -1,4 +1,6 @@
 # Keeps each pod of the Deployment "web" between 50 and 100 requests a second.
+# A plain name is queried with avg:, so this one must be a single series of total demand.
+# To add up a series for each pod, use a DatadogMetric with a sum: query.
 apiVersion: datadoghq.com/v1alpha1
 kind: WatermarkPodAutoscaler
 metadata:
