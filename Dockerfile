@@ -7,7 +7,8 @@ COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
 ARG VERSION
-RUN CGO_ENABLED=0 go build -trimpath -o /tidemark \
+# The Makefile gives the reason for the tag.
+RUN CGO_ENABLED=0 go build -tags=grpcnotrace -trimpath -o /tidemark \
     -ldflags="-s -w -X $(go list -m)/cmd/internal/version.release=${VERSION}" ./cmd/tidemark
 
 # The program embeds its time zones, so it needs nothing but the CA roots.

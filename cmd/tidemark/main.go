@@ -40,12 +40,12 @@ func main() {
 
 func newCommand(lookupEnv func(string) (string, bool)) *cobra.Command {
 	settings := newOptions()
+	var showVersion bool
 	command := &cobra.Command{
 		Use: "tidemark",
 		Long: `Tidemark serves Datadog metrics to Kubernetes autoscalers, and scales the targets of
 WatermarkPodAutoscalers. It needs a Datadog API key and application key, in DD_API_KEY and
 DD_APP_KEY or in files.`,
-		Version:       version.String(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		Args: func(_ *cobra.Command, args []string) error {
@@ -54,7 +54,12 @@ DD_APP_KEY or in files.`,
 			}
 			return nil
 		},
-		RunE: func(*cobra.Command, []string) error {
+		RunE: func(command *cobra.Command, _ []string) error {
+			// Not by cobra's version template: with text/template linked, the linker must keep every exported method.
+			if showVersion {
+				_, err := fmt.Fprintln(command.OutOrStdout(), "tidemark", version.String())
+				return err
+			}
 			if err := settings.complete(lookupEnv); err != nil {
 				return err
 			}
@@ -68,14 +73,13 @@ DD_APP_KEY or in files.`,
 	}
 
 	groups := settings.flags()
-	// Declared here so that they are listed, and so that cobra leaves -v to logging.
-	groups.FlagSet(generalFlags).Bool("version", false, "Print the version and exit.")
+	groups.FlagSet(generalFlags).BoolVar(&showVersion, "version", false, "Print the version and exit.")
+	// Declared here so that it is listed.
 	groups.FlagSet(generalFlags).BoolP("help", "h", false, "Print this help and exit.")
 	for _, group := range groups.FlagSets {
 		command.Flags().AddFlagSet(group)
 	}
 	cliflag.SetUsageAndHelpFunc(command, groups, helpWidth)
-	command.SetVersionTemplate("tidemark {{.Version}}\n")
 	command.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return fmt.Errorf("%w; see tidemark --help", err) })
 	return command
 }

@@ -59,7 +59,7 @@ func run(m *testing.M) (err error) {
 		return err
 	})
 	setup.Go(func() error {
-		build := exec.CommandContext(ctx, "go", "build", "-ldflags=-s -w", "-o", processes.Path("tidemark"), "../../cmd/tidemark")
+		build := exec.CommandContext(ctx, "go", "build", "-tags=grpcnotrace", "-ldflags=-s -w", "-o", processes.Path("tidemark"), "../../cmd/tidemark")
 		build.Env = append(os.Environ(), "CGO_ENABLED=0")
 		_, err := output(build)
 		return err

@@ -119,8 +119,8 @@ func (s *Stack) start(ctx context.Context, options Options) (err error) {
 // Build compiles a program under cmd/ and returns its path.
 func (s *Stack) Build(ctx context.Context, program string) (string, error) {
 	path := s.group.Path(program)
-	// Leaving out debug information shortens the link.
-	build := exec.CommandContext(ctx, "go", "build", "-C", s.root, "-ldflags=-s -w", "-o", path, "./cmd/"+program)
+	// The tag is a release's. Leaving out debug information shortens the link.
+	build := exec.CommandContext(ctx, "go", "build", "-C", s.root, "-tags=grpcnotrace", "-ldflags=-s -w", "-o", path, "./cmd/"+program)
 	build.Env = append(os.Environ(), "CGO_ENABLED=0", "GOTMPDIR="+s.group.Path("."))
 	if output, err := build.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("building %s: %w\n%s", program, err, output)
