@@ -255,6 +255,7 @@ func TestSeriesAndStateEndWithTheirConsumers(t *testing.T) {
 	scraped := r.scrape()
 	for _, line := range []string{
 		`datadog_requests{status="success"}`,
+		`datadog_requests{status="rate_limit_error"} 0`,
 		`external_metrics_api_requests{handler="get",in_error="false"} 2`,
 		`external_metrics_processed_value{metric="sum:load{*}"} 4`,
 		`external_metrics_datadog_metrics{active="true",name="m",namespace="orchard",valid="true"} 1`,

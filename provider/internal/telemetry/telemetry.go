@@ -15,6 +15,16 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/store"
 )
 
+// The outcomes of a request to Datadog.
+const (
+	succeeded      = "success"
+	rateLimited    = "rate_limit_error"
+	unprocessable  = "unprocessable_entity_error"
+	rejected       = "response_error"
+	otherHTTPError = "other_http_error"
+	unknownError   = "unknown_error"
+)
+
 // Telemetry is a prometheus.Collector, and is safe for concurrent use.
 type Telemetry struct {
 	clock    clock.PassiveClock
@@ -55,6 +65,10 @@ func New(clock clock.PassiveClock, snapshot func() Snapshot) *Telemetry {
 		apiTime: prometheus.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "external_metrics_api_elapsed", Help: "Seconds taken to find an external metric's value."}, []string{"handler", "in_error"}),
 	}
+	// Each starts at 0, or rate() would miss the first failure of its kind.
+	for _, status := range []string{succeeded, rateLimited, unprocessable, rejected, otherHTTPError, unknownError} {
+		t.requests.WithLabelValues(status)
+	}
 	series := func(failed bool) servedSeries {
 		labels := []string{"get", strconv.FormatBool(failed)}
 		return servedSeries{t.apiRequests.WithLabelValues(labels...), t.apiTime.WithLabelValues(labels...)}
@@ -91,17 +105,17 @@ func (t *Telemetry) Replied(reply datadog.Reply, elapsed time.Duration) {
 func outcome(reply datadog.Reply) string {
 	switch {
 	case !reply.Fault.Failed():
-		return "success"
+		return succeeded
 	case reply.StatusCode == http.StatusTooManyRequests:
-		return "rate_limit_error"
+		return rateLimited
 	case reply.StatusCode == http.StatusUnprocessableEntity:
-		return "unprocessable_entity_error"
+		return unprocessable
 	case reply.StatusCode >= http.StatusMultipleChoices:
-		return "other_http_error"
+		return otherHTTPError
 	case reply.Fault.Kind == store.Rejected:
-		return "response_error"
+		return rejected
 	}
-	return "unknown_error"
+	return unknownError
 }
 
 func (t *Telemetry) collectors() []prometheus.Collector {
