@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/prometheus/client_golang/prometheus"
+	dto "github.com/prometheus/client_model/go"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -50,6 +51,7 @@ type Dependencies struct {
 type Advisor struct {
 	loop   *loop.Loop
 	groups *nodegroup.Controller
+	series *report.Exporter
 	events record.EventBroadcaster
 	sink   record.EventSink
 }
@@ -85,7 +87,8 @@ func New(options *Options, dependencies Dependencies) (*Advisor, error) {
 	if err := dependencies.Registerer.Register(a.groups); err != nil {
 		return nil, err
 	}
-	return a, dependencies.Registerer.Register(report.NewCollector(a.loop.Reports, dependencies.Clock, options.labelKeys))
+	a.series = report.NewExporter(a.loop.Reports, dependencies.Clock, options.labelKeys)
+	return a, dependencies.Registerer.Register(a.series)
 }
 
 // newBroadcaster limits each reason apart, to one event in 30 s after a burst.
@@ -109,6 +112,9 @@ func (a *Advisor) Run(ctx context.Context) {
 
 // HasSynced reports whether every autoscaler is known, and its metrics asked for.
 func (a *Advisor) HasSynced() bool { return a.loop.HasSynced() }
+
+// Series yields those of each WPA, which are too many for the Registerer to gather.
+func (a *Advisor) Series(yield func(*dto.MetricFamily) bool) { a.series.Families(yield) }
 
 // Recommendation computes one autoscaler's, from memory.
 func (a *Advisor) Recommendation(namespace, name string) (*v1alpha1.Recommendation, bool) {

@@ -6,10 +6,12 @@ package apiserver
 import (
 	"context"
 	"fmt"
+	"iter"
 	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	dto "github.com/prometheus/client_model/go"
 	registryrest "k8s.io/apiserver/pkg/registry/rest"
 	genericapiserver "k8s.io/apiserver/pkg/server"
 	"k8s.io/client-go/rest"
@@ -47,7 +49,9 @@ type Dependencies struct {
 	Namespaces Cache
 	// Registry is served at /metrics, beside the Kubernetes libraries' own series.
 	Registry *prometheus.Registry
-	Clock    clock.WithTicker
+	// Series is optional, and is served after Registry. It suits those too many to hold at once.
+	Series iter.Seq[*dto.MetricFamily]
+	Clock  clock.WithTicker
 }
 
 // Server serves both API groups, health checks and metrics on one port.
@@ -85,7 +89,7 @@ func New(options *Options, deps Dependencies) (*Server, error) {
 	if err := generic.InstallAPIGroup(recommendations.APIGroup(deps.Recommendations, past, deps.Clock)); err != nil {
 		return nil, fmt.Errorf("installing the recommendations API: %w", err)
 	}
-	if err := serveMetrics(generic, deps.Registry); err != nil {
+	if err := serveMetrics(generic, deps); err != nil {
 		return nil, err
 	}
 	return &Server{generic: generic, keepCertificates: keepCertificates}, nil

@@ -1,13 +1,17 @@
 package apiserver
 
 import (
-	"errors"
+	"compress/gzip"
 	"fmt"
+	"iter"
+	"net/http"
+	"slices"
 	"sync"
 
+	"github.com/NYTimes/gziphandler"
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
 	dto "github.com/prometheus/client_model/go"
+	"github.com/prometheus/common/expfmt"
 	requestmetrics "k8s.io/apiserver/pkg/endpoints/metrics"
 	genericapiserver "k8s.io/apiserver/pkg/server"
 	"k8s.io/component-base/metrics/legacyregistry"
@@ -21,25 +25,44 @@ var registerFreshness = sync.OnceValue(func() error { return freshnessmetrics.Re
 
 // serveMetrics joins Tidemark's series with those that the Kubernetes libraries
 // keep in a global registry, which has the Go runtime's too.
-func serveMetrics(server *genericapiserver.GenericAPIServer, own prometheus.Gatherer) error {
+func serveMetrics(server *genericapiserver.GenericAPIServer, deps Dependencies) error {
 	requestmetrics.Register()
 	if err := registerFreshness(); err != nil {
 		return fmt.Errorf("registering the freshness metric: %w", err)
 	}
-	server.Handler.NonGoRestfulMux.Handle("/metrics", promhttp.HandlerFor(
-		oneAfterAnother(legacyregistry.DefaultGatherer, own),
-		// One bad series must not hide the rest.
-		promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError, ErrorLog: klog.NewStandardLogger("ERROR")},
-	))
+	sources := []iter.Seq[*dto.MetricFamily]{gathered(legacyregistry.DefaultGatherer), gathered(deps.Registry)}
+	if deps.Series != nil {
+		sources = append(sources, deps.Series)
+	}
+	server.Handler.NonGoRestfulMux.Handle("/metrics", expose(sources...))
 	return nil
 }
 
-// oneAfterAnother suits registries that have no name in common. prometheus.Gatherers
-// would check and sort every series a second time, and a WPA has about 30.
-func oneAfterAnother(first, second prometheus.Gatherer) prometheus.GathererFunc {
-	return func() ([]*dto.MetricFamily, error) {
-		some, firstErr := first.Gather()
-		more, secondErr := second.Gather()
-		return append(some, more...), errors.Join(firstErr, secondErr)
+func gathered(registry prometheus.Gatherer) iter.Seq[*dto.MetricFamily] {
+	return func(yield func(*dto.MetricFamily) bool) {
+		families, err := registry.Gather()
+		if err != nil { // one bad series must not hide the rest
+			klog.ErrorS(err, "Some series are missing from /metrics")
+		}
+		slices.Values(families)(yield)
 	}
+}
+
+// expose sends each family before it asks for the next, where promhttp would
+// hold them all. The sources must have no name in common.
+func expose(sources ...iter.Seq[*dto.MetricFamily]) http.Handler {
+	return gziphandler.MustNewGzipLevelHandler(gzip.BestSpeed)(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		format := expfmt.Negotiate(request.Header)
+		w.Header().Set("Content-Type", string(format))
+		encoder := expfmt.NewEncoder(w, format)
+		for _, source := range sources {
+			for family := range source {
+				if err := encoder.Encode(family); request.Context().Err() != nil {
+					return
+				} else if err != nil {
+					klog.ErrorS(err, "Cannot send series", "name", family.GetName())
+				}
+			}
+		}
+	}))
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/testutil"
+	dto "github.com/prometheus/client_model/go"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/clock"
 
@@ -98,8 +99,9 @@ func TestQuantity(t *testing.T) {
 
 func TestSeriesSurviveAwkwardNames(t *testing.T) {
 	reports := []*Report{reportOn(start, decision.History{}, sampleOf(60), sampleOf(70))}
-	registry := prometheus.NewPedanticRegistry()
-	registry.MustRegister(NewCollector(slices.Values(reports), clock.RealClock{}, []string{"example.com/team", "example_com/team", "namespace", "1st"}))
+	exporter := NewExporter(slices.Values(reports), clock.RealClock{}, []string{"example.com/team", "example_com/team", "namespace", "1st"})
+	// Gatherers refuses a series that stands twice or has an illegal name.
+	registry := prometheus.Gatherers{prometheus.GathererFunc(func() ([]*dto.MetricFamily, error) { return slices.Collect(exporter.Families), nil })}
 	want := `# HELP wpa_controller_labels_info Always 1, with the WPA labels that DD_LABELS_AS_TAGS lists.
 # TYPE wpa_controller_labels_info gauge
 wpa_controller_labels_info{_st="",dry_run="false",example_com_team="a\"b",namespace="shop",resource_kind="",resource_name="",resource_namespace="shop",target_name="",wpa_name="web",wpa_namespace="shop"} 1
