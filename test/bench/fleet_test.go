@@ -103,13 +103,14 @@ func (f *fleetRun) start() {
 
 func (f *fleetRun) rest() {
 	// Until a refresh has changed the values, there is no status to write.
-	for asked := len(f.cluster.Datadog.Requests()); len(f.cluster.Datadog.Requests()) == asked; {
-		time.Sleep(100 * time.Millisecond)
-	}
+	asked := len(f.cluster.Datadog.Requests())
+	await(f.B, f.cluster, "refresh", func() int { return max(0, asked+1-len(f.cluster.Datadog.Requests())) })
 	f.load.awaitLull()
 	from, cpuBefore := time.Now(), f.cpu()
 	// A profile spans one refresh period at most, since the client gives up after 32 s.
-	saveProfile(f.B, f.cluster, fmt.Sprintf("profile?seconds=%.0f", min(30, restFor.Seconds()-1)), "rest-cpu")
+	for i := range int(restFor.Seconds() / 30) {
+		saveProfile(f.B, f.cluster, "profile?seconds=29", fmt.Sprint("rest-cpu-", i))
+	}
 	time.Sleep(time.Until(from.Add(*restFor)))
 	until, cpu := time.Now(), f.cpu()-cpuBefore
 	saveProfile(f.B, f.cluster, "heap?gc=1", "rest-heap")
