@@ -50,7 +50,8 @@ groups:
       summary: Most requests to Datadog fail.
       description: Values expire, and autoscalers then hold still. Check the keys, the quota and Datadog's status.
   - alert: TidemarkQuotaShort
-    expr: max(tidemark_datadog_wanted_requests_per_hour / tidemark_datadog_allowed_requests_per_hour) > 1
+    # A fifth of the allowed rate is kept for first fetches and ad-hoc queries.
+    expr: max(tidemark_datadog_wanted_requests_per_hour / tidemark_datadog_allowed_requests_per_hour) > 0.8
     for: 30m
     labels: {severity: warning}
     annotations:

@@ -107,7 +107,7 @@ tests:
   interval: 1m
   input_series:
   - series: tidemark_datadog_wanted_requests_per_hour
-    values: 900x40 2000x40
+    values: 900x40 1000x40
   - series: tidemark_datadog_allowed_requests_per_hour
     values: 1200x80
   alert_rule_test:
