@@ -84,7 +84,7 @@ func assemble(o *options, registry *prometheus.Registry) (*parts, error) {
 	klog.InfoS("Starting Tidemark", "version", version.String(), "namespace", o.namespace, "dryRun", o.dryRun)
 	return &parts{
 		serve:    server.Run,
-		workers:  append(workers, statuses.Run, metrics.Run, advice.Run),
+		workers:  append(workers, statuses.Run, metrics.Run, advice.Run, collectSoonerOnce(advice.HasSynced)),
 		election: election,
 	}, nil
 }

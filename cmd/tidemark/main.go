@@ -5,7 +5,6 @@ package main
 import (
 	"fmt"
 	"os"
-	"runtime/debug"
 	"strings"
 	_ "time/tzdata" // schedules name time zones, and the image has no zone files
 
@@ -18,17 +17,9 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/cmd/internal/version"
 )
 
-const (
-	helpWidth = 100
-	// garbagePercent is half of Go's default. The heap is mostly caches that
-	// last, and little is allocated at rest, so collecting sooner costs little.
-	garbagePercent = 50
-)
+const helpWidth = 100
 
 func main() {
-	if _, set := os.LookupEnv("GOGC"); !set {
-		debug.SetGCPercent(garbagePercent)
-	}
 	err := newCommand(os.LookupEnv).Execute()
 	logs.FlushLogs()
 	if err != nil {
