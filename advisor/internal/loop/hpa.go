@@ -17,16 +17,13 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/provider"
 )
 
-// hpaPrefix cannot begin a WPA's name, which has no colon.
-const hpaPrefix = "hpa:"
-
 const targetFromStatus decision.Reason = "TargetFromStatus"
 
 // recommendHPA says what the HPA's own controller would do now. It reads only memory.
 func (l *Loop) recommendHPA(autoscaler *cluster.HPA) recommendationv1alpha1.Recommendation {
 	out := recommendationv1alpha1.Recommendation{
 		ObjectMeta: metav1.ObjectMeta{
-			Namespace: autoscaler.Namespace, Name: hpaPrefix + autoscaler.Name, Labels: maps.Clone(autoscaler.Labels),
+			Namespace: autoscaler.Namespace, Name: recommendationv1alpha1.HPAPrefix + autoscaler.Name, Labels: maps.Clone(autoscaler.Labels),
 			CreationTimestamp: autoscaler.CreationTimestamp, UID: autoscaler.UID + "-recommendation",
 			OwnerReferences: []metav1.OwnerReference{{
 				APIVersion: autoscalingv2.SchemeGroupVersion.String(), Kind: hpa.Kind, Name: autoscaler.Name, UID: autoscaler.UID,

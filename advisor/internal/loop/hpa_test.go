@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 	"k8s.io/client-go/rest"
 
+	recommendationv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/internal/delegate"
 	"github.com/tidemark-autoscaler/tidemark/provider"
 )
@@ -77,7 +78,7 @@ func (r *rig) delegateLoad() {
 
 func (r *rig) wantAdvice(name, want string) {
 	r.t.Helper()
-	advice, _ := r.Recommendation("shop", hpaPrefix+name)
+	advice, _ := r.Recommendation("shop", recommendationv1alpha1.HPAPrefix+name)
 	got := fmt.Sprint(advice.Replicas.Current)
 	for _, step := range advice.Steps {
 		got += fmt.Sprint(", ", step.Reason, " ", step.To)

@@ -14,7 +14,7 @@ import (
 
 // Recommendation decides afresh for one WPA or, as hpa:NAME, one HPA, without acting.
 func (l *Loop) Recommendation(namespace, name string) (*recommendationv1alpha1.Recommendation, bool) {
-	if name, isHPA := strings.CutPrefix(name, hpaPrefix); isHPA {
+	if name, isHPA := strings.CutPrefix(name, recommendationv1alpha1.HPAPrefix); isHPA {
 		autoscaler, exists := l.view.HPAs.Get(namespace, name)
 		if !exists {
 			return nil, false
@@ -33,7 +33,13 @@ func (l *Loop) Recommendation(namespace, name string) (*recommendationv1alpha1.R
 	return &recommendation, true
 }
 
-// Recommendations does so for the autoscalers that match, by namespace and name.
+// detail adds what costs too much to work out for a list.
+func (l *Loop) detail(e *evaluation, recommendation *recommendationv1alpha1.Recommendation) {
+	recommendation.History = l.journal.Scales(e.wpa.UID)
+	l.detailPlacement(e, recommendation)
+}
+
+// Recommendations decides afresh for the autoscalers that match, by namespace and name.
 func (l *Loop) Recommendations(namespace string, selector labels.Selector) []recommendationv1alpha1.Recommendation {
 	wpas, hpas := matching(l.view.WPAs.List(namespace), selector), matching(l.view.HPAs.List(namespace), selector)
 	recommendations := make([]recommendationv1alpha1.Recommendation, 0, len(wpas)+len(hpas))

@@ -28,6 +28,9 @@ const (
 	specWarning   wpav1alpha1.ConditionType = "SpecWarning"
 )
 
+// usualConditions is how many a WPA has when all is well.
+const usualConditions = 8
+
 // state is a condition before it has a type and a time.
 type state struct {
 	holds bool
@@ -39,7 +42,7 @@ func no(reason decision.Reason, message string) state  { return state{false, Cau
 
 // conditions lists the most important first.
 func (r *Report) conditions(previous *wpav1alpha1.Status) []wpav1alpha1.Condition {
-	var conditions []wpav1alpha1.Condition
+	conditions := make([]wpav1alpha1.Condition, 0, usualConditions)
 	add := func(kind wpav1alpha1.ConditionType, s state, since time.Time) {
 		condition := wpav1alpha1.Condition{
 			Type: kind, Status: corev1.ConditionFalse, Reason: string(s.Reason), Message: s.Message, LastTransitionTime: stamp(r.Now),
