@@ -1,7 +1,7 @@
 package manifest
 
 import (
-	"bytes"
+	"errors"
 	"io"
 	"iter"
 	"regexp"
@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	yaml "go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/tidemark-autoscaler/tidemark/internal/manifest/textfile"
 )
 
 // The limits on one file.
@@ -62,22 +62,17 @@ func (r *reader) read(source string, input io.Reader) {
 	}
 }
 
-// Files that were joined with cat keep their byte-order marks.
-var lineBreaks = strings.NewReplacer("\r\n\ufeff", "\n", "\n\ufeff", "\n", "\r\n", "\n", "\r", "\n")
-
 func readText(input io.Reader) (string, *Error) {
-	raw, err := io.ReadAll(io.LimitReader(input, maxFileBytes+1))
-	if err != nil {
-		return "", unreadable(err)
-	}
-	if len(raw) > maxFileBytes {
+	switch text, err := textfile.Read(input, maxFileBytes); {
+	case errors.Is(err, textfile.ErrTooLarge):
 		return "", errorAt(0, "it is over the limit of %d MiB; split it into several files", maxFileBytes>>20)
-	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), raw)
-	if err != nil || bytes.IndexByte(text, 0) >= 0 {
+	case errors.Is(err, textfile.ErrNotText):
 		return "", errorAt(0, "it is not text, or is UTF-16 without a byte-order mark; save it as UTF-8")
+	case err != nil:
+		return "", unreadable(err)
+	default:
+		return text, nil
 	}
-	return lineBreaks.Replace(string(text)), nil
 }
 
 // part is the text between two document markers.

@@ -61,6 +61,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"spaces between":        a + "  1234.5\n" + b + " 7\n",
 		"titles and footers":    "The \"web\" export,\nMade,2027-04-01\n\n,\n# a remark\ntime,requests\nUTC,per second\n" + a + ",1234.5\n,\n" + b + ",7\nTotal,1241.5\n",
 		"two files joined":      clean + clean,
+		"joined with marks":     "\ufeff" + clean + "\ufeff" + clean + "\x1a",
 		"unsorted":              "timestamp,value\n" + b + ",7\n" + a + ",1234.5\n",
 		"milliseconds":          "1805029200000,1234.5\n1805029260000,7\n",
 		"nanoseconds":           "1805029200000000000,1234.5\n1805029260000000000,7\n",

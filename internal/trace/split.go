@@ -1,34 +1,26 @@
 package trace
 
 import (
-	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/tidemark-autoscaler/tidemark/internal/manifest/textfile"
 )
 
 func readText(r io.Reader) (string, error) {
-	raw, err := io.ReadAll(io.LimitReader(r, maxBytes+1))
-	if err != nil {
-		return "", err
-	}
-	if len(raw) > maxBytes {
+	switch text, err := textfile.Read(r, maxBytes); {
+	case errors.Is(err, textfile.ErrTooLarge):
 		return "", fmt.Errorf("it is over the limit of %d MiB; export a shorter span, or one row a minute", maxBytes>>20)
-	}
-	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(raw))
-	if err != nil {
-		return "", err
-	}
-	if strings.ContainsRune(text, 0) {
+	case errors.Is(err, textfile.ErrNotText):
 		return "", errors.New("it is not text in UTF-8, nor in UTF-16 with a byte-order mark; save it as CSV UTF-8")
+	case err != nil:
+		return "", err
+	default:
+		return text, checkLines(text)
 	}
-	text = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\ufeff", "", "\x1a", "").Replace(text)
-	return text, checkLines(text)
 }
 
 func checkLines(text string) error {
@@ -67,20 +59,15 @@ func findSeparator(text string) rune {
 
 // split leaves out empty rows and comments. After an error it returns the rows before it.
 func split(text string, separator rune) ([]row, error) {
-	reader := csv.NewReader(strings.NewReader(text))
-	reader.Comma, reader.Comment, reader.FieldsPerRecord = separator, '#', -1
-	reader.LazyQuotes, reader.TrimLeadingSpace = true, separator != '\t'
+	dialect := textfile.CSV{Separator: separator, LazyQuotes: true}
 	var rows []row
-	for {
-		cells, err := reader.Read()
-		if errors.Is(err, io.EOF) {
-			return rows, nil
-		}
+	for record, err := range dialect.Rows(text) {
 		if err != nil {
 			return rows, err
 		}
-		r := row{cells: cells}
-		if r.line, _ = reader.FieldPos(0); len(cells) > maxColumns {
+		cells := record.Cells
+		r := row{line: record.Line, cells: cells}
+		if len(cells) > maxColumns {
 			return rows, r.errorf("it has %d fields, over the limit of %d; keep only the columns of time and value", len(cells), maxColumns)
 		}
 		for i, cell := range cells {
@@ -93,6 +80,7 @@ func split(text string, separator rune) ([]row, error) {
 			rows = append(rows, r)
 		}
 	}
+	return rows, nil
 }
 
 func swallowsRow(cell string, separator rune) bool {
