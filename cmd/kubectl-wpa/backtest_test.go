@@ -10,7 +10,6 @@ import (
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
-	policyv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/policy/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/plugin"
 )
 
@@ -49,7 +48,6 @@ func TestBacktestPerReplica(t *testing.T) {
 }
 
 func TestBacktestLive(t *testing.T) {
-	listKinds[policyv1alpha1.ScalingPolicyResource] = "ScalingPolicyList"
 	term := newTerminalOn(t)
 	term.put(t, oneLineWPA("web", "algorithm: average, dryRun: true, ")+"\n---\n"+oneLineWPA("latency", "")+`
 ---
@@ -64,6 +62,8 @@ spec:
 	term.run("backtest latency" + replayRules)
 	term.run("backtest web --replicas-metric pods")
 	term.run("backtest hpa:web" + replayRules)
+	term.run("backtest watermarkpodautoscaler.datadoghq.com/latency" + replayRules)
+	term.run("backtest testdata/replay/wpa.yaml" + replayMorning)
 	term.forbid("list", "scalingpolicies", "shop")
 	term.run("backtest web" + replayPerPod + " -o csv")
 }

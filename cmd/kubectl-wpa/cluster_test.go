@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
 
+	policyv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/policy/v1alpha1"
 	recommendationv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/inspect"
@@ -22,10 +23,11 @@ import (
 const userToken = "the-user's-token"
 
 var listKinds = map[schema.GroupVersionResource]string{
-	wpav1alpha1.Resource:            "WatermarkPodAutoscalerList",
-	providerv1alpha1.Resource:       "DatadogMetricList",
-	recommendationv1alpha1.Resource: "RecommendationList",
-	inspect.HPAs:                    "HorizontalPodAutoscalerList",
+	wpav1alpha1.Resource:                 "WatermarkPodAutoscalerList",
+	providerv1alpha1.Resource:            "DatadogMetricList",
+	recommendationv1alpha1.Resource:      "RecommendationList",
+	policyv1alpha1.ScalingPolicyResource: "ScalingPolicyList",
+	inspect.HPAs:                         "HorizontalPodAutoscalerList",
 
 	{Version: "v1", Resource: "events"}:                     "EventList",
 	{Group: "apps", Version: "v1", Resource: "deployments"}: "DeploymentList",

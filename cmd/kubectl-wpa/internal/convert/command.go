@@ -111,11 +111,12 @@ func heading(document manifest.Document) string {
 
 func readLive(ctx context.Context, env plugin.Environment, argument string) ([]manifest.Document, error) {
 	name := argument
-	if at := strings.IndexAny(argument, ":/"); at >= 0 {
-		if kind := strings.ToLower(argument[:at]); kind != "hpa" && !strings.HasPrefix(kind, "horizontalpodautoscaler") {
+	if strings.ContainsAny(argument, ":/") {
+		named, err := inspect.ParseAutoscaler(argument)
+		if err != nil || !named.IsHPA {
 			return nil, fmt.Errorf("%.80q names no HPA; for a file, write -f before it", argument)
 		}
-		name = argument[at+1:]
+		name = named.Name
 	}
 	cluster, err := env.Connect()
 	if err != nil {

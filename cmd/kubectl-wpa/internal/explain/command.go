@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
+	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/inspect"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/plugin"
 )
 
@@ -47,12 +48,12 @@ With --history, show a WPA's last 20 scales and what each was decided on.`,
 }
 
 func (o *options) run(ctx context.Context, env plugin.Environment, argument string) error {
-	asked, err := parseAutoscaler(argument)
+	asked, err := inspect.ParseAutoscaler(argument)
 	if err != nil {
 		return err
 	}
-	if o.history && asked.isHPA {
-		return errors.New("only a WPA's scales are recorded; `kubectl describe hpa " + asked.name + "` shows an HPA's recent ones")
+	if o.history && asked.IsHPA {
+		return errors.New("only a WPA's scales are recorded; `kubectl describe hpa " + asked.Name + "` shows an HPA's recent ones")
 	}
 	cluster, err := env.Connect()
 	if err != nil {

@@ -4,60 +4,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
-	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/inspect"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/plugin"
 	"github.com/tidemark-autoscaler/tidemark/internal/manifest"
 )
 
-type autoscaler struct {
-	name  string
-	isHPA bool
-}
-
-// parseAutoscaler also takes what `kubectl get -o name` prints.
-func parseAutoscaler(argument string) (autoscaler, error) {
-	kind, name := "wpa", argument
-	if at := strings.IndexAny(argument, ":/"); at >= 0 {
-		kind, name = strings.ToLower(argument[:at]), argument[at+1:]
-	}
-	kind, _, _ = strings.Cut(kind, ".")
-	switch kind = strings.TrimSuffix(kind, "s"); {
-	case kind == "recommendation":
-		return parseAutoscaler(name)
-	case name == "" || strings.ContainsAny(name, ":/") || name != manifest.Printable(name):
-	case kind == "wpa" || kind == "watermarkpodautoscaler":
-		return autoscaler{name: name}, nil
-	case kind == "hpa" || kind == "horizontalpodautoscaler":
-		return autoscaler{name: name, isHPA: true}, nil
-	}
-	return autoscaler{}, fmt.Errorf("%.80q names no autoscaler; write NAME for a WPA or hpa:NAME for an HPA, and give the namespace with -n", argument)
-}
-
-// String is the name of its Recommendation.
-func (a autoscaler) String() string {
-	if a.isHPA {
-		return "hpa:" + a.name
-	}
-	return a.name
-}
-
-func (a autoscaler) kind() string {
-	if a.isHPA {
-		return "HPA"
-	}
-	return "WPA"
-}
-
 // fetch returns text that is safe to print. Much of it was written by others: names, queries, Datadog's errors.
-func fetch(ctx context.Context, cluster plugin.Cluster, asked autoscaler) (*v1alpha1.Recommendation, error) {
+func fetch(ctx context.Context, cluster plugin.Cluster, asked inspect.Autoscaler) (*v1alpha1.Recommendation, error) {
 	object, err := cluster.Client.Resource(v1alpha1.Resource).Namespace(cluster.Namespace).Get(ctx, asked.String(), metav1.GetOptions{})
 	switch {
 	case apierrors.IsNotFound(err):
@@ -91,21 +50,21 @@ func printable(content any) any {
 	return content
 }
 
-func whyNotFound(ctx context.Context, cluster plugin.Cluster, asked autoscaler) error {
+func whyNotFound(ctx context.Context, cluster plugin.Cluster, asked inspect.Autoscaler) error {
 	exists := func(resource schema.GroupVersionResource, name string) bool {
 		_, err := cluster.Client.Resource(resource).Namespace(cluster.Namespace).Get(ctx, name, metav1.GetOptions{})
 		return err == nil
 	}
 	_, err := cluster.Discovery.ServerResourcesForGroupVersion(v1alpha1.GroupVersion.String())
-	switch other := (autoscaler{asked.name, !asked.isHPA}); {
+	switch other := (inspect.Autoscaler{Name: asked.Name, IsHPA: !asked.IsHPA}); {
 	case apierrors.IsNotFound(err):
 		return fmt.Errorf("this cluster does not serve %s; install Tidemark, or choose another --context", v1alpha1.GroupVersion)
-	case asked.isHPA && exists(inspect.HPAs, asked.name):
-		return fmt.Errorf("the HPA %s exists, but Tidemark has no Recommendation for it; try again, or upgrade Tidemark", asked.name)
-	case !asked.isHPA && exists(wpav1alpha1.Resource, asked.name):
-		return fmt.Errorf("the WPA %s exists, but Tidemark has no Recommendation for it; try again, or check Tidemark's WATCH_NAMESPACE", asked.name)
+	case asked.IsHPA && exists(asked.Resource(), asked.Name):
+		return fmt.Errorf("the HPA %s exists, but Tidemark has no Recommendation for it; try again, or upgrade Tidemark", asked.Name)
+	case !asked.IsHPA && exists(asked.Resource(), asked.Name):
+		return fmt.Errorf("the WPA %s exists, but Tidemark has no Recommendation for it; try again, or check Tidemark's WATCH_NAMESPACE", asked.Name)
 	case exists(v1alpha1.Resource, other.String()):
-		return fmt.Errorf("namespace %s has no %s %q; for the %s of that name, run `kubectl wpa explain %s`", cluster.Namespace, asked.kind(), asked.name, other.kind(), other)
+		return fmt.Errorf("namespace %s has no %s %q; for the %s of that name, run `kubectl wpa explain %s`", cluster.Namespace, asked.Kind(), asked.Name, other.Kind(), other)
 	}
-	return fmt.Errorf("namespace %s has no %s %q; `kubectl get recommendations -A` lists every autoscaler", cluster.Namespace, asked.kind(), asked.name)
+	return fmt.Errorf("namespace %s has no %s %q; `kubectl get recommendations -A` lists every autoscaler", cluster.Namespace, asked.Kind(), asked.Name)
 }

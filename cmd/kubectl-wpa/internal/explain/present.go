@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
+	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/inspect"
 )
 
 // screen writes one Recommendation.
@@ -29,7 +30,7 @@ func (s *screen) scalingFails() bool {
 }
 
 func (s *screen) title() string {
-	return fmt.Sprintf("%s %s/%s scales %s %s", autoscaler{isHPA: s.isHPA()}.kind(), s.Namespace, s.Autoscaler.Name, s.Target.Kind, s.Target.Name)
+	return fmt.Sprintf("%s %s/%s scales %s %s", inspect.Autoscaler{IsHPA: s.isHPA()}.Kind(), s.Namespace, s.Autoscaler.Name, s.Target.Kind, s.Target.Name)
 }
 
 func (s *screen) writePresent() {

@@ -1,33 +1,26 @@
 package scenario
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	policyv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/policy/v1alpha1"
-	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/advisor/offline"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/history"
-	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/inspect"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/plugin"
 	"github.com/tidemark-autoscaler/tidemark/internal/manifest"
 )
 
 // readLive returns an autoscaler, and for a WPA the policies beside it, oldest first, as that one is in force.
-func (s *Scenario) readLive(ctx context.Context, name string) ([]manifest.Document, error) {
-	resource := wpav1alpha1.Resource
-	name, isHPA := strings.CutPrefix(name, "hpa:")
-	if isHPA {
-		resource = inspect.HPAs
-	}
-	autoscaler, err := s.cluster.Client.Resource(resource).Namespace(s.cluster.Namespace).Get(ctx, name, metav1.GetOptions{})
+func (s *Scenario) readLive(ctx context.Context) ([]manifest.Document, error) {
+	autoscaler, err := s.cluster.Client.Resource(s.named.Resource()).Namespace(s.cluster.Namespace).Get(ctx, s.named.Name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return nil, fmt.Errorf("%w in namespace %s; write NAME for a WPA, hpa:NAME for an HPA, or -f FILE for a manifest", err, s.cluster.Namespace)
 	}
@@ -35,7 +28,7 @@ func (s *Scenario) readLive(ctx context.Context, name string) ([]manifest.Docume
 		return nil, err
 	}
 	documents := []manifest.Document{{Object: autoscaler}}
-	if isHPA {
+	if s.named.IsHPA {
 		return documents, nil
 	}
 	policies, err := s.cluster.Client.Resource(policyv1alpha1.ScalingPolicyResource).Namespace(s.cluster.Namespace).List(ctx, metav1.ListOptions{})
@@ -43,16 +36,13 @@ func (s *Scenario) readLive(ctx context.Context, name string) ([]manifest.Docume
 	case apierrors.IsNotFound(err): // the CRD is optional
 		return documents, nil
 	case apierrors.IsForbidden(err):
-		s.notef("You may not list ScalingPolicies in %s, so %s is replayed without any that it has.", s.cluster.Namespace, name)
+		s.notef("You may not list ScalingPolicies in %s, so %s is replayed without any that it has.", s.cluster.Namespace, s.named)
 		return documents, nil
 	case err != nil:
 		return nil, err
 	}
 	slices.SortFunc(policies.Items, func(a, b unstructured.Unstructured) int {
-		if order := a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time); order != 0 {
-			return order
-		}
-		return strings.Compare(a.GetName(), b.GetName())
+		return cmp.Or(a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time), cmp.Compare(a.GetName(), b.GetName()))
 	})
 	for i := range policies.Items {
 		documents = append(documents, manifest.Document{Object: &policies.Items[i]})
@@ -61,7 +51,7 @@ func (s *Scenario) readLive(ctx context.Context, name string) ([]manifest.Docume
 }
 
 // fetchDemand checks all that it can first, as a fetch spends the organisation's quota.
-func (f *Flags) fetchDemand(ctx context.Context, s *Scenario, env plugin.Environment, name string, live offline.ReplaySubject) error {
+func (f *Flags) fetchDemand(ctx context.Context, s *Scenario, env plugin.Environment, live offline.ReplaySubject) error {
 	counted := f.replicasQuery != "" || f.replicasFile != ""
 	switch {
 	case !live.External:
@@ -78,7 +68,7 @@ func (f *Flags) fetchDemand(ctx context.Context, s *Scenario, env plugin.Environ
 	}
 	now := env.Clock.Now()
 	fetched, err := history.Fetch(ctx, s.cluster, history.Request{
-		Autoscaler: name, From: now.Add(-f.since.Duration), Until: now, ReplicasMetric: f.replicasQuery, Progress: env.ErrOut,
+		Autoscaler: s.named.String(), From: now.Add(-f.since.Duration), Until: now, ReplicasMetric: f.replicasQuery, Progress: env.ErrOut,
 	})
 	if err != nil {
 		return err

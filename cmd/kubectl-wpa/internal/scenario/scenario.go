@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/offline"
+	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/inspect"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/plugin"
 	"github.com/tidemark-autoscaler/tidemark/internal/manifest"
 	"github.com/tidemark-autoscaler/tidemark/internal/trace"
@@ -29,7 +30,9 @@ type Scenario struct {
 	// Notes are printable, and say what a reader should know to trust the result.
 	Notes []string
 
-	cluster plugin.Cluster // where an autoscaler was named
+	// These are set where a live autoscaler was named.
+	named   inspect.Autoscaler
+	cluster plugin.Cluster
 }
 
 // Needs are a command's own requirements.
@@ -73,7 +76,7 @@ func (f *Flags) Load(ctx context.Context, env plugin.Environment, args []string,
 	if f.trace != "" {
 		err = f.readDemand(s, env.In)
 	} else {
-		err = f.fetchDemand(ctx, s, env, name, live)
+		err = f.fetchDemand(ctx, s, env, live)
 	}
 	if err != nil {
 		return nil, err
@@ -88,10 +91,13 @@ func (s *Scenario) loadSubjects(ctx context.Context, env plugin.Environment, nam
 		return err
 	}
 	if name != "" {
+		if s.named, err = inspect.ParseAutoscaler(name); err != nil {
+			return fmt.Errorf("%w; for a file, write -f before it", err)
+		}
 		if s.cluster, err = env.Connect(); err != nil {
 			return err
 		}
-		live, err := s.readLive(ctx, name)
+		live, err := s.readLive(ctx)
 		if err != nil {
 			return err
 		}
