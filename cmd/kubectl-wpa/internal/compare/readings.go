@@ -60,8 +60,8 @@ func (t *trial) datadogMetrics(ctx context.Context) ([]reading, error) {
 func (t *trial) datadogMetricRow(metric *inspect.DatadogMetric) row {
 	r := row{Namespace: metric.Namespace, Kind: kindDatadogMetric, Name: metric.Name, Figure: "value"}
 	valid := metric.Condition(providerv1alpha1.ConditionValid)
-	switch writer, _ := inspect.LastStatusWrite(&metric.ObjectMeta); {
-	case writer == inspect.TidemarkManager:
+	switch {
+	case inspect.LastStatusWriter(&metric.ObjectMeta) == inspect.TidemarkManager:
 		return r.skipped(ownStatus)
 	case valid.Status == "":
 		return r.skipped("the Cluster Agent has written no status")

@@ -62,8 +62,8 @@ func (t *trial) compareWPAs(ctx context.Context) ([]row, error) {
 
 func (w *wpa) compare(advice *recommendationv1alpha1.Recommendation, tolerance tolerance) []row {
 	whole := row{Namespace: w.Namespace, Kind: kindWPA, Name: w.Name}
-	switch writer, _ := inspect.LastStatusWrite(&w.ObjectMeta); {
-	case writer == inspect.TidemarkManager:
+	switch {
+	case inspect.LastStatusWriter(&w.ObjectMeta) == inspect.TidemarkManager:
 		return []row{whole.skipped(ownStatus)}
 	case len(w.Status.Conditions)+len(w.Status.CurrentMetrics) == 0 && w.Status.DesiredReplicas == 0:
 		return []row{whole.skipped("Datadog's controller has written no status")}

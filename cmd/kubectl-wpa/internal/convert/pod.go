@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 
@@ -19,21 +18,19 @@ import (
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/advisor/offline"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/plugin"
+	"github.com/tidemark-autoscaler/tidemark/internal/figure"
 	"github.com/tidemark-autoscaler/tidemark/internal/manifest"
 )
 
 // lookupTimeout is short because files are often converted far from their cluster.
 const lookupTimeout = 5 * time.Second
 
-// plainQuantity has no room for an exponent that takes minutes to parse.
-var plainQuantity = regexp.MustCompile(`^[0-9.]{1,32}([a-zA-Z]{1,2}|[eE][+-]?[0-9]{1,2})?$`)
-
 func parseRequest(text string) (request resource.Quantity, valid bool) {
-	if !plainQuantity.MatchString(text) {
+	parsed, err := figure.ParseQuantity("", text)
+	if err != nil || parsed.Sign() < 0 {
 		return request, false
 	}
-	request, err := resource.ParseQuantity(text)
-	return request, err == nil
+	return *parsed, true
 }
 
 func parseRequests(flag map[string]string) (corev1.ResourceList, error) {

@@ -8,14 +8,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	policyv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/policy/v1alpha1"
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
 	providerv1alpha1 "github.com/tidemark-autoscaler/tidemark/provider/api/v1alpha1"
 )
 
-var (
-	crds            = schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
-	scalingPolicies = schema.GroupVersionResource{Group: "tidemark.dev", Version: "v1alpha1", Resource: "scalingpolicies"}
-)
+var crds = schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
 
 type crd struct {
 	metav1.ObjectMeta `json:"metadata"`
@@ -39,8 +37,8 @@ func (e *examination) checkCRDs(ctx context.Context) []finding {
 	return []finding{
 		e.checkCRD(ctx, wpav1alpha1.Resource, "WPA"),
 		e.checkCRD(ctx, providerv1alpha1.Resource, "DatadogMetric"),
-		e.checkCRD(ctx, scalingPolicies, "ScalingPolicy"),
-		e.checkCRD(ctx, scalingPolicies.GroupVersion().WithResource("capacityproviders"), "CapacityProvider"),
+		e.checkCRD(ctx, policyv1alpha1.ScalingPolicyResource, "ScalingPolicy"),
+		e.checkCRD(ctx, policyv1alpha1.CapacityProviderResource, "CapacityProvider"),
 	}
 }
 

@@ -68,7 +68,7 @@ func (e *examination) gatherEvidence(ctx context.Context) evidence {
 		found.gap = metrics.Err
 		for _, metric := range metrics.Items {
 			valid := metric.Condition(providerv1alpha1.ConditionValid)
-			if writer, _ := inspect.LastStatusWrite(&metric.ObjectMeta); writer == inspect.TidemarkManager && (valid.Status == "True" || valid.Reason != "") {
+			if inspect.LastStatusWriter(&metric.ObjectMeta) == inspect.TidemarkManager && (valid.Status == "True" || valid.Reason != "") {
 				found.note("datadogmetric "+metric.Namespace+"/"+metric.Name, valid.Reason, metric.Condition(providerv1alpha1.ConditionError).Message)
 			}
 		}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -29,7 +28,7 @@ type options struct {
 	reason    string
 	lift      bool
 	namespace string
-	output    string
+	format    plugin.Format
 }
 
 // NewCommand returns the command.
@@ -66,15 +65,13 @@ HPAs are not affected, and the freeze ends by itself.`,
 	flags.StringVar(&o.reason, "reason", "", "Why, for whoever wonders that a workload does not shrink")
 	flags.BoolVar(&o.lift, "lift", false, "End the freeze now")
 	flags.StringVar(&o.namespace, "tidemark-namespace", "", "Where Tidemark runs; by default, where its APIService points")
-	flags.StringVarP(&o.output, "output", "o", "", "Print the resulting state as json or yaml")
+	flags.VarP(&o.format, "output", "o", "Print the resulting state as json or yaml")
 	return command
 }
 
 func (o *options) validate(starting bool) error {
 	o.reason = strings.TrimSpace(o.reason)
 	switch {
-	case !slices.Contains([]string{"", "json", "yaml"}, o.output):
-		return fmt.Errorf("--output %q is neither json nor yaml", o.output)
 	case !starting:
 		return nil
 	case o.lift:
@@ -101,7 +98,7 @@ func (o *options) run(ctx context.Context, env plugin.Environment) error {
 	if err != nil {
 		return err
 	}
-	report := reporter{out: env.Out, format: o.output, now: env.Clock.Now().Truncate(time.Second)}
+	report := reporter{out: env.Out, format: o.format, now: env.Clock.Now().Truncate(time.Second)}
 
 	switch {
 	case o.lift:

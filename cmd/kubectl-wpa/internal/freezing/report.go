@@ -1,14 +1,13 @@
 package freezing
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/duration"
-	"sigs.k8s.io/yaml"
 
+	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/plugin"
 	"github.com/tidemark-autoscaler/tidemark/internal/freeze"
 )
 
@@ -17,11 +16,18 @@ type summary struct {
 	Frozen bool      `json:"frozen"`
 	Until  time.Time `json:"until,omitzero"`
 	Reason string    `json:"reason,omitempty"`
+
+	inWords string
+}
+
+func (s summary) WriteText(out io.Writer) error {
+	_, err := fmt.Fprintln(out, s.inWords)
+	return err
 }
 
 type reporter struct {
 	out    io.Writer
-	format string
+	format plugin.Format
 	now    time.Time
 }
 
@@ -44,20 +50,9 @@ func (r reporter) lifted(existed bool) error {
 	return r.print(summary{}, "The freeze is lifted.")
 }
 
-func (r reporter) print(state summary, inWords string) (err error) {
-	text := []byte(inWords + "\n")
-	switch r.format {
-	case "json":
-		text, err = json.MarshalIndent(state, "", "    ")
-		text = append(text, '\n')
-	case "yaml":
-		text, err = yaml.Marshal(state)
-	}
-	if err != nil {
-		return err
-	}
-	_, err = r.out.Write(text)
-	return err
+func (r reporter) print(state summary, inWords string) error {
+	state.inWords = inWords
+	return r.format.Write(r.out, state)
 }
 
 func timestamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }

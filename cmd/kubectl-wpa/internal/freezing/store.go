@@ -9,16 +9,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/util/retry"
 
-	recommendationv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
+	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/inspect"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/plugin"
 	"github.com/tidemark-autoscaler/tidemark/internal/freeze"
 )
-
-var apiServices = schema.GroupVersionResource{Group: "apiregistration.k8s.io", Version: "v1", Resource: "apiservices"}
 
 // store is the freeze's ConfigMap. The zero Freeze stands for none.
 type store struct {
@@ -30,16 +27,15 @@ type store struct {
 func openStore(ctx context.Context, client dynamic.Interface, namespace string) (store, error) {
 	if namespace == "" {
 		const remedy = "say where Tidemark runs with --tidemark-namespace"
-		name := recommendationv1alpha1.GroupVersion.Version + "." + recommendationv1alpha1.GroupVersion.Group
-		apiService, err := client.Resource(apiServices).Get(ctx, name, metav1.GetOptions{})
+		advisor, err := inspect.Get[inspect.APIService](ctx, client.Resource(inspect.APIServices), inspect.AdvisorAPIService)
 		if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
 			return store{}, fmt.Errorf("%w; %s", err, remedy)
 		}
 		if err != nil {
 			return store{}, err
 		}
-		if namespace, _, _ = unstructured.NestedString(apiService.Object, "spec", "service", "namespace"); namespace == "" {
-			return store{}, fmt.Errorf("APIService %s points at no Service; %s", name, remedy)
+		if namespace = advisor.Spec.Service.Namespace; namespace == "" {
+			return store{}, fmt.Errorf("APIService %s points at no Service; %s", advisor.Name, remedy)
 		}
 	}
 	return store{client.Resource(corev1.SchemeGroupVersion.WithResource("configmaps")).Namespace(namespace), namespace}, nil
@@ -83,11 +79,11 @@ func (s store) remove(ctx context.Context) (existed bool, err error) {
 }
 
 func parse(object *unstructured.Unstructured) (freeze.Freeze, error) {
-	var configMap corev1.ConfigMap
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &configMap); err != nil {
+	configMap, err := inspect.Decode[corev1.ConfigMap](object)
+	if err != nil {
 		return freeze.Freeze{}, err
 	}
-	return freeze.Parse(&configMap)
+	return freeze.Parse(configMap)
 }
 
 func ignoreNotFound(err error) error {

@@ -140,7 +140,7 @@ func (c *collection) add(status v1alpha1.MetricHistoryStatus) error {
 
 func (c *collection) result(withReplicas bool) (Result, error) {
 	for _, metric := range c.metrics {
-		if !slices.ContainsFunc(metric.Values, func(value float64) bool { return !math.IsNaN(value) }) {
+		if metric.Known() == 0 {
 			return Result{}, fmt.Errorf("no value of %q is in Datadog from %s to %s; check the name and tags in %q, or choose another span",
 				metric.Name, c.from.Format(time.RFC3339), metric.Time(c.minutes).Format(time.RFC3339), metric.Query)
 		}

@@ -3,10 +3,9 @@ package history
 import (
 	"fmt"
 	"io"
-	"os"
 	"time"
 
-	"golang.org/x/term"
+	"k8s.io/cli-runtime/pkg/printers"
 )
 
 // clearLine returns to the start of the line and erases it.
@@ -24,8 +23,7 @@ func newProgress(out io.Writer, from, until time.Time) *progress {
 	if out == nil {
 		out = io.Discard
 	}
-	file, isFile := out.(*os.File)
-	p := &progress{out: out, terminal: isFile && term.IsTerminal(int(file.Fd())), from: from, until: until}
+	p := &progress{out: out, terminal: printers.IsTerminal(out), from: from, until: until}
 	p.reach(from)
 	return p
 }

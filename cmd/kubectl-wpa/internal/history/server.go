@@ -96,8 +96,8 @@ func mayPass(status v1alpha1.MetricHistoryStatus, err error) bool {
 
 // explain adds the remedy to refusals of the resource itself, which the cluster words.
 func (s *server) explain(err error) error {
-	var refusal *apierrors.StatusError
-	if !errors.As(err, &refusal) {
+	refusal, isRefusal := errors.AsType[*apierrors.StatusError](err)
+	if !isRefusal {
 		return err
 	}
 	details := refusal.Status().Details

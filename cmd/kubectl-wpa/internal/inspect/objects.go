@@ -78,13 +78,13 @@ func Decode[T any](object *unstructured.Unstructured) (*T, error) {
 	return &decoded, nil
 }
 
-// LastStatusWrite says which field manager changed an object's status last, and
-// when. Both are zero where nothing is recorded.
-func LastStatusWrite(object *metav1.ObjectMeta) (manager string, at time.Time) {
+// LastStatusWriter is the field manager that changed an object's status last, or "".
+func LastStatusWriter(object *metav1.ObjectMeta) (manager string) {
+	var at time.Time
 	for _, entry := range object.ManagedFields {
 		if entry.Subresource == "status" && entry.Time != nil && !entry.Time.Time.Before(at) {
 			manager, at = entry.Manager, entry.Time.Time
 		}
 	}
-	return manager, at
+	return manager
 }

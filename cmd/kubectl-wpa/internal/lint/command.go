@@ -3,7 +3,6 @@ package lint
 
 import (
 	"errors"
-	_ "time/tzdata" // a schedule's zone must be known on any machine
 
 	"github.com/spf13/cobra"
 

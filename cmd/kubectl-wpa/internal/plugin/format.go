@@ -17,9 +17,9 @@ func (f *Format) String() string { return string(*f) }
 // Type names the flag's value in help.
 func (*Format) Type() string { return "string" }
 
-// Set accepts json and yaml.
+// Set accepts json and yaml, and as kubectl does, "" for the default.
 func (f *Format) Set(value string) error {
-	if value != "json" && value != "yaml" {
+	if value != "" && value != "json" && value != "yaml" {
 		return errors.New("use json or yaml")
 	}
 	*f = Format(value)
