@@ -68,6 +68,14 @@ spec:
 	term.run("backtest web" + replayPerPod + " -o csv")
 }
 
+func TestBacktestFlagsAgainstAPolicy(t *testing.T) {
+	term := newTerminalOn(t)
+	const policy = "{apiVersion: tidemark.dev/v1alpha1, kind: ScalingPolicy, metadata: {name: web}, spec: {predictive: {mode: Apply, capacityPerReplica: 700m, startup: 90s}}}"
+	for _, flags := range []string{"", " --capacity 0.7 --startup 2m", " --capacity 100 --startup 3m"} {
+		term.pipe(policy, "backtest -f -"+replayWPA+" --trace testdata/replay/per-pod.csv --time-zone UTC -o csv"+flags)
+	}
+}
+
 func TestBacktestRefusals(t *testing.T) {
 	term := newTerminalOn(t)
 	term.run("backtest" + replayMorning)

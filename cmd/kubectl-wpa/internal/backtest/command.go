@@ -3,6 +3,7 @@ package backtest
 
 import (
 	"fmt"
+	"io"
 	"slices"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/plugin"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/scenario"
+	"github.com/tidemark-autoscaler/tidemark/internal/figure"
 )
 
 const (
@@ -40,6 +42,7 @@ from Datadog for a live autoscaler. Nothing in the cluster changes.`,
 			if err != nil {
 				return err
 			}
+			hintAtOtherGoals(env.ErrOut, s)
 			switch r := newReport(s); output {
 			case "csv":
 				for _, note := range s.Notes {
@@ -60,6 +63,28 @@ from Datadog for a live autoscaler. Nothing in the cluster changes.`,
 	flags.Add(command, "7d, or a quarter of a history under 8d")
 	command.Flags().StringVarP(&output, "output", "o", "", "Print csv with a row a minute, json, yaml, or an html page")
 	return command
+}
+
+// hintAtOtherGoals points out flags that contradict a ScalingPolicy. They describe
+// the workload, and leave what the forecast assumes of it as written.
+func hintAtOtherGoals(out io.Writer, s *scenario.Scenario) {
+	for _, subject := range s.Subjects {
+		goal := subject.Goal
+		if goal == nil {
+			continue
+		}
+		hint := func(flag, given, field, written string) {
+			fmt.Fprintf(out, "note: %s: %s is %s, but its ScalingPolicy has %s: %s. The flag sets the workload, and the forecast goes by the policy.\n",
+				subject.Label, flag, given, field, written)
+		}
+		if goal.Capacity != s.Rules.Capacity {
+			hint("--capacity", figure.Format(s.Rules.Capacity), "capacityPerReplica", figure.Format(goal.Capacity))
+		}
+		assumed := s.Rules
+		if assumed.Startup = goal.Startup; assumed.Rounded() != s.Rules {
+			hint("--startup", scenario.Span(s.Rules.Startup), "startup", scenario.Span(goal.Startup))
+		}
+	}
 }
 
 // defaultWarmup lets a forecast see every weekday, where that leaves a day to score.
