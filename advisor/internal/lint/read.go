@@ -1,11 +1,9 @@
 package lint
 
 import (
-	"cmp"
-	"strings"
+	"fmt"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -49,13 +47,15 @@ func (o *object) readHPA() {
 }
 
 func (o *object) readPolicy() {
-	named, _, _ := unstructured.NestedString(o.Object.Object, "spec", "autoscalerRef", "name")
-	o.extends = types.NamespacedName{Namespace: o.name.Namespace, Name: cmp.Or(named, o.name.Name)}
-	var written policyv1alpha1.ScalingPolicySpec
-	if !o.decodeSpec(&written) {
+	o.extends = types.NamespacedName{Namespace: o.name.Namespace, Name: spec.Extended(o.Object)}
+	if o.refused() {
 		return
 	}
-	var err error
+	written, err := spec.DecodePolicy(o.Object)
+	if err != nil {
+		o.invalid(fmt.Errorf("%w; compare it with `kubectl explain scalingpolicy.spec`", err))
+		return
+	}
 	o.controls, err = spec.CompileControls(&written)
 	o.found = findings.BrokenControls(err)
 	if protection := written.ScaleInProtection; protection != nil {
@@ -66,8 +66,13 @@ func (o *object) readPolicy() {
 }
 
 func (o *object) readCapacityProvider() {
+	if o.refused() {
+		return
+	}
 	var written policyv1alpha1.CapacityProviderSpec
-	if !o.decodeSpec(&written) {
+	content, _ := o.Object.Object["spec"].(map[string]any)
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(content, &written); err != nil {
+		o.invalid(fmt.Errorf("spec cannot be read: %.200w; compare it with `kubectl explain capacityprovider.spec`", err))
 		return
 	}
 	if _, err := metav1.LabelSelectorAsSelector(&written.NodeSelector); err != nil {
@@ -75,15 +80,5 @@ func (o *object) readCapacityProvider() {
 	}
 }
 
-// decodeSpec reads only what the API server would store, as Tidemark does.
-func (o *object) decodeSpec(typed any) bool {
-	if len(o.found) > 0 {
-		return false
-	}
-	content, _ := o.Object.Object["spec"].(map[string]any)
-	err := runtime.DefaultUnstructuredConverter.FromUnstructured(content, typed)
-	if err != nil {
-		o.found = append(o.found, findings.InvalidSpec.Errorf("spec cannot be read: %.200v; compare it with `kubectl explain %s.spec`", err, strings.ToLower(o.kind)))
-	}
-	return err == nil
-}
+// refused is true of an object that the API server would not store, and so Tidemark would never read.
+func (o *object) refused() bool { return len(o.found) > 0 }

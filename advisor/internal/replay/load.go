@@ -9,22 +9,22 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/admission"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/hpa"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/spec"
 	"github.com/tidemark-autoscaler/tidemark/internal/manifest"
 )
 
-// MaxSubjects is the most autoscalers that are replayed side by side.
-const MaxSubjects = 16
-
-const policyKind = "ScalingPolicy"
+// maxSubjects is the most autoscalers that are replayed side by side.
+const maxSubjects = 16
 
 // Load finds the autoscalers among documents, and gives each WPA its
 // ScalingPolicy. Documents with no source are live. It also returns an error
 // for each autoscaler that cannot be replayed.
 func Load(documents []manifest.Document) (subjects []Subject, refused []error) {
 	pairs, refused := pair(documents)
-	if len(pairs) > MaxSubjects {
-		return nil, []error{fmt.Errorf("there are %d autoscalers, over the limit of %d; give only those that follow this history's metric", len(pairs), MaxSubjects)}
+	if len(pairs) > maxSubjects {
+		return nil, []error{fmt.Errorf("there are %d autoscalers, over the limit of %d; give only those that follow this history's metric", len(pairs), maxSubjects)}
 	}
 	if len(pairs)+len(refused) == 0 {
 		return nil, []error{errors.New("there is no WatermarkPodAutoscaler or HorizontalPodAutoscaler to replay; give a file that holds one")}
@@ -57,7 +57,7 @@ func pair(documents []manifest.Document) (pairs []pairing, refused []error) {
 	}
 	for i := range documents {
 		policy := &documents[i]
-		if policy.Object.GetKind() != policyKind {
+		if !isPolicy(policy.Object) {
 			continue
 		}
 		beside := false
@@ -82,12 +82,12 @@ func pair(documents []manifest.Document) (pairs []pairing, refused []error) {
 		}
 		if len(matches) == 0 {
 			refused = append(refused, fmt.Errorf("%sScalingPolicy %.80q extends the WPA %.80q, which was not given; add its file with -f, or name the live one",
-				place(policy), policy.Object.GetName(), extended(policy)))
+				place(policy), policy.Object.GetName(), spec.Extended(policy.Object)))
 		}
 		for _, match := range matches {
 			pairs = append(pairs, pairing{match.autoscaler, policy})
 		}
-		if len(pairs) > MaxSubjects {
+		if len(pairs) > maxSubjects {
 			break
 		}
 	}
@@ -100,16 +100,14 @@ func pair(documents []manifest.Document) (pairs []pairing, refused []error) {
 	return pairs, refused
 }
 
-func extended(policy *manifest.Document) string {
-	if name, _, _ := unstructured.NestedString(policy.Object.Object, "spec", "autoscalerRef", "name"); name != "" {
-		return name
-	}
-	return policy.Object.GetName()
+// isPolicy passes over other projects' kinds of that name, as lint does.
+func isPolicy(object *unstructured.Unstructured) bool {
+	return object.GetKind() == admission.PolicyKind && admission.Check(object).Kind == admission.PolicyKind
 }
 
 func extends(policy, autoscaler *manifest.Document) bool {
 	a, b := policy.Object.GetNamespace(), autoscaler.Object.GetNamespace()
-	return autoscaler.Object.GetKind() == wpav1alpha1.Kind && extended(policy) == autoscaler.Object.GetName() && (a == b || a == "" || b == "")
+	return autoscaler.Object.GetKind() == wpav1alpha1.Kind && spec.Extended(policy.Object) == autoscaler.Object.GetName() && (a == b || a == "" || b == "")
 }
 
 func (p pairing) live() bool {

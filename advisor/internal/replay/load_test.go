@@ -45,6 +45,8 @@ func TestLoadPairsWPAsWithPolicies(t *testing.T) {
 		"one for each policy":     {[]string{"a", wpaManifest, "b", policyManifest(2), "c", policyManifest(3)}, []string{"web (a + b): 2", "web (a + c): 3"}},
 		"beside the live one":     {[]string{"", wpaManifest, "b", policyManifest(2)}, []string{"web (live): 0", "web (live + b): 2"}},
 		"the live policy is kept": {[]string{"", wpaManifest + policyManifest(2) + policyManifest(3), "b", wpaManifest}, []string{"web (live): 2", "web (b): 2"}},
+		"another project's kind":  {[]string{"a", wpaManifest + strings.Replace(policyManifest(2), "tidemark.dev", "example.com", 1)}, []string{"web: 0"}},
+		"a field in wrong case":   {[]string{"a", wpaManifest + strings.Replace(policyManifest(2), "fallback", "Fallback", 1)}, []string{"web: 0"}},
 		"twice in one file":       {[]string{"a", wpaManifest + wpaManifest}, []string{"web (a): 0", "web (a) #2: 0"}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -71,7 +73,7 @@ func TestLoadSaysWhatCannotBeReplayed(t *testing.T) {
 		{wpaManifest + strings.Replace(policyManifest(2), "fallback:", "predictive: {capacityPerReplica: '1e-999999999'}, fallback:", 1), "capacityPerReplica"},
 		{wpaManifest + policyManifest(1<<32+1), "fallback.replicas"},
 		{policyManifest(2), `extends the WPA "web", which was not given`},
-		{strings.Repeat(wpaManifest, MaxSubjects+1), "over the limit of 16"},
+		{strings.Repeat(wpaManifest, maxSubjects+1), "over the limit of 16"},
 	} {
 		if subjects, refused := load(t, "a", test.text); subjects != nil || len(refused) != 1 || !strings.Contains(refused[0].Error(), test.want) {
 			t.Errorf("got %d subjects and %v, want an error with %q", len(subjects), refused, test.want)
