@@ -4,7 +4,6 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/ptr"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/api/policy/v1alpha1"
 )
@@ -25,7 +24,7 @@ func Advise(group Group, seen Observation, now time.Time) (status v1alpha1.Capac
 	m := membersOf(group, seen.Cluster, now)
 	if len(m.outside) == len(m.nodes) {
 		status = NoAdvice("NoNodeShape", "no node matches spec.nodeSelector, so there is none to take a size, labels and taints from; add one, or correct the selector")
-		status.PresentNodes = ptr.To[int64](0)
+		status.PresentNodes = new(int64(0))
 		return status, nil
 	}
 
@@ -42,11 +41,11 @@ func Advise(group Group, seen Observation, now time.Time) (status v1alpha1.Capac
 	present, desired := m.present(), group.desired(needed.Total)
 	status = v1alpha1.CapacityProviderStatus{
 		PresentNodes: &present, UnavailableNodes: int64(len(m.unavailable)), NeededNodes: &needed,
-		Reservation: ptr.To(int64(Reservation(needed.Total, present))), DesiredNodes: &desired, Step: ptr.To(group.step(present, desired)),
+		Reservation: new(int64(Reservation(needed.Total, present))), DesiredNodes: &desired, Step: new(group.step(present, desired)),
 		ScaleIn: &v1alpha1.ScaleIn{ProtectedNodes: int64(len(m.busy))}, WaitingPods: &tally.WaitingPods, UncountedPods: tally.listed(),
 	}
 	if !m.warmUntil.IsZero() {
-		*status.Step, status.WarmingUpUntil = 0, ptr.To(metav1.NewTime(m.warmUntil))
+		*status.Step, status.WarmingUpUntil = 0, new(metav1.NewTime(m.warmUntil))
 	}
 	if surplus := -*status.Step; surplus > 0 {
 		free := p.spareOnceDrained(seen, demands)

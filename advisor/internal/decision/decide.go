@@ -1,5 +1,5 @@
 // Package decision chooses a replica count. It has no client, clock or logger,
-// so the loop and the Recommendation API cannot disagree.
+// so the loop, the Recommendation API and replay cannot disagree.
 package decision
 
 import "time"

@@ -34,6 +34,9 @@ func (p *Policy) CanPredict() bool {
 	return p.Average && len(p.Metrics) == 1 && p.Metrics[0].Source == External
 }
 
+// Predicts reports whether a forecast may make the proposal.
+func (p *Policy) Predicts() bool { return p.Predictive != nil && p.Predictive.Apply && p.CanPredict() }
+
 // ForecastGoal returns the goal of a predictive policy's model. A zero that may
 // not remove replicas must not teach it that demand has gone.
 func (p *Policy) ForecastGoal(stated forecast.Goal) forecast.Goal {

@@ -88,7 +88,7 @@ func (d *decider) proposalOf(metric Metric, sample Sample) Proposal {
 		return Proposal{Replicas: d.Current, Reason: MetricFailed}
 	case metric.Source == Recommender:
 		proposal = d.fromAdvice(sample)
-	case d.Prediction != nil && d.Prediction.InForce:
+	case d.predicting():
 		proposal = d.fromOutlook(sample)
 	default:
 		proposal = d.fromWatermarks(metric, sample)

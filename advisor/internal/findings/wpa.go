@@ -70,7 +70,7 @@ func (w WPA) forecasts() bool {
 	if w.Live != nil {
 		return w.Live.Decision.Prediction != nil && w.Live.Decision.Prediction.InForce
 	}
-	return w.Policy.Predictive != nil && w.Policy.Predictive.Apply && w.Policy.CanPredict()
+	return w.Policy.Predicts()
 }
 
 // BrokenControls lists the parts of a ScalingPolicy that did not compile.

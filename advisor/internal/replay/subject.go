@@ -118,7 +118,7 @@ func (s *Subject) compileWPA(extension *unstructured.Unstructured) error {
 	s.Autoscaler, s.Metric, s.External = wpa, metric.Name, metric.Source == decision.External
 	s.WhyPerReplica = fmt.Sprintf(`its algorithm is %.40q and not "average"`, cmp.Or(written.Algorithm, "absolute"))
 	s.Summary = fmt.Sprintf("WPA, watermarks %.6g to %.6g, %d to %d replicas", metric.Low, metric.High, policy.Min, policy.Max)
-	if s.Predicts = wpa.Predicts(); s.Predicts {
+	if s.Predicts = policy.Predicts(); s.Predicts {
 		s.Summary = fmt.Sprintf("WPA, predictive with a %.6g%% budget, %d to %d replicas", 100*policy.Predictive.Budget, policy.Min, policy.Max)
 	}
 	return nil

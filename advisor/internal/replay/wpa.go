@@ -36,14 +36,9 @@ func (a WPA) PerReplica() bool {
 	return !a.Policy.Average && a.Policy.Metrics[0].Source == decision.External
 }
 
-// Predicts reports whether a forecast may make the proposal.
-func (a WPA) Predicts() bool {
-	return a.Policy.Predictive != nil && a.Policy.Predictive.Apply && a.Policy.CanPredict()
-}
-
 func (a WPA) start(w *world) controller {
 	c := &wpaController{WPA: a, world: w}
-	if a.Predicts() {
+	if a.Policy.Predicts() {
 		c.model = forecast.New(a.Policy.ForecastGoal(a.Policy.Predictive.Goal), time.Duration(w.lag)*time.Minute)
 	}
 	return c.decide

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/robfig/cron/v3"
+	"k8s.io/utils/ptr"
 
 	policyv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/policy/v1alpha1"
 )
@@ -29,13 +30,7 @@ type Schedule struct {
 
 // New checks and compiles a schedule.
 func New(spec policyv1alpha1.Schedule) (Schedule, error) {
-	s := Schedule{Name: spec.Name}
-	if spec.MinReplicas != nil {
-		s.Min = *spec.MinReplicas
-	}
-	if spec.MaxReplicas != nil {
-		s.Max = *spec.MaxReplicas
-	}
+	s := Schedule{Name: spec.Name, Min: ptr.Deref(spec.MinReplicas, 0), Max: ptr.Deref(spec.MaxReplicas, 0)}
 	switch {
 	case spec.Start == "" && spec.From != nil && spec.Until != nil:
 		s.from, s.until = spec.From.Time, spec.Until.Time

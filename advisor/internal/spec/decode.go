@@ -52,12 +52,8 @@ func nameField(content map[string]any, err error) error {
 // decision depends on, and treats a status that cannot be read as none.
 func DecodeStatus(object *unstructured.Unstructured) wpav1alpha1.Status {
 	stored, _ := object.Object["status"].(map[string]any)
-	content := make(map[string]any, len(stored))
-	for field, value := range stored {
-		if field != "currentMetrics" {
-			content[field] = value
-		}
-	}
+	content := maps.Clone(stored)
+	delete(content, "currentMetrics")
 	var status wpav1alpha1.Status
 	if runtime.DefaultUnstructuredConverter.FromUnstructured(content, &status) != nil {
 		return wpav1alpha1.Status{}
