@@ -61,7 +61,7 @@ func (term *terminal) pipe(input, line string, quoted ...string) {
 	in.WriteString(input)
 	flags := genericclioptions.NewConfigFlags(false)
 	connect := func() (plugin.Cluster, error) {
-		cluster := plugin.Cluster{Client: term.client, Discovery: term.discovery, Config: &rest.Config{BearerToken: userToken}, Namespace: "shop"}
+		cluster := plugin.Cluster{Client: term.client, Discovery: term.discovery, Config: &rest.Config{BearerToken: userToken, QPS: -1}, Namespace: "shop"}
 		if *flags.Namespace != "" {
 			cluster.Namespace, cluster.NamespaceGiven = *flags.Namespace, true
 		}

@@ -2,6 +2,7 @@ package replay
 
 import (
 	"slices"
+	"sync"
 	"testing"
 	"time"
 
@@ -17,6 +18,18 @@ func morning() trace.Series { return series(noisyDays(1).Values[:600]...) }
 func tuned(t testing.TB, wpa WPA, demand trace.Series, limits Limits) Tuning {
 	t.Helper()
 	tuning, err := Tune(wpa, demand, tuneRules, limits, func(int, int) {})
+	must(t, err)
+	return tuning
+}
+
+var tuneCalmMorning = sync.OnceValues(func() (Tuning, error) {
+	return Tune(openWPA(), morning(), tuneRules, Limits{Budget: 0.02}, func(int, int) {})
+})
+
+// calmTuning is what several tests compare with. They share one search.
+func calmTuning(t *testing.T) Tuning {
+	t.Helper()
+	tuning, err := tuneCalmMorning()
 	must(t, err)
 	return tuning
 }
@@ -43,7 +56,7 @@ func TestTuneFindsCheaperSettingsWithinTheBudget(t *testing.T) {
 }
 
 func TestTuneNeverSeesTheLaterHistory(t *testing.T) {
-	calm := tuned(t, openWPA(), morning(), Limits{Budget: 0.02})
+	calm := calmTuning(t)
 	stormy := morning()
 	for minute := calm.Split; minute < len(stormy.Values); minute += 10 {
 		stormy.Values[minute] *= 100 // beyond maxReplicas
@@ -58,7 +71,7 @@ func TestTuneNeverSeesTheLaterHistory(t *testing.T) {
 }
 
 func TestTuneKeepsScaleEventsDown(t *testing.T) {
-	free := tuned(t, openWPA(), morning(), Limits{Budget: 0.02}).Chosen.Fitted
+	free := calmTuning(t).Chosen.Fitted
 	limits := Limits{Budget: 0.02, EventsPerDay: free.EventsPerDay() / 2}
 	if got := tuned(t, openWPA(), morning(), limits).Chosen.Fitted; !limits.Allow(got) {
 		t.Errorf("got %+v, which is outside %+v", got, limits)
@@ -86,7 +99,7 @@ func TestTunedSettingsRestUnderASteadyLoad(t *testing.T) {
 }
 
 func TestTuneSaysWhenNoSettingsLeaveRoomForChance(t *testing.T) {
-	if tuned(t, openWPA(), morning(), Limits{Budget: 0.02}).Doubtful {
+	if calmTuning(t).Doubtful {
 		t.Error("a calm history leaves doubt")
 	}
 	burst := morning()
