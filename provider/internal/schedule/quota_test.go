@@ -25,6 +25,7 @@ func minutelyWorld(t *testing.T) *world {
 func (w *world) busiestPeriod() int { return slices.Max(slices.Collect(maps.Values(w.used))) }
 
 func TestThousandQueriesForADayUnderAnHourlyLimit(t *testing.T) {
+	t.Parallel()
 	w := hourlyWorld(t)
 	w.others = evenly(400)
 	in := w.install(defaults())
@@ -66,6 +67,7 @@ func fleet(t *testing.T, queries int) (w *world, keys []store.Key, restart func(
 }
 
 func TestFortyInstallationsRestartedAtOnce(t *testing.T) {
+	t.Parallel()
 	w, keys, restart := fleet(t, 300)
 	// The restarts fall early, midway and late in a period of the limit.
 	for _, span := range []time.Duration{294 * time.Second, 327 * time.Second, 328 * time.Second, 5 * time.Minute} {
@@ -86,6 +88,7 @@ func TestFortyInstallationsRestartedAtOnce(t *testing.T) {
 // With no word between them, they cannot promise when each refresh will come.
 // They do keep to the limit, and none is shut out.
 func TestFortyInstallationsThatWantMoreThanTheLimit(t *testing.T) {
+	t.Parallel()
 	w, keys, _ := fleet(t, 1000) // 2,320 requests a minute
 	w.run(6 * time.Minute)
 	if w.throttled > 0 {
@@ -101,6 +104,7 @@ func TestFortyInstallationsThatWantMoreThanTheLimit(t *testing.T) {
 }
 
 func TestOtherLimitsAreKept(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct {
 		name               string
 		limit              int
@@ -144,6 +148,7 @@ func TestCapHoldsWithoutHeaders(t *testing.T) {
 }
 
 func TestSlowdownIsCapped(t *testing.T) {
+	t.Parallel()
 	w := hourlyWorld(t)
 	config := defaults()
 	config.MaxSlowdown = time.Minute
@@ -221,6 +226,7 @@ func TestLargerReserveYieldsFirst(t *testing.T) {
 }
 
 func TestAdHocFloodStarvesNoAutoscaler(t *testing.T) {
+	t.Parallel()
 	w := hourlyWorld(t)
 	config := defaults()
 	config.MaxAdHoc = 200
@@ -241,6 +247,7 @@ func TestAdHocFloodStarvesNoAutoscaler(t *testing.T) {
 }
 
 func TestOneNamespaceCannotDrainTheQuota(t *testing.T) {
+	t.Parallel()
 	for name, misbehave := range map[string]func(w *world, in *installation, i int){
 		"a new bad query every second": func(w *world, in *installation, i int) {
 			in.Retain(w.now, keyOf(fmt.Sprint("bad", i)), "noisy")
@@ -258,6 +265,7 @@ func TestOneNamespaceCannotDrainTheQuota(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			w := hourlyWorld(t)
 			in := w.install(defaults())
 			keys := w.track(in, "shop", "m", 70)
