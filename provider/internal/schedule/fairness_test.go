@@ -115,3 +115,35 @@ func TestBulkEditsDrawOnTheAllowance(t *testing.T) {
 		t.Errorf("the edits took %d requests in 20 minutes", sent)
 	}
 }
+
+func TestSurplusPassesToTheNamespaceThatIsLeft(t *testing.T) {
+	w := hourlyWorld(t)
+	in := w.install(defaults())
+	var keys []store.Key
+	for i := range 40 {
+		keys = append(keys, store.Key{Query: keyOf("m").Query, Window: window * time.Duration(1+i)})
+		in.Retain(w.now, keys[i], "first")
+		in.Retain(w.now, keys[i], "second")
+	}
+	w.run(30 * time.Minute)
+	for _, key := range keys {
+		in.Release(key, "first")
+	}
+	w.run(30 * time.Minute)
+	if seen := w.watch(in, 30*time.Minute, keys)[0]; seen != (downtime{}) {
+		t.Errorf("%v; want them slowed, as they were for the first namespace", seen)
+	}
+}
+
+func TestAQueryStaysWithItsFirstNamespace(t *testing.T) {
+	w := newWorld(t)
+	in, key := w.install(defaults()), keyOf("m")
+	for _, namespace := range []string{"first", "second", "first"} {
+		in.Retain(w.now, key, namespace)
+	}
+	for _, want := range []string{"first", "second"} {
+		if in.Release(key, "first"); in.entries[key].namespace() != want {
+			t.Errorf("%s answers for it, want %s", in.entries[key].namespace(), want)
+		}
+	}
+}

@@ -121,10 +121,17 @@ func (s *Scheduler) Retain(now time.Time, key store.Key, namespace string) {
 // Release undoes one Retain. The last one drops the key and its result.
 func (s *Scheduler) Release(key store.Key, namespace string) {
 	e := s.entries[key]
-	index := slices.Index(e.owners, namespace)
+	// The newest goes, so that a namespace keeps its place for as long as it has any.
+	index := len(e.owners) - 1
+	for e.owners[index] != namespace {
+		index--
+	}
 	e.owners = slices.Delete(e.owners, index, index+1)
-	if len(e.owners) == 0 {
+	switch {
+	case len(e.owners) == 0:
 		s.remove(e)
+	case index == 0:
+		s.demand = nil // another namespace answers for it now
 	}
 }
 
