@@ -5,12 +5,14 @@ import (
 	"crypto/tls"
 	"errors"
 	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"strings"
 	"time"
 
 	"golang.org/x/sync/semaphore"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/transport"
@@ -59,14 +61,14 @@ func newClient(s settings, cluster *rest.Config, telemetry telemetry) (*client, 
 	}, nil
 }
 
-func (c *client) get(ctx context.Context, namespace, name string, selector *metav1.LabelSelector) (_ Value, failure *Failure) {
+func (c *client) get(ctx context.Context, namespace, name string, selector *metav1.LabelSelector) (_ Value, failure *apierrors.StatusError) {
 	defer func(start time.Time) { c.telemetry.observe(c.host, failure, time.Since(start)) }(time.Now())
 	address, failure := c.address(namespace, name, selector)
 	if failure != nil {
 		return Value{}, failure
 	}
 	if !c.admitted.TryAcquire(1) {
-		return Value{}, failf(ReasonUnavailable, "%d reads are already waiting for it; check its pods and their load", maxInFlight+maxWaiting)
+		return Value{}, failf(reasonUnavailable, "%d reads are already waiting for it; check its pods and their load", maxInFlight+maxWaiting)
 	}
 	defer c.admitted.Release(1)
 
@@ -79,15 +81,15 @@ func (c *client) get(ctx context.Context, namespace, name string, selector *meta
 	case code != http.StatusOK:
 		return Value{}, rejected(code, body)
 	case len(body) > maxReplyBytes:
-		return Value{}, failf(ReasonUnusableReply, "its reply is over the limit of %d MiB; narrow the selector", maxReplyBytes>>20)
+		return Value{}, failf(reasonUnusableReply, "its reply is over the limit of %d MiB; narrow the selector", maxReplyBytes>>20)
 	}
 	return sumItems(body, time.Now())
 }
 
-func (c *client) poll(ctx context.Context, namespace, name string, selector *metav1.LabelSelector) (Value, *Failure) {
+func (c *client) poll(ctx context.Context, namespace, name string, selector *metav1.LabelSelector) (Value, *apierrors.StatusError) {
 	start := time.Now()
 	if c.polling.Acquire(ctx, 1) != nil {
-		failure := failf(ReasonUnavailable, "it is too slow for all the WPAs that read from it, %d at a time; check its pods and their load", maxPolling)
+		failure := failf(reasonUnavailable, "it is too slow for all the WPAs that read from it, %d at a time; check its pods and their load", maxPolling)
 		c.telemetry.observe(c.host, failure, time.Since(start))
 		return Value{}, failure
 	}
@@ -95,12 +97,12 @@ func (c *client) poll(ctx context.Context, namespace, name string, selector *met
 	return c.get(ctx, namespace, name, selector)
 }
 
-func (c *client) address(namespace, name string, selector *metav1.LabelSelector) (*url.URL, *Failure) {
+func (c *client) address(namespace, name string, selector *metav1.LabelSelector) (*url.URL, *apierrors.StatusError) {
 	// Escaping is not enough: a server decodes the path before it splits it, and
 	// a name could then spend Tidemark's rights on another namespace.
 	for _, segment := range []string{namespace, name} {
 		if segment == "" || len(rest.IsValidPathSegmentName(segment)) > 0 {
-			return nil, failf(ReasonInvalidMetric, `%.200q cannot be a name: it must not be empty, "." or "..", or hold "/" or "%%"`, segment)
+			return nil, failf(reasonInvalidMetric, `%.200q cannot be a name: it must not be empty, "." or "..", or hold "/" or "%%"`, segment)
 		}
 	}
 	address := &url.URL{Scheme: "https", Host: c.host,
@@ -110,7 +112,7 @@ func (c *client) address(namespace, name string, selector *metav1.LabelSelector)
 	}
 	parsed, err := metav1.LabelSelectorAsSelector(selector)
 	if err != nil {
-		return nil, failf(ReasonInvalidMetric, "its selector must be a valid label selector: %.300s", err)
+		return nil, failf(reasonInvalidMetric, "its selector must be a valid label selector: %.300s", err)
 	}
 	if !parsed.Empty() {
 		address.RawQuery = url.Values{"labelSelector": {parsed.String()}}.Encode()
@@ -140,16 +142,28 @@ func (c *client) fetch(ctx context.Context, address *url.URL) (code int, body []
 	return response.StatusCode, body, err
 }
 
-func unanswered(ctx context.Context, err error) *Failure {
-	if failure, ok := errors.AsType[*Failure](err); ok {
+func unanswered(ctx context.Context, err error) *apierrors.StatusError {
+	if failure, ok := errors.AsType[*apierrors.StatusError](err); ok {
 		return failure
 	}
 	if unverified, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return failf(ReasonUntrusted, "its certificate was not accepted (%.300s); in --delegate, ca-file= must hold its authority, "+
+		return failf(reasonUntrusted, "its certificate was not accepted (%.300s); in --delegate, ca-file= must hold its authority, "+
 			"and url= or server-name= a name in the certificate", unverified.Err)
 	}
 	if ctx.Err() != nil {
-		return failf(ReasonUnavailable, "no answer came in time (the limit is %s); check its pods, and any NetworkPolicy on the way", deadline)
+		return failf(reasonUnavailable, "no answer came in time (the limit is %s); check its pods, and any NetworkPolicy on the way", deadline)
 	}
-	return failf(ReasonUnavailable, "it cannot be reached (%.300s); check its pods and Service, and url= in --delegate", err)
+	return failf(reasonUnavailable, "it cannot be reached (%.300s); check its pods and Service, and url= in --delegate", networkCause(err))
+}
+
+// networkCause leaves out the local port, which would make each repeat of one
+// failure a new status to write.
+func networkCause(err error) string {
+	if inDNS, ok := errors.AsType[*net.DNSError](err); ok {
+		return "cannot resolve " + inDNS.Name
+	}
+	if onSocket, ok := errors.AsType[*net.OpError](err); ok {
+		return onSocket.Op + ": " + onSocket.Err.Error()
+	}
+	return err.Error()
 }

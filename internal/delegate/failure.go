@@ -4,54 +4,40 @@ import (
 	"fmt"
 	"net/http"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// Reason names one kind of Failure. Each has a remedy of its own.
-type Reason string
-
+// Why a delegated metric has no value. Each has a remedy of its own.
 const (
-	// ReasonInvalidMetric is a name or selector that Tidemark cannot send, or that the delegate rejects.
-	ReasonInvalidMetric Reason = "InvalidMetric"
-	// ReasonNotFound is a metric that the delegate does not know.
-	ReasonNotFound Reason = "DelegateMetricNotFound"
-	// ReasonNoData is an answer with no items.
-	ReasonNoData Reason = "DelegateNoData"
-	// ReasonUntrusted is a certificate that cannot be read or verified.
-	ReasonUntrusted Reason = "DelegateUntrusted"
-	// ReasonRefused means that the delegate does not accept Tidemark's identity.
-	ReasonRefused Reason = "DelegateRefused"
-	// ReasonUnavailable is a delegate that is down, slow, overloaded or failing.
-	ReasonUnavailable Reason = "DelegateUnavailable"
-	// ReasonUnusableReply is an answer from which no value can be taken.
-	ReasonUnusableReply Reason = "DelegateUnusableReply"
+	// reasonInvalidMetric is a name or selector that Tidemark cannot send, or that the delegate rejects.
+	reasonInvalidMetric metav1.StatusReason = "InvalidMetric"
+	// reasonNotFound is a metric that the delegate does not know.
+	reasonNotFound metav1.StatusReason = "DelegateMetricNotFound"
+	// reasonNoData is an answer with no items.
+	reasonNoData metav1.StatusReason = "DelegateNoData"
+	// reasonUntrusted is a certificate that cannot be read or verified.
+	reasonUntrusted metav1.StatusReason = "DelegateUntrusted"
+	// reasonRefused means that the delegate does not accept Tidemark's identity.
+	reasonRefused metav1.StatusReason = "DelegateRefused"
+	// reasonUnavailable is a delegate that is down, slow, overloaded or failing.
+	reasonUnavailable metav1.StatusReason = "DelegateUnavailable"
+	// reasonUnusableReply is an answer from which no value can be taken.
+	reasonUnusableReply metav1.StatusReason = "DelegateUnusableReply"
 )
 
-// Failure says why a delegated metric has no value.
-type Failure struct {
-	Reason Reason
-	// Message names the delegate, the cause and the remedy.
-	Message string
-}
-
-func failf(reason Reason, format string, args ...any) *Failure {
-	return &Failure{Reason: reason, Message: fmt.Sprintf(format, args...)}
-}
-
-func (f *Failure) Error() string { return f.Message }
-
-// Status is the external metrics API's answer. Most are 500 whatever the
+// failf returns the external metrics API's answer. Most are 500 whatever the
 // delegate said: a client would take its 401 or 403 to be about the client's
 // own credentials, and its 429 or 503 to be about the whole APIService.
-func (f *Failure) Status() metav1.Status {
-	status := metav1.Status{Status: metav1.StatusFailure, Reason: metav1.StatusReason(f.Reason), Message: f.Message}
-	switch f.Reason {
-	case ReasonInvalidMetric:
+func failf(reason metav1.StatusReason, format string, args ...any) *apierrors.StatusError {
+	status := metav1.Status{Status: metav1.StatusFailure, Reason: reason, Message: fmt.Sprintf(format, args...)}
+	switch reason {
+	case reasonInvalidMetric:
 		status.Code = http.StatusBadRequest
-	case ReasonNotFound:
+	case reasonNotFound:
 		status.Code = http.StatusNotFound
 	default:
 		status.Code = http.StatusInternalServerError
 	}
-	return status
+	return &apierrors.StatusError{ErrStatus: status}
 }

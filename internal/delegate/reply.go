@@ -6,15 +6,18 @@ import (
 	"math"
 	"net/http"
 	"regexp"
-	"strconv"
 	"strings"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/tidemark-autoscaler/tidemark/internal/figure"
 )
 
-// modestQuantity keeps from the parser what would take it minutes, such as 1e-999999999.
+// modestQuantity keeps from the parser what would take it minutes, such as
+// 1e-999999999, and what it would take for zero, such as a lone point.
 var modestQuantity = regexp.MustCompile(`^[-+]?\.?[0-9][0-9.]{0,63}([eE][-+]?[0-9]{1,2}|[a-zA-Z]{0,2})$`)
 
 // valueList is not the API's own type, in which an absent value decodes as zero.
@@ -26,13 +29,13 @@ type valueList struct {
 	} `json:"items"`
 }
 
-func sumItems(body []byte, now time.Time) (Value, *Failure) {
+func sumItems(body []byte, now time.Time) (Value, *apierrors.StatusError) {
 	var list valueList
 	if err := json.Unmarshal(body, &list); err != nil || list.Kind != "ExternalMetricValueList" {
-		return Value{}, failf(ReasonUnusableReply, "its reply is not an ExternalMetricValueList; check that url= in --delegate is an external metrics provider")
+		return Value{}, failf(reasonUnusableReply, "its reply is not an ExternalMetricValueList; check that url= in --delegate is an external metrics provider")
 	}
 	if len(list.Items) == 0 {
-		return Value{}, failf(ReasonNoData, "it has no value; check the name and the selector against the delegate's own source")
+		return Value{}, failf(reasonNoData, "it has no value; check the name and the selector against the delegate's own source")
 	}
 	var sum resource.Quantity
 	oldest := now
@@ -40,18 +43,17 @@ func sumItems(body []byte, now time.Time) (Value, *Failure) {
 		text := strings.Trim(string(item.Value), `"`)
 		quantity, ok := parseQuantity(text)
 		if !ok {
-			return Value{}, failf(ReasonUnusableReply, "its value %.40q is not a finite quantity under 2^63; check the query behind the metric", text)
+			return Value{}, failf(reasonUnusableReply, "its value %.40q is not a finite quantity under 2^63; check the query behind the metric", text)
 		}
 		sum.Add(quantity)
 		if !item.Timestamp.IsZero() && item.Timestamp.Time.Before(oldest) {
 			oldest = item.Timestamp.Time
 		}
 	}
-	total, ok := toFloat(sum)
-	if !ok {
-		return Value{}, failf(ReasonUnusableReply, "its values add up to 2^63 or more; check the query behind the metric")
+	if isTooLarge(sum) {
+		return Value{}, failf(reasonUnusableReply, "its values add up to 2^63 or more; check the query behind the metric")
 	}
-	return Value{Value: total, Timestamp: oldest}, nil
+	return Value{Value: figure.Float(sum), Timestamp: oldest}, nil
 }
 
 func parseQuantity(text string) (resource.Quantity, bool) {
@@ -67,19 +69,15 @@ func parseQuantity(text string) (resource.Quantity, bool) {
 		quantity.Cmp(*resource.NewMilliQuantity(math.MaxInt64, resource.DecimalSI)) == 0 {
 		return resource.Quantity{}, false
 	}
-	_, ok := toFloat(quantity)
-	return quantity, ok
+	return quantity, !isTooLarge(quantity)
 }
 
-// toFloat goes through decimal text. AsApproximateFloat64 makes 700m into
-// 0.7000000000000001, which would be served as 700000001n.
-func toFloat(quantity resource.Quantity) (float64, bool) {
-	value, err := strconv.ParseFloat(quantity.AsDec().String(), 64)
-	return value, err == nil && math.Abs(value) < math.MaxInt64
+func isTooLarge(quantity resource.Quantity) bool {
+	return math.Abs(figure.Float(quantity)) >= math.MaxInt64
 }
 
 // rejected explains any answer but 200.
-func rejected(code int, body []byte) *Failure {
+func rejected(code int, body []byte) *apierrors.StatusError {
 	answer := fmt.Sprintf("it answered %d", code)
 	var status metav1.Status
 	if json.Unmarshal(body, &status) == nil && status.Message != "" {
@@ -87,15 +85,15 @@ func rejected(code int, body []byte) *Failure {
 	}
 	switch {
 	case code == http.StatusUnauthorized:
-		return failf(ReasonRefused, "%s to Tidemark's credentials; it must accept this cluster's ServiceAccount tokens, or cert-file= in --delegate", answer)
+		return failf(reasonRefused, "%s to Tidemark's credentials; it must accept this cluster's ServiceAccount tokens, or cert-file= in --delegate", answer)
 	case code == http.StatusForbidden:
-		return failf(ReasonRefused, `%s to Tidemark; grant Tidemark get and list on "*" in the API group external.metrics.k8s.io`, answer)
+		return failf(reasonRefused, `%s to Tidemark; grant Tidemark get and list on "*" in the API group external.metrics.k8s.io`, answer)
 	case code == http.StatusNotFound:
-		return failf(ReasonNotFound, "%s; check the name, or narrow --delegate if the metric is Datadog's", answer)
+		return failf(reasonNotFound, "%s; check the name, or narrow --delegate if the metric is Datadog's", answer)
 	case code == http.StatusBadRequest:
-		return failf(ReasonInvalidMetric, "%s; check the name and the selector", answer)
+		return failf(reasonInvalidMetric, "%s; check the name and the selector", answer)
 	case code < http.StatusBadRequest:
-		return failf(ReasonUnusableReply, "%s, and Tidemark follows no redirect; point url= in --delegate at the provider itself", answer)
+		return failf(reasonUnusableReply, "%s, and Tidemark follows no redirect; point url= in --delegate at the provider itself", answer)
 	}
-	return failf(ReasonUnavailable, "%s; see its log", answer)
+	return failf(reasonUnavailable, "%s; see its log", answer)
 }

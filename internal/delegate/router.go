@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
@@ -60,7 +61,7 @@ func (r *Router) Owns(name string, selector *metav1.LabelSelector) bool {
 }
 
 // Get asks the metric's owner, under Tidemark's own identity: whoever wants the
-// value must have been authorized already. Every error is a *Failure.
+// value must have been authorized already. An error carries the status to answer with.
 func (r *Router) Get(ctx context.Context, namespace, name string, selector *metav1.LabelSelector) (Value, error) {
 	return r.read(ctx, (*client).get, namespace, name, selector)
 }
@@ -71,17 +72,16 @@ func (r *Router) Poll(ctx context.Context, namespace, name string, selector *met
 	return r.read(ctx, (*client).poll, namespace, name, selector)
 }
 
-type readFunc func(c *client, ctx context.Context, namespace, name string, selector *metav1.LabelSelector) (Value, *Failure)
+type readFunc func(c *client, ctx context.Context, namespace, name string, selector *metav1.LabelSelector) (Value, *apierrors.StatusError)
 
 func (r *Router) read(ctx context.Context, read readFunc, namespace, name string, selector *metav1.LabelSelector) (Value, error) {
 	owner := r.owner(name, selector)
 	if owner == nil {
-		return Value{}, failf(ReasonInvalidMetric, "no --delegate claims the metric %.200q", name)
+		return Value{}, failf(reasonInvalidMetric, "no --delegate claims the metric %.200q", name)
 	}
 	value, failure := read(owner, ctx, namespace, name, selector)
 	if failure != nil {
-		failure.Message = fmt.Sprintf("metric %.200q of the delegate %s: %s", name, owner.host, failure.Message)
-		return Value{}, failure
+		return Value{}, failf(failure.ErrStatus.Reason, "metric %.200q of the delegate %s: %v", name, owner.host, failure)
 	}
 	return value, nil
 }
@@ -111,8 +111,5 @@ func (s *settings) claimsName(name string) bool {
 }
 
 func (s *settings) claimsSelector(selector *metav1.LabelSelector) bool {
-	return selector != nil && slices.ContainsFunc(s.selectorKeys, func(key string) bool {
-		_, labelled := selector.MatchLabels[key]
-		return labelled || slices.ContainsFunc(selector.MatchExpressions, func(r metav1.LabelSelectorRequirement) bool { return r.Key == key })
-	})
+	return slices.ContainsFunc(s.selectorKeys, func(key string) bool { return metricname.HasKey(selector, key) })
 }

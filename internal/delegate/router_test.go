@@ -1,12 +1,12 @@
 package delegate
 
 import (
-	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
 	"log"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -14,9 +14,11 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"github.com/prometheus/client_golang/prometheus/testutil"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -74,14 +76,14 @@ func list(items string) string { return `{"kind":"ExternalMetricValueList","item
 
 func answerOne(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, list(`{"value":"1"}`)) }
 
-func expectFailure(t *testing.T, err error, code int32, reason Reason, words string) {
+func expectFailure(t *testing.T, err error, code int32, reason metav1.StatusReason, words string) {
 	t.Helper()
 	var answer apierrors.APIStatus
 	if !errors.As(err, &answer) {
 		t.Fatalf("got %v, want %s", err, reason)
 	}
 	status := answer.Status()
-	if status.Code != code || Reason(status.Reason) != reason || !strings.Contains(status.Message, words) ||
+	if status.Code != code || status.Reason != reason || !strings.Contains(status.Message, words) ||
 		!strings.Contains(status.Message, "the delegate 127.0.0.1:") {
 		t.Errorf("got %d %s %q; want %d %s, the delegate's name and %q", status.Code, status.Reason, status.Message, code, reason, words)
 	}
@@ -115,10 +117,10 @@ func TestRefusesWhatCannotBeKeptAsText(t *testing.T) {
 	selector := &metav1.LabelSelector{MatchLabels: map[string]string{"k": "v"}}
 	for _, name := range []string{"", "..", "../bank/lag", "..%2Fbank"} {
 		_, err := router.Get(t.Context(), "shop", name, selector)
-		expectFailure(t, err, 400, ReasonInvalidMetric, "cannot be a name")
+		expectFailure(t, err, 400, reasonInvalidMetric, "cannot be a name")
 	}
 	_, err := router.Get(t.Context(), "shop", "lag", &metav1.LabelSelector{MatchLabels: map[string]string{"k": "v,other=x"}})
-	expectFailure(t, err, 400, ReasonInvalidMetric, "valid label selector")
+	expectFailure(t, err, 400, reasonInvalidMetric, "valid label selector")
 }
 
 func TestBadAnswersAreNeverValues(t *testing.T) {
@@ -126,28 +128,28 @@ func TestBadAnswersAreNeverValues(t *testing.T) {
 		code   int
 		body   string
 		served int32
-		reason Reason
+		reason metav1.StatusReason
 		words  string
 	}{
-		"empty":        {200, list(``), 500, ReasonNoData, "no value"},
-		"no-value":     {200, list(`{"value":"1"},{}`), 500, ReasonUnusableReply, "not a finite"},
-		"null":         {200, list(`{"value":null}`), 500, ReasonUnusableReply, "not a finite"},
-		"no-digit":     {200, list(`{"value":"."}`), 500, ReasonUnusableReply, "not a finite"},
-		"nan":          {200, list(`{"value":"NaN"}`), 500, ReasonUnusableReply, "not a finite"},
-		"nan-as-int":   {200, list(`{"value":"-9223372036854775808m"}`), 500, ReasonUnusableReply, "not a finite"},
-		"huge":         {200, list(`{"value":"1e30"}`), 500, ReasonUnusableReply, "not a finite"},
-		"slow":         {200, list(`{"value":"1e-999999999"}`), 500, ReasonUnusableReply, "not a finite"},
-		"huge-sum":     {200, list(`{"value":"5E"},{"value":"5E"}`), 500, ReasonUnusableReply, "add up to"},
-		"page":         {200, "<html>", 500, ReasonUnusableReply, "not an ExternalMetricValueList"},
-		"other-kind":   {200, `{"kind":"PodList","items":[{"value":"1"}]}`, 500, ReasonUnusableReply, "not an ExternalMetricValueList"},
-		"long":         {200, list(`{"value":"1"}`) + strings.Repeat(" ", maxReplyBytes), 500, ReasonUnusableReply, "over the limit"},
-		"redirect":     {302, "", 500, ReasonUnusableReply, "follows no redirect"},
-		"bad":          {400, "", 400, ReasonInvalidMetric, "check the name"},
-		"unauthorized": {401, "", 500, ReasonRefused, "ServiceAccount tokens"},
-		"forbidden":    {403, "", 500, ReasonRefused, "grant Tidemark"},
-		"unknown":      {404, `{"message":"no such series"}`, 404, ReasonNotFound, "no such series"},
-		"throttled":    {429, "", 500, ReasonUnavailable, "429"},
-		"unavailable":  {503, "", 500, ReasonUnavailable, "503"},
+		"empty":        {200, list(``), 500, reasonNoData, "no value"},
+		"no-value":     {200, list(`{"value":"1"},{}`), 500, reasonUnusableReply, "not a finite"},
+		"null":         {200, list(`{"value":null}`), 500, reasonUnusableReply, "not a finite"},
+		"no-digit":     {200, list(`{"value":"."}`), 500, reasonUnusableReply, "not a finite"},
+		"nan":          {200, list(`{"value":"NaN"}`), 500, reasonUnusableReply, "not a finite"},
+		"nan-as-int":   {200, list(`{"value":"-9223372036854775808m"}`), 500, reasonUnusableReply, "not a finite"},
+		"huge":         {200, list(`{"value":"1e30"}`), 500, reasonUnusableReply, "not a finite"},
+		"slow":         {200, list(`{"value":"1e-999999999"}`), 500, reasonUnusableReply, "not a finite"},
+		"huge-sum":     {200, list(`{"value":"5E"},{"value":"5E"}`), 500, reasonUnusableReply, "add up to"},
+		"page":         {200, "<html>", 500, reasonUnusableReply, "not an ExternalMetricValueList"},
+		"other-kind":   {200, `{"kind":"PodList","items":[{"value":"1"}]}`, 500, reasonUnusableReply, "not an ExternalMetricValueList"},
+		"long":         {200, list(`{"value":"1"}`) + strings.Repeat(" ", maxReplyBytes), 500, reasonUnusableReply, "over the limit"},
+		"redirect":     {302, "", 500, reasonUnusableReply, "follows no redirect"},
+		"bad":          {400, "", 400, reasonInvalidMetric, "check the name"},
+		"unauthorized": {401, "", 500, reasonRefused, "ServiceAccount tokens"},
+		"forbidden":    {403, "", 500, reasonRefused, "grant Tidemark"},
+		"unknown":      {404, `{"message":"no such series"}`, 404, reasonNotFound, "no such series"},
+		"throttled":    {429, "", 500, reasonUnavailable, "429"},
+		"unavailable":  {503, "", 500, reasonUnavailable, "503"},
 	}
 	router := newRouter(t, newProvider(t, func(w http.ResponseWriter, r *http.Request) {
 		test := tests[filepath.Base(r.URL.Path)]
@@ -175,18 +177,18 @@ func TestFollowsTheCAFile(t *testing.T) {
 		return err
 	}
 
-	expectFailure(t, read(), 500, ReasonUntrusted, "ca-file= cannot be read")
+	expectFailure(t, read(), 500, reasonUntrusted, "ca-file= cannot be read")
 	must(t, os.WriteFile(server.caFile, []byte("LS0tLS1CRUdJTg=="), 0o600))
-	expectFailure(t, read(), 500, ReasonUntrusted, "no PEM certificate")
+	expectFailure(t, read(), 500, reasonUntrusted, "no PEM certificate")
 	must(t, os.WriteFile(server.caFile, right, 0o600))
 	must(t, read())
 
 	_, err = newRouter(t, "name=*,url="+server.URL+",ca-file="+server.caFile).Get(t.Context(), "shop", "lag", nil)
-	expectFailure(t, err, 500, ReasonUntrusted, "server-name=")
+	expectFailure(t, err, 500, reasonUntrusted, "server-name=")
 
 	// The connection that is still open must not outlive the trust in it.
 	must(t, os.Rename(otherFile, server.caFile))
-	expectFailure(t, read(), 500, ReasonUntrusted, "unknown authority")
+	expectFailure(t, read(), 500, reasonUntrusted, "unknown authority")
 }
 
 func TestACertificateReplacesTheToken(t *testing.T) {
@@ -201,30 +203,60 @@ func TestACertificateReplacesTheToken(t *testing.T) {
 	must(t, err)
 }
 
-func TestAHungDelegateHoldsUpOnlyItsOwnNames(t *testing.T) {
-	var arrived atomic.Int32
-	hung := newProvider(t, func(_ http.ResponseWriter, r *http.Request) {
-		arrived.Add(1)
-		<-r.Context().Done()
-	})
-	router := newRouter(t, hung.flag("name=hung"), newProvider(t, answerOne).flag("name=well"))
+// standIn returns a flag for a delegate whose transport the test replaces.
+func standIn(port int, name string) string {
+	return fmt.Sprintf("url=https://127.0.0.1:%d,ca-file=unused,name=%s", port, name)
+}
 
-	const reads = maxInFlight + maxWaiting + 1
-	failures := make(chan error, reads)
-	for range reads {
-		go func() {
-			_, err := router.Get(context.Background(), "shop", "hung", nil)
-			failures <- err
-		}()
-	}
-	expectFailure(t, <-failures, 500, ReasonUnavailable, "already waiting")
-	_, err := router.Get(t.Context(), "shop", "well", nil)
-	must(t, err)
-	if count := arrived.Load(); count > maxInFlight {
-		t.Errorf("%d reads reached the delegate at once", count)
-	}
-	for range reads - 1 {
-		expectFailure(t, <-failures, 500, ReasonUnavailable, "no answer came in time")
+func TestAHungDelegateHoldsUpOnlyItsOwnNames(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		router := newRouter(t, standIn(1, "hung"), standIn(2, "well"))
+		var arrived atomic.Int32
+		router.clients[0].transport = promhttp.RoundTripperFunc(func(r *http.Request) (*http.Response, error) {
+			arrived.Add(1)
+			<-r.Context().Done()
+			return nil, r.Context().Err()
+		})
+		router.clients[1].transport = promhttp.RoundTripperFunc(func(r *http.Request) (*http.Response, error) {
+			reply := httptest.NewRecorder()
+			answerOne(reply, r)
+			return reply.Result(), nil
+		})
+
+		const reads = maxInFlight + maxWaiting + 1
+		start, failures := time.Now(), make(chan error, reads)
+		for range reads {
+			go func() {
+				_, err := router.Get(t.Context(), "shop", "hung", nil)
+				failures <- err
+			}()
+		}
+		synctest.Wait()
+		expectFailure(t, <-failures, 500, reasonUnavailable, "already waiting")
+		_, err := router.Get(t.Context(), "shop", "well", nil)
+		must(t, err)
+		if count, waited := arrived.Load(), time.Since(start); count != maxInFlight || waited > 0 {
+			t.Errorf("%d reads reached the delegate at once, and another's waited %s", count, waited)
+		}
+		for range reads - 1 {
+			expectFailure(t, <-failures, 500, reasonUnavailable, "no answer came in time")
+		}
+		if waited := time.Since(start); waited != 5*time.Second {
+			t.Errorf("the last read gave up after %s", waited)
+		}
+	})
+}
+
+func TestNetworkFailuresLeaveOutTheLocalPort(t *testing.T) {
+	local := &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: 54321}
+	for want, cause := range map[string]error{
+		"(read: reset)":             &net.OpError{Op: "read", Net: "tcp", Source: local, Addr: local, Err: errors.New("reset")},
+		"(cannot resolve provider)": &net.OpError{Op: "dial", Net: "tcp", Err: &net.DNSError{Name: "provider", Err: "read udp " + local.String()}},
+	} {
+		router := newRouter(t, standIn(1, "*"))
+		router.clients[0].transport = promhttp.RoundTripperFunc(func(*http.Request) (*http.Response, error) { return nil, cause })
+		_, err := router.Get(t.Context(), "shop", "lag", nil)
+		expectFailure(t, err, 500, reasonUnavailable, want)
 	}
 }
 

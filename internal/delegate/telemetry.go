@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 )
 
 // telemetry is labelled by delegate and never by metric, so only the operator can add series.
@@ -26,10 +27,10 @@ func newTelemetry(registerer prometheus.Registerer) (telemetry, error) {
 	return t, errors.Join(registerer.Register(t.requests), registerer.Register(t.duration))
 }
 
-func (t telemetry) observe(host string, failure *Failure, elapsed time.Duration) {
+func (t telemetry) observe(host string, failure *apierrors.StatusError, elapsed time.Duration) {
 	result := "Success"
 	if failure != nil {
-		result = string(failure.Reason)
+		result = string(failure.ErrStatus.Reason)
 	}
 	t.requests.WithLabelValues(host, result).Inc()
 	t.duration.WithLabelValues(host).Observe(elapsed.Seconds())

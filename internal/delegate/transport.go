@@ -74,7 +74,7 @@ func (s *settings) readFiles() (files pemFiles, err error) {
 func readFile(field, path string) (string, error) {
 	content, err := os.ReadFile(path)
 	if err != nil {
-		return "", failf(ReasonUntrusted, "%s= cannot be read (%v); mount the file in Tidemark's pod, which needs no restart once it appears", field, err)
+		return "", failf(reasonUntrusted, "%s= cannot be read (%v); mount the file in Tidemark's pod, which needs no restart once it appears", field, err)
 	}
 	return string(content), nil
 }
@@ -83,12 +83,12 @@ func readFile(field, path string) (string, error) {
 func (s *settings) tlsConfig(files pemFiles) (*tls.Config, error) {
 	config := &tls.Config{RootCAs: x509.NewCertPool(), ServerName: s.serverName, MinVersion: tls.VersionTLS12}
 	if !config.RootCAs.AppendCertsFromPEM([]byte(files.authorities)) {
-		return nil, failf(ReasonUntrusted, "ca-file=%s holds no PEM certificate; put the delegate's authority in it, not in base64", s.caFile)
+		return nil, failf(reasonUntrusted, "ca-file=%s holds no PEM certificate; put the delegate's authority in it, not in base64", s.caFile)
 	}
 	if s.certFile != "" {
 		pair, err := tls.X509KeyPair([]byte(files.certificate), []byte(files.key))
 		if err != nil {
-			return nil, failf(ReasonUntrusted, "cert-file=%s and key-file=%s must be a PEM certificate and its private key", s.certFile, s.keyFile)
+			return nil, failf(reasonUntrusted, "cert-file=%s and key-file=%s must be a PEM certificate and its private key", s.certFile, s.keyFile)
 		}
 		config.Certificates = []tls.Certificate{pair}
 	}

@@ -38,10 +38,13 @@ func ParseReference(namespace, name string) (types.NamespacedName, error) {
 }
 
 // IsKEDAs reports whether a selector is that of a metric which KEDA serves.
-func IsKEDAs(selector *metav1.LabelSelector) bool {
+func IsKEDAs(selector *metav1.LabelSelector) bool { return HasKey(selector, KEDALabel) }
+
+// HasKey reports whether a selector, which may be nil, says anything of a label.
+func HasKey(selector *metav1.LabelSelector, key string) bool {
 	if selector == nil {
 		return false
 	}
-	_, labelled := selector.MatchLabels[KEDALabel]
-	return labelled || slices.ContainsFunc(selector.MatchExpressions, func(r metav1.LabelSelectorRequirement) bool { return r.Key == KEDALabel })
+	_, labelled := selector.MatchLabels[key]
+	return labelled || slices.ContainsFunc(selector.MatchExpressions, func(r metav1.LabelSelectorRequirement) bool { return r.Key == key })
 }
