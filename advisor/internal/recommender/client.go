@@ -139,6 +139,9 @@ func describe(err error) error {
 	if errors.Is(err, context.DeadlineExceeded) {
 		return fmt.Errorf("no reply in time (the limit is %v): %w", callTimeout, context.DeadlineExceeded)
 	}
+	if inDNS, ok := errors.AsType[*net.DNSError](err); ok {
+		return errors.New("cannot resolve " + inDNS.Name)
+	}
 	if onSocket, ok := errors.AsType[*net.OpError](err); ok {
 		return fmt.Errorf("%s: %w", onSocket.Op, onSocket.Err)
 	}

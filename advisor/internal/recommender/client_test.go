@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"net"
 	"net/http"
 	"strings"
 	"sync/atomic"
@@ -141,6 +142,15 @@ func TestSilentRecommenderIsGivenTenSeconds(t *testing.T) {
 			t.Errorf("got %v after %v", err, waited)
 		}
 	})
+}
+
+func TestFailedLookUpLeavesOutTheLocalPort(t *testing.T) {
+	unresolved := promhttp.RoundTripperFunc(func(*http.Request) (*http.Response, error) {
+		return nil, &net.OpError{Op: "dial", Err: &net.DNSError{Name: "recommender.test", Err: "read udp 127.0.0.1:54321: connection refused"}}
+	})
+	if _, err := post(t.Context(), unresolved, "http://recommender.test", nil); err == nil || err.Error() != "cannot resolve recommender.test" {
+		t.Errorf("got %v", err)
+	}
 }
 
 func TestSeriesAreLabelledByAllowedURL(t *testing.T) {

@@ -1,18 +1,17 @@
 package recommender
 
 import (
-	"cmp"
 	"fmt"
 	"math"
-	"strconv"
 	"time"
 
 	payload "github.com/DataDog/agent-payload/v5/autoscaling/kubernetes"
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/types/known/structpb"
-	"k8s.io/apimachinery/pkg/api/resource"
 
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/spec"
+	"github.com/tidemark-autoscaler/tidemark/internal/figure"
 )
 
 // Request describes a workload to its recommender.
@@ -35,10 +34,13 @@ type Reply struct {
 }
 
 func encodeRequest(request Request, clusterName string) ([]byte, error) {
-	spec := request.Spec
-	settings := make(map[string]*structpb.Value, len(spec.Settings))
-	for key, value := range spec.Settings {
+	settings := make(map[string]*structpb.Value, len(request.Spec.Settings))
+	for key, value := range request.Spec.Settings {
 		settings[key] = structpb.NewStringValue(value)
+	}
+	target := &payload.WorkloadRecommendationTarget{Type: request.Spec.TargetType}
+	if band := spec.Band(request.Spec.Watermarks); band.HighWatermark != nil {
+		target.LowerBound, target.UpperBound = figure.Float(*band.LowWatermark), figure.Float(*band.HighWatermark)
 	}
 	return protojson.Marshal(&payload.WorkloadRecommendationRequest{
 		TargetRef: &payload.WorkloadTargetRef{
@@ -54,29 +56,13 @@ func encodeRequest(request Request, clusterName string) ([]byte, error) {
 			CurrentReplicas: &request.Replicas,
 			ReadyReplicas:   &request.Ready,
 		},
-		Targets: []*payload.WorkloadRecommendationTarget{{
-			Type:       spec.TargetType,
-			LowerBound: nearestFloat(cmp.Or(spec.LowWatermark, spec.HighWatermark)),
-			UpperBound: nearestFloat(cmp.Or(spec.HighWatermark, spec.LowWatermark)),
-		}},
+		Targets:  []*payload.WorkloadRecommendationTarget{target},
 		Settings: settings,
 	})
 }
 
-// nearestFloat gives 0.7 for 700m, where AsApproximateFloat64 gives 0.7000000000000001.
-func nearestFloat(watermark *resource.Quantity) float64 {
-	if watermark == nil {
-		return 0
-	}
-	own := watermark.DeepCopy() // AsDec changes its receiver, and the spec is shared
-	exact := own.AsDec()
-	// The text is always well formed, and beyond float64's range infinity is the answer.
-	nearest, _ := strconv.ParseFloat(fmt.Sprintf("%de%d", exact.UnscaledBig(), -exact.Scale()), 64)
-	return nearest
-}
-
-// decodeReply refuses unknown fields: without them, any JSON object would pass
-// for advice to run no replicas.
+// decodeReply refuses unknown fields, or any JSON object would pass for advice
+// to run no replicas.
 func decodeReply(body []byte, asked time.Time) (Reply, error) {
 	var message payload.WorkloadRecommendationReply
 	if err := protojson.Unmarshal(body, &message); err != nil {
