@@ -18,7 +18,7 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/internal/watch"
 )
 
-// kept is how many scales of a WPA are.
+// kept is the length of a WPA's history, in scales.
 const kept = 20
 
 // Scale is stored as the API serves it, whose fields are promised already.

@@ -6,7 +6,6 @@ package predict
 import (
 	"context"
 	"sync"
-	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/clock"
@@ -156,15 +155,5 @@ func (f *Forecasts) wakeSeeder() {
 	select {
 	case f.wake <- struct{}{}:
 	default:
-	}
-}
-
-func (f *Forecasts) sleep(ctx context.Context, duration time.Duration, interrupt <-chan struct{}) {
-	timer := f.clock.NewTimer(duration)
-	defer timer.Stop()
-	select {
-	case <-ctx.Done():
-	case <-timer.C():
-	case <-interrupt:
 	}
 }

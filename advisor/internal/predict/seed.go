@@ -184,3 +184,13 @@ func (f *Forecasts) record(ctx context.Context, p pupil, reachedPresent bool) {
 		f.notify(e.subject.WPA)
 	}
 }
+
+func (f *Forecasts) sleep(ctx context.Context, duration time.Duration, interrupt <-chan struct{}) {
+	timer := f.clock.NewTimer(duration)
+	defer timer.Stop()
+	select {
+	case <-ctx.Done():
+	case <-timer.C():
+	case <-interrupt:
+	}
+}
