@@ -15,14 +15,6 @@ func (s *Server) SetRateLimit(limit int, period time.Duration) {
 	s.quota = quota{limit: limit, periodSeconds: int64(period.Seconds())}
 }
 
-// SpendQuota uses up requests of the current period, as the organisation's
-// other clients would.
-func (s *Server) SpendQuota(requests int) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.quota.take(s.clock.Now(), requests)
-}
-
 type quota struct {
 	limit         int
 	periodSeconds int64
@@ -31,14 +23,14 @@ type quota struct {
 	periodEnd int64
 }
 
-func (q *quota) take(now time.Time, requests int) (allowed bool) {
+func (q *quota) take(now time.Time) (allowed bool) {
 	if q.limit == 0 {
 		return true
 	}
 	if end := (now.Unix()/q.periodSeconds + 1) * q.periodSeconds; end != q.periodEnd {
 		q.used, q.periodEnd = 0, end
 	}
-	q.used += requests
+	q.used++
 	return q.used <= q.limit
 }
 

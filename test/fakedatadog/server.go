@@ -87,38 +87,23 @@ func (r Request) Holds(match string) bool {
 	return slices.ContainsFunc(r.Queries, func(query string) bool { return slices.Contains(matchesOf(query), match) })
 }
 
-// ServeHTTP answers the query endpoint and the two that validate keys.
+// ServeHTTP answers the query endpoint, the only one that Tidemark calls.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.answer(r).send(w, r)
 }
 
 func (s *Server) answer(r *http.Request) reply {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-
-	apiKey, appKey := r.Header.Get("DD-API-KEY"), r.Header.Get("DD-APPLICATION-KEY")
-	switch r.Method + " " + r.URL.Path {
-	case "GET /api/v1/query":
-		request := Request{Time: s.clock.Now(), APIKey: apiKey, AppKey: appKey}
-		request.readParameters(r.URL.Query())
-		answer := s.answerQuery(request, len(r.URL.RequestURI()))
-		request.Status = answer.status
-		s.requests = append(s.requests, request)
-		return answer
-	case "GET /api/v1/validate":
-		return s.answerValidation(apiKey == s.apiKey, `{"valid":true}`)
-	case "GET /api/v2/validate_keys":
-		return s.answerValidation(apiKey == s.apiKey && appKey == s.appKey, `{"status":"ok"}`)
-	default:
+	if r.Method != http.MethodGet || r.URL.Path != "/api/v1/query" {
 		return errorReply(http.StatusNotFound, "Not found")
 	}
-}
-
-func (s *Server) answerValidation(valid bool, body string) reply {
-	if !valid {
-		return errorReply(http.StatusForbidden, "Forbidden")
-	}
-	return s.applyFault(Request{}, rawReply(http.StatusOK, body))
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	request := Request{Time: s.clock.Now(), APIKey: r.Header.Get("DD-API-KEY"), AppKey: r.Header.Get("DD-APPLICATION-KEY")}
+	request.readParameters(r.URL.Query())
+	answer := s.answerQuery(request, len(r.URL.RequestURI()))
+	request.Status = answer.status
+	s.requests = append(s.requests, request)
+	return answer
 }
 
 func (s *Server) answerQuery(request Request, urlLength int) reply {
@@ -130,7 +115,7 @@ func (s *Server) answerQuery(request Request, urlLength int) reply {
 	}
 
 	var answer reply
-	switch allowed := s.quota.take(request.Time, 1); {
+	switch allowed := s.quota.take(request.Time); {
 	case !allowed:
 		answer = errorReply(http.StatusTooManyRequests, "Too many requests")
 	case len(request.Queries) == 0 || request.From.IsZero() || request.To.IsZero():

@@ -158,15 +158,15 @@ func TestKeysAreCheckedAndRecorded(t *testing.T) {
 
 func TestRateLimitFollowsTheCalendar(t *testing.T) {
 	f := newFixture()
-	f.SetRateLimit(3, time.Minute)
-	f.SpendQuota(2)
+	f.SetRateLimit(2, time.Minute)
 	for _, step := range []struct {
 		second int
 		want   string
 	}{
-		{35, "200, 0 left for 25s"},
+		{35, "200, 1 left for 25s"},
+		{40, "200, 0 left for 20s"},
 		{59, "429, 0 left for 1s"},
-		{60, "200, 2 left for 60s"},
+		{60, "200, 1 left for 60s"},
 	} {
 		f.clock.SetTime(hour.Add(time.Duration(step.second) * time.Second))
 		reply := f.query(t.Context(), "avg:m{*}")
