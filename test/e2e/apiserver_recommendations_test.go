@@ -4,8 +4,6 @@ import (
 	"bufio"
 	"context"
 	"fmt"
-	"os/exec"
-	"path/filepath"
 	"regexp"
 	"testing"
 
@@ -44,8 +42,7 @@ spec:
 func followKubectl(t *testing.T, args ...string) (await func(pattern string) (skipped []string)) {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
-	command := exec.CommandContext(ctx, filepath.Join(cluster.Binaries, "kubectl"), args...)
-	command.Env = []string{"KUBECONFIG=" + cluster.Kubeconfig, "HOME=" + t.TempDir()}
+	command := kubectlCommand(ctx, t, args...)
 	output, err := command.StdoutPipe()
 	must(t, err)
 	command.Stderr = command.Stdout

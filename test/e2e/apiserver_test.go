@@ -5,27 +5,11 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
-	"regexp"
 	"testing"
 
 	"k8s.io/client-go/rest"
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/external_metrics/v1beta1"
 )
-
-func servedMetricPath(namespace, name, selector string) string {
-	return fmt.Sprintf("/apis/external.metrics.k8s.io/v1beta1/namespaces/%s/%s?labelSelector=%s", namespace, name, url.QueryEscape(selector))
-}
-
-// expectPatterns requires text to match each regular expression, in which ^ and $ are a line's ends.
-func expectPatterns(t *testing.T, text string, patterns ...string) {
-	t.Helper()
-	for _, pattern := range patterns {
-		if !regexp.MustCompile("(?m)" + pattern).MatchString(text) {
-			t.Errorf("no match for %s in:\n%.3000s", pattern, text)
-		}
-	}
-}
 
 // callReplica goes around kube-apiserver, with no credentials but those in header.
 func callReplica(t *testing.T, path string, header http.Header) (status int, body string) {

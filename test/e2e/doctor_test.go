@@ -2,48 +2,14 @@ package e2e
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"net/http"
-	"os/exec"
-	"path/filepath"
 	"regexp"
-	"strings"
 	"testing"
 	"time"
 
 	"github.com/tidemark-autoscaler/tidemark/test/fakedatadog"
 	"github.com/tidemark-autoscaler/tidemark/test/stack"
 )
-
-// awaitPlugin runs a command through kubectl until it exits with status and
-// prints a match for each pattern, in which ^ and $ are a line's ends.
-func awaitPlugin(t *testing.T, line string, status int, patterns ...string) {
-	t.Helper()
-	plugin, err := buildPlugin()
-	must(t, err)
-	eventually(t, func() error {
-		command := exec.CommandContext(t.Context(), filepath.Join(cluster.Binaries, "kubectl"), strings.Fields("wpa "+line)...)
-		command.Env = []string{"KUBECONFIG=" + cluster.Kubeconfig, "HOME=" + t.TempDir(), "PATH=" + filepath.Dir(plugin)}
-		output, err := command.CombinedOutput()
-		if strings.Contains(string(output), fakedatadog.APIKey) || strings.Contains(string(output), fakedatadog.AppKey) {
-			t.Fatalf("a key was printed:\n%s", output)
-		}
-		var problems error
-		if got := command.ProcessState.ExitCode(); got != status {
-			problems = errors.Join(fmt.Errorf("the exit status is %d, want %d", got, status), err)
-		}
-		for _, pattern := range patterns {
-			if !regexp.MustCompile("(?m)" + pattern).Match(output) {
-				problems = errors.Join(problems, fmt.Errorf("no match for %s", pattern))
-			}
-		}
-		if problems != nil {
-			return fmt.Errorf("kubectl wpa %s: %w\n%s", line, problems, output)
-		}
-		return nil
-	})
-}
 
 func TestDoctor(t *testing.T) {
 	namespace := newNamespace(t)

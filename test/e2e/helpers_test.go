@@ -3,6 +3,8 @@ package e2e
 import (
 	"context"
 	"fmt"
+	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -111,6 +113,25 @@ func kubectl(t *testing.T, args ...string) string {
 	return output
 }
 
+// kubectlCommand is for a kubectl that reads input, keeps printing or runs a plugin.
+func kubectlCommand(ctx context.Context, t *testing.T, args ...string) *exec.Cmd {
+	command := exec.CommandContext(ctx, filepath.Join(cluster.Binaries, "kubectl"), args...)
+	command.Env = []string{"KUBECONFIG=" + cluster.Kubeconfig, "HOME=" + t.TempDir()}
+	return command
+}
+
+// prints waits for kubectl's output to match.
+func prints(t *testing.T, pattern string, args ...string) {
+	t.Helper()
+	eventually(t, func() error {
+		output, err := cluster.Kubectl(t.Context(), args...)
+		if err != nil {
+			return err
+		}
+		return matching(pattern, []string{output})
+	})
+}
+
 // restartTidemark runs Tidemark with other settings until the test ends, and
 // then with the usual ones, even if the test left it stopped. The test must not
 // be parallel.
@@ -147,6 +168,32 @@ func consistently(t *testing.T, duration time.Duration, check func() error) {
 			return
 		}
 	}
+}
+
+// matching requires a regular expression to match, in which ^ and $ are a line's ends.
+func matching(pattern string, lines []string) error {
+	if text := strings.Join(lines, "\n"); !regexp.MustCompile("(?m)" + pattern).MatchString(text) {
+		return fmt.Errorf("nothing matches %q in:\n%s", pattern, text)
+	}
+	return nil
+}
+
+// expectPatterns requires text to match each regular expression, in which ^ and $ are a line's ends.
+func expectPatterns(t *testing.T, text string, patterns ...string) {
+	t.Helper()
+	for _, pattern := range patterns {
+		if !regexp.MustCompile("(?m)" + pattern).MatchString(text) {
+			t.Errorf("no match for %s in:\n%.3000s", pattern, text)
+		}
+	}
+}
+
+func wantRefusal(t *testing.T, err error, pattern string) {
+	t.Helper()
+	if err == nil {
+		t.Fatalf("accepted; want a refusal that matches %q", pattern)
+	}
+	must(t, matching(pattern, []string{err.Error()}))
 }
 
 func must(t *testing.T, err error) {

@@ -2,32 +2,11 @@ package e2e
 
 import (
 	"context"
-	"os/exec"
-	"path/filepath"
-	"strings"
-	"sync"
 	"testing"
 
 	"github.com/tidemark-autoscaler/tidemark/internal/freeze"
 	"github.com/tidemark-autoscaler/tidemark/test/stack"
 )
-
-var buildPlugin = sync.OnceValues(func() (string, error) { return cluster.Build(context.Background(), "kubectl-wpa") })
-
-// kubectlWPA runs the plugin through kubectl, and returns the output of a command that must succeed.
-func kubectlWPA(t *testing.T, input string, args ...string) string {
-	t.Helper()
-	plugin, err := buildPlugin()
-	must(t, err)
-	command := exec.CommandContext(t.Context(), filepath.Join(cluster.Binaries, "kubectl"), append([]string{"wpa"}, args...)...)
-	command.Env = []string{"KUBECONFIG=" + cluster.Kubeconfig, "HOME=" + t.TempDir(), "PATH=" + filepath.Dir(plugin)}
-	command.Stdin = strings.NewReader(input)
-	output, err := command.CombinedOutput()
-	if err != nil {
-		t.Fatalf("kubectl wpa %s: %v: %s", strings.Join(args, " "), err, output)
-	}
-	return string(output)
-}
 
 func TestPluginSwitchesDryRunAndReverts(t *testing.T) {
 	t.Parallel()

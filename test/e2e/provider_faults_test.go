@@ -25,7 +25,7 @@ func TestProviderThroughWrongKeysAndAnOutage(t *testing.T) {
 	cluster.Datadog.Set("faults.load", 8)
 	apply(t, namespace, alwaysActiveMetric("load", `query: "sum:faults.load{*}.rollup(1)"`)+
 		alwaysActiveMetric("prying", `query: "sum:faults.load{key:%%env_DD_API_KEY%%}"`))
-	path := providerPath(namespace, "datadogmetric@load", "")
+	path := servedMetricPath(namespace, "datadogmetric@load", "")
 
 	var shown strings.Builder // all that a user could have seen
 	failsButStaysUp := func(reason, cause string) {

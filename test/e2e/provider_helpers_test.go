@@ -11,7 +11,7 @@ import (
 	externalv1beta1 "k8s.io/metrics/pkg/apis/external_metrics/v1beta1"
 )
 
-func providerPath(namespace, name, selector string) string {
+func servedMetricPath(namespace, name, selector string) string {
 	return fmt.Sprintf("/apis/external.metrics.k8s.io/v1beta1/namespaces/%s/%s?labelSelector=%s", namespace, name, url.QueryEscape(selector))
 }
 

@@ -19,11 +19,11 @@ func TestProviderServesPlainNames(t *testing.T) {
 	cluster.Datadog.Set("avg:plain.load{NOT debug:* AND zone IN (a,b)}.rollup(1)", 7)
 
 	// The first request already has the value.
-	path := providerPath("default", "plain.load", "env=Live,app=web")
+	path := servedMetricPath("default", "plain.load", "env=Live,app=web")
 	must(t, providerServes(t, path, "500m")())
-	must(t, providerServes(t, providerPath("default", "plain.load", "zone in (b,a),!debug"), "7")())
-	must(t, providerRefuses(t, providerPath("default", "plain.load", "app=other"), "no serie was found")())
-	must(t, providerRefuses(t, providerPath("default", "plain.load%7B*%7D,sum:x", ""), "not a Datadog metric name")())
+	must(t, providerServes(t, servedMetricPath("default", "plain.load", "zone in (b,a),!debug"), "7")())
+	must(t, providerRefuses(t, servedMetricPath("default", "plain.load", "app=other"), "no serie was found")())
+	must(t, providerRefuses(t, servedMetricPath("default", "plain.load%7B*%7D,sum:x", ""), "not a Datadog metric name")())
 
 	cluster.Datadog.Set("avg:plain.load{app:web,env:Live}.rollup(1)", 1.0/3)
 	eventually(t, providerServes(t, path, "333333334n"))
@@ -69,11 +69,11 @@ func TestProviderExamplesAndDatadogMetricStatus(t *testing.T) {
 		apply(t, namespace, string(example))
 	}
 
-	must(t, providerServes(t, providerPath(namespace, "nginx.net.request_per_s", "kube_deployment=nginx"), "100")())
+	must(t, providerServes(t, servedMetricPath(namespace, "nginx.net.request_per_s", "kube_deployment=nginx"), "100")())
 	eventually(t, hasReplicas(t, namespace, "mailer", 3))
 	eventually(t, datadogMetricsShow(t, namespace,
 		`^NAME ACTIVE VALID VALUE REFERENCES UPDATE TIME mail-backlog True True 150 hpa:`+namespace+`/mailer 2\dm$`))
-	must(t, providerRefuses(t, providerPath("default", "datadogmetric@"+namespace+":mail-backlog", ""), "--allow-cross-namespace-references")())
+	must(t, providerRefuses(t, servedMetricPath("default", "datadogmetric@"+namespace+":mail-backlog", ""), "--allow-cross-namespace-references")())
 
 	kubectl(t, "delete", "hpa", "mailer", "-n", namespace)
 	eventually(t, datadogMetricsShow(t, namespace, `mail-backlog False False 150 2\dm$`))
@@ -88,7 +88,7 @@ func TestProviderKeepsBadDatadogMetricsApart(t *testing.T) {
 		alwaysActiveMetric("good", `query: "sum:apart.good{*}"`)+
 		alwaysActiveMetric("culprit", `query: "sum:apart.culprit{*}"`))
 	eventually(t, datadogMetricsShow(t, namespace, `culprit True True 5 \w+ good True True 4 \w+ undecodable True False 0`))
-	must(t, providerRefuses(t, providerPath(namespace, "datadogmetric@undecodable", ""), `spec.maxAge is "10 minutes"`)())
+	must(t, providerRefuses(t, servedMetricPath(namespace, "datadogmetric@undecodable", ""), `spec.maxAge is "10 minutes"`)())
 
 	const errorCondition = `-o=jsonpath={.status.conditions[?(@.type=='Error')].message}`
 	neighbour := []string{"get", "datadogmetric", "good", "-n", namespace, `-o=jsonpath={.status.conditions[?(@.type=='Valid')].lastTransitionTime}`}
@@ -102,7 +102,7 @@ func TestProviderKeepsBadDatadogMetricsApart(t *testing.T) {
 	}
 
 	apply(t, namespace, alwaysActiveMetric("culprit", `query: "max:apart.good{*}"`))
-	eventually(t, providerServes(t, providerPath(namespace, "datadogmetric@culprit", ""), "6"))
+	eventually(t, providerServes(t, servedMetricPath(namespace, "datadogmetric@culprit", ""), "6"))
 }
 
 // KEDA's proxy mode calls the server itself, and puts a number in place of a 422.
@@ -138,7 +138,7 @@ subjects: [{kind: ServiceAccount, name: default}]
 	client, err := rest.HTTPClientFor(config)
 	must(t, err)
 	for name, code := range want {
-		path, _, _ := strings.Cut(providerPath(namespace, "datadogmetric@"+namespace+":"+name, ""), "?")
+		path, _, _ := strings.Cut(servedMetricPath(namespace, "datadogmetric@"+namespace+":"+name, ""), "?")
 		reply, err := client.Get(cluster.Tidemark.URL + path)
 		must(t, err)
 		must(t, reply.Body.Close())

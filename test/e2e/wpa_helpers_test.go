@@ -3,7 +3,6 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -166,25 +165,6 @@ func (a autoscaled) tells(pattern string) {
 			lines = append(lines, event.Reason+": "+event.Message)
 		}
 		return matching(pattern, lines)
-	})
-}
-
-func matching(pattern string, lines []string) error {
-	if text := strings.Join(lines, "\n"); !regexp.MustCompile("(?m)" + pattern).MatchString(text) {
-		return fmt.Errorf("nothing matches %q in:\n%s", pattern, text)
-	}
-	return nil
-}
-
-// prints waits for kubectl's output to match.
-func prints(t *testing.T, pattern string, args ...string) {
-	t.Helper()
-	eventually(t, func() error {
-		output, err := cluster.Kubectl(t.Context(), args...)
-		if err != nil {
-			return err
-		}
-		return matching(pattern, []string{output})
 	})
 }
 

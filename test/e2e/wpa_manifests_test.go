@@ -1,10 +1,6 @@
 package e2e
 
 import (
-	"context"
-	"fmt"
-	"net"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -27,14 +23,6 @@ func applySample(t *testing.T, namespace, name string, quote bool, flags ...stri
 	must(t, os.WriteFile(path, content, 0o600))
 	_, err = cluster.Kubectl(t.Context(), append([]string{"apply", "-f", path}, flags...)...)
 	return err
-}
-
-func wantRefusal(t *testing.T, err error, pattern string) {
-	t.Helper()
-	if err == nil {
-		t.Fatalf("accepted; want a refusal that matches %q", pattern)
-	}
-	must(t, matching(pattern, []string{err.Error()}))
 }
 
 func TestSampleNumericTolerance(t *testing.T) {
@@ -98,34 +86,6 @@ func TestSampleThreeOnOneTarget(t *testing.T) {
 
 	kubectl(t, "-n", press.namespace, "scale", "deployment", "press", "--replicas=6") // over another's maximum
 	press.staysAt(6)
-}
-
-// serveUsage puts metrics.k8s.io behind a real APIService until the test ends.
-func serveUsage(t *testing.T, namespace string) {
-	t.Helper()
-	server := httptest.NewTLSServer(kubelet.UsageHandler(cluster.Kube))
-	t.Cleanup(server.Close)
-	apply(t, namespace, fmt.Sprintf(`
-apiVersion: v1
-kind: Service
-metadata: {name: usage}
-spec: {type: ExternalName, externalName: localhost}
----
-apiVersion: apiregistration.k8s.io/v1
-kind: APIService
-metadata: {name: v1beta1.metrics.k8s.io}
-spec:
-  group: metrics.k8s.io
-  version: v1beta1
-  groupPriorityMinimum: 100
-  versionPriority: 100
-  insecureSkipTLSVerify: true
-  service: {namespace: %s, name: usage, port: %d}
-`, namespace, server.Listener.Addr().(*net.TCPAddr).Port))
-	t.Cleanup(func() {
-		_, err := cluster.Kubectl(context.Background(), "delete", "apiservice", "v1beta1.metrics.k8s.io")
-		must(t, err)
-	})
 }
 
 func TestSampleMixedMetrics(t *testing.T) {
