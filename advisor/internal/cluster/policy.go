@@ -1,14 +1,12 @@
 package cluster
 
 import (
-	"cmp"
 	"fmt"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/json"
 
 	policyv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/policy/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/decision"
@@ -30,24 +28,18 @@ type Policy struct {
 }
 
 func decodePolicy(object *unstructured.Unstructured) *Policy {
-	named, _, _ := unstructured.NestedString(object.Object, "spec", "autoscalerRef", "name")
 	policy := &Policy{
 		ObjectMeta: watch.Identity(object),
-		Autoscaler: types.NamespacedName{Namespace: object.GetNamespace(), Name: cmp.Or(named, object.GetName())},
+		Autoscaler: types.NamespacedName{Namespace: object.GetNamespace(), Name: spec.Extended(object)},
 	}
-	var stored policyv1alpha1.ScalingPolicy
-	// By way of JSON, since the converter would wrap a maxReplicas of 4294967297 round to 1.
-	encoded, err := object.MarshalJSON()
-	if err == nil {
-		err = json.Unmarshal(encoded, &stored)
-	}
+	written, err := spec.DecodePolicy(object)
 	if err != nil {
 		policy.Controls.Broken = true
 		policy.Problem = fmt.Errorf("the policy cannot be read, so it pauses scaling down until it is corrected: %w", err)
 	} else {
-		policy.Controls, policy.Problem = spec.CompileControls(&stored.Spec)
+		policy.Controls, policy.Problem = spec.CompileControls(&written)
 	}
-	if protection := stored.Spec.ScaleInProtection; protection != nil {
+	if protection := written.ScaleInProtection; protection != nil {
 		policy.ProtectionQuery = protection.Query
 	}
 	// Read apart from the spec, or a broken policy would seem to have none and be written for ever.

@@ -28,7 +28,7 @@ func DecodePolicy(policy *unstructured.Unstructured) (written policyv1alpha1.Sca
 			}
 		}
 	}
-	// By way of JSON, as in the server: the converter would wrap a count of 4294967297 round to 1.
+	// By way of JSON, since the converter would wrap a count of 4294967297 round to 1.
 	encoded, err := json.Marshal(content)
 	if err == nil {
 		err = json.Unmarshal(encoded, &written)
