@@ -89,6 +89,8 @@ func (r *report) verdict() string {
 	}
 	cost := "the same replica-hours as"
 	switch change := 100 * (tuned.ReplicaHours - current.ReplicaHours) / current.ReplicaHours; {
+	case math.IsInf(change, 1): // the current settings stayed at zero replicas
+		cost = "more replica-hours than"
 	case change <= -0.5:
 		cost = fmt.Sprintf("%.0f%% fewer replica-hours than", -change)
 	case change >= 0.5:
