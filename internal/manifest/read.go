@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/tidemark-autoscaler/tidemark/internal/manifest/textfile"
+	"github.com/tidemark-autoscaler/tidemark/internal/textfile"
 )
 
 // The limits on one file.
