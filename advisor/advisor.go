@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/kubernetes/scheme"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/record"
 	metricsclient "k8s.io/metrics/pkg/client/clientset/versioned/typed/metrics/v1beta1"
@@ -62,8 +63,9 @@ func New(options *Options, dependencies Dependencies) (*Advisor, error) {
 	builtinConfig.ContentType = runtime.ContentTypeProtobuf
 	kube, kubeErr := kubernetes.NewForConfig(builtinConfig)
 	dynamicClient, dynamicErr := dynamic.NewForConfig(dependencies.Config)
+	metadataClient, metadataErr := metadata.NewForConfig(dependencies.Config)
 	podMetrics, metricsErr := metricsclient.NewForConfig(dependencies.Config)
-	if err := errors.Join(kubeErr, dynamicErr, metricsErr); err != nil {
+	if err := errors.Join(kubeErr, dynamicErr, metadataErr, metricsErr); err != nil {
 		return nil, fmt.Errorf("cannot make Kubernetes clients: %w", err)
 	}
 	recommenders, err := recommender.New(options.recommender, options.clusterName, dependencies.Registerer)
@@ -73,7 +75,7 @@ func New(options *Options, dependencies Dependencies) (*Advisor, error) {
 
 	a := &Advisor{events: newBroadcaster(), sink: &typedcorev1.EventSinkImpl{Interface: kube.CoreV1().Events("")}}
 	a.loop = loop.New(loop.Config{
-		Kube: kube, Dynamic: dynamicClient, PodMetrics: podMetrics,
+		Kube: kube, Dynamic: dynamicClient, Metadata: metadataClient, PodMetrics: podMetrics,
 		Provider: dependencies.Provider, History: dependencies.Provider, Delegates: dependencies.Delegates, Recommender: recommenders,
 		Events: a.events.NewRecorder(scheme.Scheme, corev1.EventSource{Component: statusqueue.FieldManager}),
 		Gate:   dependencies.Gate, Statuses: dependencies.Statuses, Board: dependencies.Board, Clock: dependencies.Clock,

@@ -46,12 +46,23 @@ func DecodeWPA(object *unstructured.Unstructured) *WPA {
 	wpa.Settings, _ = spec.ReadAnnotations(annotations)
 	wpa.Findings = slices.Concat(findings.Review(&wpa.Spec, &wpa.Policy, annotations), findings.DroppedFields(annotations))
 
-	for _, entry := range object.GetManagedFields() {
-		if entry.Manager == DatadogManager && entry.Subresource == "status" && entry.Time != nil {
-			wpa.DatadogWrote = entry.Time.Time
+	wpa.DatadogWrote = datadogWrote(object)
+	return wpa
+}
+
+// datadogWrote avoids GetManagedFields, which encodes every entry's fields anew.
+func datadogWrote(object *unstructured.Unstructured) (wrote time.Time) {
+	field, _, _ := unstructured.NestedFieldNoCopy(object.Object, "metadata", "managedFields")
+	entries, _ := field.([]any)
+	for _, entry := range entries {
+		if entry, _ := entry.(map[string]any); entry["manager"] == DatadogManager && entry["subresource"] == "status" {
+			text, _ := entry["time"].(string)
+			if parsed, err := time.Parse(time.RFC3339, text); err == nil {
+				wrote = parsed
+			}
 		}
 	}
-	return wpa
+	return wrote
 }
 
 // Key names the WPA.

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/tools/record"
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/klog/v2"
@@ -57,6 +58,7 @@ type Recommender interface {
 type Config struct {
 	Kube        kubernetes.Interface
 	Dynamic     dynamic.Interface
+	Metadata    metadata.Interface
 	PodMetrics  metricsclient.PodMetricsesGetter
 	Provider    Provider
 	History     predict.Source

@@ -16,6 +16,7 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/decision"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/report"
 	"github.com/tidemark-autoscaler/tidemark/internal/permit"
+	"github.com/tidemark-autoscaler/tidemark/internal/statusqueue"
 )
 
 // policyStatuses keeps the status of ScalingPolicies.
@@ -46,8 +47,8 @@ func (p *policyStatuses) WriteStatus(ctx context.Context, name types.NamespacedN
 	if !p.due(policy, &status) {
 		return nil
 	}
-	client := p.config.Dynamic.Resource(policyv1alpha1.ScalingPolicyResource).Namespace(name.Namespace)
-	_, err := replace(ctx, client, name.Name, policy.ResourceVersion, "/status", status, "status")
+	client := p.config.Metadata.Resource(policyv1alpha1.ScalingPolicyResource).Namespace(name.Namespace)
+	_, err := statusqueue.ReplaceStatus(ctx, client, name.Name, policy.ResourceVersion, status)
 	return err
 }
 

@@ -20,6 +20,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 	dynamicfake "k8s.io/client-go/dynamic/fake"
 	"k8s.io/client-go/kubernetes/fake"
+	metadatafake "k8s.io/client-go/metadata/fake"
 	clienttesting "k8s.io/client-go/testing"
 	"k8s.io/client-go/tools/record"
 	testclock "k8s.io/utils/clock/testing"
@@ -88,9 +89,10 @@ func newRigWith(t *testing.T, spec, policy, status string) *rig {
 		scale.SetResourceVersion(r.nextVersion())
 		return true, scale, r.scaleErr
 	})
-	dynamic.PrependReactor("patch", wpav1alpha1.Resource.Resource, func(clienttesting.Action) (bool, runtime.Object, error) {
+	metadata := metadatafake.NewSimpleMetadataClient(runtime.NewScheme())
+	metadata.PrependReactor("patch", wpav1alpha1.Resource.Resource, func(clienttesting.Action) (bool, runtime.Object, error) {
 		r.writes = append(r.writes, "status")
-		patched := &unstructured.Unstructured{}
+		patched := &metav1.PartialObjectMetadata{}
 		patched.SetResourceVersion(r.nextVersion())
 		return true, patched, r.statusErr
 	})
@@ -98,7 +100,7 @@ func newRigWith(t *testing.T, spec, policy, status string) *rig {
 	gate := permit.NewGate(r.kube, false, labels.Everything())
 	gate.SetLeading(true)
 	r.Loop = New(Config{
-		Kube: r.kube, Dynamic: dynamic, Provider: r, Recommender: r, Events: &record.FakeRecorder{}, Gate: gate,
+		Kube: r.kube, Dynamic: dynamic, Metadata: metadata, Provider: r, Recommender: r, Events: &record.FakeRecorder{}, Gate: gate,
 		Statuses: statusqueue.New(statusqueue.DefaultBudget), Clock: r.clock, Home: "tidemark",
 	})
 	t.Cleanup(r.queue.ShutDown)

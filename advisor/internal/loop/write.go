@@ -2,15 +2,13 @@ package loop
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/metadata"
 
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/cluster"
@@ -50,7 +48,7 @@ func (l *Loop) writeStatus(ctx context.Context, name types.NamespacedName) error
 	if equality.Semantic.DeepEqual(stored, current.status) {
 		return nil
 	}
-	version, err := replace(ctx, l.wpaClient(wpa), name.Name, version, "/status", current.status, "status")
+	version, err := statusqueue.ReplaceStatus(ctx, l.wpaClient(wpa), name.Name, version, current.status)
 	if err == nil {
 		record.wrote(current.status, version)
 	}
@@ -66,31 +64,13 @@ func (l *Loop) removeDatadogFinalizer(ctx context.Context, wpa *cluster.WPA) err
 	}
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
-	if _, err := replace(ctx, l.wpaClient(wpa), wpa.Name, wpa.ResourceVersion, "/metadata/finalizers", kept); !apierrors.IsNotFound(err) {
+	_, err := statusqueue.Replace(ctx, l.wpaClient(wpa), wpa.Name, wpa.ResourceVersion, "/metadata/finalizers", kept)
+	if !apierrors.IsNotFound(err) {
 		return err
 	}
 	return nil
 }
 
-func (l *Loop) wpaClient(wpa *cluster.WPA) dynamic.ResourceInterface {
-	return l.config.Dynamic.Resource(wpav1alpha1.Resource).Namespace(wpa.Namespace)
-}
-
-// replace sets one field of an object that is still at version, and returns the
-// new version. Unlike an update, it cannot touch a field that it did not read.
-func replace(ctx context.Context, client dynamic.ResourceInterface, name, version, path string, value any, subresources ...string) (string, error) {
-	type operation struct {
-		Op    string `json:"op"`
-		Path  string `json:"path"`
-		Value any    `json:"value"`
-	}
-	patch, err := json.Marshal([]operation{{"replace", "/metadata/resourceVersion", version}, {"add", path, value}})
-	if err != nil {
-		return "", err
-	}
-	patched, err := client.Patch(ctx, name, types.JSONPatchType, patch, metav1.PatchOptions{FieldManager: statusqueue.FieldManager}, subresources...)
-	if err != nil {
-		return "", err
-	}
-	return patched.GetResourceVersion(), nil
+func (l *Loop) wpaClient(wpa *cluster.WPA) metadata.ResourceInterface {
+	return l.config.Metadata.Resource(wpav1alpha1.Resource).Namespace(wpa.Namespace)
 }

@@ -2,7 +2,6 @@ package nodegroup
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 	"time"
 
@@ -102,16 +101,6 @@ func (c *Controller) WriteStatus(ctx context.Context, name types.NamespacedName)
 	if !due {
 		return nil
 	}
-	type operation struct {
-		Op    string `json:"op"`
-		Path  string `json:"path"`
-		Value any    `json:"value"`
-	}
-	patch, err := json.Marshal([]operation{{"replace", "/metadata/resourceVersion", p.ResourceVersion}, {"add", "/status", status}})
-	if err != nil {
-		return err
-	}
-	_, err = c.config.Dynamic.Resource(v1alpha1.CapacityProviderResource).
-		Patch(ctx, p.Name, types.JSONPatchType, patch, metav1.PatchOptions{FieldManager: statusqueue.FieldManager}, "status")
+	_, err := statusqueue.ReplaceStatus(ctx, c.config.Dynamic.Resource(v1alpha1.CapacityProviderResource), p.Name, p.ResourceVersion, status)
 	return err
 }
