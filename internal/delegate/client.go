@@ -5,7 +5,6 @@ import (
 	"crypto/tls"
 	"errors"
 	"io"
-	"net"
 	"net/http"
 	"net/url"
 	"strings"
@@ -16,6 +15,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/transport"
+
+	"github.com/tidemark-autoscaler/tidemark/internal/netfault"
 )
 
 const (
@@ -153,17 +154,5 @@ func unanswered(ctx context.Context, err error) *apierrors.StatusError {
 	if ctx.Err() != nil {
 		return failf(reasonUnavailable, "no answer came in time (the limit is %s); check its pods, and any NetworkPolicy on the way", deadline)
 	}
-	return failf(reasonUnavailable, "it cannot be reached (%.300s); check its pods and Service, and url= in --delegate", networkCause(err))
-}
-
-// networkCause leaves out the local port, which would make each repeat of one
-// failure a new status to write.
-func networkCause(err error) string {
-	if inDNS, ok := errors.AsType[*net.DNSError](err); ok {
-		return "cannot resolve " + inDNS.Name
-	}
-	if onSocket, ok := errors.AsType[*net.OpError](err); ok {
-		return onSocket.Op + ": " + onSocket.Err.Error()
-	}
-	return err.Error()
+	return failf(reasonUnavailable, "it cannot be reached (%.300s); check its pods and Service, and url= in --delegate", netfault.Cause(err))
 }

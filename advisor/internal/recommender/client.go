@@ -8,14 +8,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
-	"net/url"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
+	"github.com/tidemark-autoscaler/tidemark/internal/netfault"
 )
 
 const (
@@ -133,20 +132,9 @@ func post(ctx context.Context, transport http.RoundTripper, address string, body
 	return answer, nil
 }
 
-// describe removes the URL, whose user and query may be secret, and the local
-// port, which would make each repeat of one failure a new status to write.
 func describe(err error) error {
 	if errors.Is(err, context.DeadlineExceeded) {
 		return fmt.Errorf("no reply in time (the limit is %v): %w", callTimeout, context.DeadlineExceeded)
 	}
-	if inDNS, ok := errors.AsType[*net.DNSError](err); ok {
-		return errors.New("cannot resolve " + inDNS.Name)
-	}
-	if onSocket, ok := errors.AsType[*net.OpError](err); ok {
-		return fmt.Errorf("%s: %w", onSocket.Op, onSocket.Err)
-	}
-	if withURL, ok := errors.AsType[*url.Error](err); ok {
-		return withURL.Err
-	}
-	return err
+	return netfault.Cause(err)
 }

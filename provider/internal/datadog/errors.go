@@ -5,12 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
-	"net/url"
 	"strings"
 	"time"
 
+	"github.com/tidemark-autoscaler/tidemark/internal/netfault"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/store"
 )
 
@@ -22,7 +21,7 @@ func classifyError(err error, timeout time.Duration) store.Fault {
 	case errors.Is(err, context.DeadlineExceeded):
 		return NoAnswer(timeout)
 	}
-	return store.Fault{Kind: store.Outage, Detail: networkCause(err)}
+	return store.Fault{Kind: store.Outage, Detail: netfault.Cause(err).Error()}
 }
 
 // NoAnswer is the fault of a query that has waited too long for its reply.
@@ -49,22 +48,4 @@ func classifyStatus(code int, body []byte) store.Fault {
 		return store.Fault{Kind: store.NoQuota, Detail: status}
 	}
 	return store.Fault{Kind: store.Outage, Detail: status}
-}
-
-// networkCause leaves out the URL, which holds the whole batch, and the local
-// port, which would make each failure read differently.
-func networkCause(err error) string {
-	var inRequest *url.Error
-	if errors.As(err, &inRequest) {
-		err = inRequest.Err
-	}
-	var inDNS *net.DNSError
-	var inSocket *net.OpError
-	switch {
-	case errors.As(err, &inDNS):
-		return "cannot resolve " + inDNS.Name
-	case errors.As(err, &inSocket):
-		return inSocket.Op + ": " + inSocket.Err.Error()
-	}
-	return err.Error()
 }

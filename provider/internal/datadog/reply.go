@@ -28,6 +28,9 @@ type Answer struct {
 	Unreadable bool
 }
 
+// UnreadableFault is that of an Answer that is Unreadable.
+var UnreadableFault = store.Fault{Kind: store.Unusable, Detail: "a series has a field that cannot be read, such as a value that is not a finite number"}
+
 // Series holds finite points, oldest first. Nulls are left out, because a
 // query's neighbours in a batch decide how many it gets.
 type Series struct {

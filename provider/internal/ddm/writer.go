@@ -2,7 +2,6 @@ package ddm
 
 import (
 	"context"
-	"encoding/json"
 	"sync/atomic"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -82,22 +81,7 @@ func (w *Writer) WriteStatus(ctx context.Context, name types.NamespacedName) err
 	if urgency == same {
 		return nil
 	}
-	// A patch works on an object whose spec does not decode. Its resource version
-	// keeps a deposed leader from overwriting a newer status.
-	patch, err := json.Marshal([]operation{
-		{Op: "replace", Path: "/metadata/resourceVersion", Value: object.ResourceVersion},
-		{Op: "add", Path: "/status", Value: wanted},
-	})
-	if err != nil {
-		return err
-	}
-	_, err = w.Client.Resource(v1alpha1.Resource).Namespace(name.Namespace).Patch(ctx, name.Name,
-		types.JSONPatchType, patch, metav1.PatchOptions{FieldManager: statusqueue.FieldManager}, "status")
+	// The resource version keeps a deposed leader from overwriting a newer status.
+	_, err := statusqueue.ReplaceStatus(ctx, w.Client.Resource(v1alpha1.Resource).Namespace(name.Namespace), name.Name, object.ResourceVersion, wanted)
 	return err
-}
-
-type operation struct {
-	Op    string `json:"op"`
-	Path  string `json:"path"`
-	Value any    `json:"value"`
 }

@@ -86,7 +86,7 @@ func (p *page) try(ctx context.Context, queries []*Query) (store.Fault, error) {
 func (p *page) accept(q *Query, answer datadog.Answer, now time.Time) {
 	switch {
 	case answer.Unreadable:
-		q.Fault = store.Fault{Kind: store.Unusable, Detail: "a series has a field that cannot be read, such as a value that is not a finite number"}
+		q.Fault = datadog.UnreadableFault
 	case len(answer.Series) > 1:
 		q.Fault = store.Fault{Kind: store.SeveralSeries, Series: len(answer.Series)}
 	case len(answer.Series) == 1:

@@ -25,7 +25,7 @@ func interpret(e *entry, answer datadog.Answer, r round, slowdown time.Duration)
 	empty := store.Fault{Kind: store.Empty, OnlyNulls: len(answer.Series) > 0}
 	switch {
 	case answer.Unreadable:
-		return failed(store.Fault{Kind: store.Unusable, Detail: "a series has a field that cannot be read, such as a value that is not a finite number"})
+		return failed(datadog.UnreadableFault)
 	case len(answer.Series) == 0:
 		return failed(empty)
 	case !e.key.Grouped && len(answer.Series) > 1:
