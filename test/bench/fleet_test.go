@@ -21,14 +21,14 @@ var (
 type fleetTargets struct{ start, requests, cpu, reaction, list, memory target }
 
 var targetsBySize = map[int]fleetTargets{
-	1000: {start: atMost(10), requests: atMost(300), cpu: atMost(0.8), reaction: atMost(1), list: atMost(1), memory: atMost(120)},
-	// No time may grow faster than the fleet.
-	10000: {start: atMost(100), requests: atMost(400), cpu: atMost(8), reaction: atMost(10), list: atMost(10), memory: atMost(600)},
+	1000:  {start: atMost(10), requests: atMost(300), cpu: atMost(0.8), reaction: atMost(1), list: atMost(1), memory: atMost(120)},
+	10000: {requests: atMost(400), memory: atMost(600)},
 }
 
 // BenchmarkFleet takes one Tidemark, with its default settings and shipped
 // RBAC, through the life of a fleet of WPAs.
 func BenchmarkFleet(b *testing.B) {
+	var smaller *fleetRun
 	for text := range strings.SplitSeq(*fleetSizes, ",") {
 		size, err := strconv.Atoi(text)
 		if err != nil || size < 10 {
@@ -50,6 +50,10 @@ func BenchmarkFleet(b *testing.B) {
 			f.showPeak("Peak memory, with those lists and statuses", f.want.memory)
 			f.scrape()
 			f.showPeak("Peak memory, with those scrapes", f.want.memory)
+			if smaller != nil {
+				f.showGrowth(smaller)
+			}
+			smaller = f
 		})
 	}
 }
@@ -61,6 +65,7 @@ type fleetRun struct {
 	want    fleetTargets
 	load    *load
 	seen    *observer
+	costs   []cost
 }
 
 // tenths returns the members whose number ends in one of the digits.
@@ -79,23 +84,30 @@ func (f *fleetRun) cpu() time.Duration {
 	return usage.CPU
 }
 
+func (f *fleetRun) apiServerCPU() time.Duration {
+	usage, err := f.cluster.APIServerUsage()
+	must(f.B, err)
+	return usage.CPU
+}
+
 func (f *fleetRun) showPeak(what string, want target) {
 	usage, err := f.cluster.Tidemark.Usage()
 	must(f.B, err)
-	show(what, float64(usage.PeakResident)/mebibyte, "MiB", want)
+	f.showCost(what, float64(usage.PeakResident)/mebibyte, "MiB", want)
 }
 
 // start is a first one: no WPA has a status, and no value or certificate is stored.
 func (f *fleetRun) start() {
-	began := time.Now()
+	began, apiServerBefore := time.Now(), f.apiServerCPU()
 	must(f.B, f.cluster.Tidemark.Start(f.Context(), defaultSettings()))
 	await(f.B, f.cluster, "WPAs to be active", func() int { return f.size - f.seen.active.count() })
 	active := f.seen.active.of(f.tenths(0, 1, 2, 3, 4, 5, 6, 7, 8, 9))
-	show("Start to ScalingActive stored in every WPA", latest(active).Sub(began).Seconds(), "s", f.want.start)
+	f.showCost("Start to ScalingActive stored in every WPA", latest(active).Sub(began).Seconds(), "s", f.want.start)
 	note("  in the first", earliest(active).Sub(began).Seconds(), "s")
 	usage, err := f.cluster.Tidemark.Usage()
 	must(f.B, err)
-	note("  Tidemark's CPU time", usage.CPU.Seconds(), "s")
+	f.showCost("  Tidemark's CPU time in the start", usage.CPU.Seconds(), "s", target{})
+	f.showCost("  kube-apiserver's", (f.apiServerCPU() - apiServerBefore).Seconds(), "s", target{})
 	note("  peak memory", float64(usage.PeakResident)/mebibyte, "MiB")
 	note("  of which pages of the program's file", float64(usage.Mapped)/mebibyte, "MiB")
 	saveProfile(f.B, f.cluster, "allocs", "start-allocs")
@@ -116,9 +128,9 @@ func (f *fleetRun) rest() {
 	saveProfile(f.B, f.cluster, "heap?gc=1", "rest-heap")
 
 	sent, minutes := requestsBetween(f.B, f.cluster, from, until), until.Sub(from).Minutes()
-	show("Kubernetes requests a minute, at rest", float64(sent.total())/minutes, "", f.want.requests)
+	f.showCost("Kubernetes requests a minute, at rest", float64(sent.total())/minutes, "", f.want.requests)
 	sent.print()
-	show("CPU seconds a minute, at rest", cpu.Seconds()/minutes, "s", f.want.cpu)
+	f.showCost("CPU seconds a minute, at rest", cpu.Seconds()/minutes, "s", f.want.cpu)
 	note("  refreshes of each query a minute", float64(queriesBetween(f.cluster, from, until))/float64(f.size)/minutes, "")
 	if scaled := f.seen.scaled.count(); scaled > 0 {
 		f.Fatalf("%d targets were scaled at rest", scaled)
@@ -160,7 +172,7 @@ func (f *fleetRun) raise(members []fleet.Member, what string, want target) time.
 	for i := range members {
 		slowest = max(slowest, scaled[i].Sub(served[i]))
 	}
-	show(what, slowest.Seconds(), "s", want)
+	f.showCost(what, slowest.Seconds(), "s", want)
 	note("  from the first of their values to the last", latest(served).Sub(earliest(served)).Seconds(), "s")
 	note("  from the first value to the last scale", latest(scaled).Sub(earliest(served)).Seconds(), "s")
 	return latest(scaled)

@@ -7,7 +7,7 @@ import (
 
 // listRecommendations runs between two refreshes and after the last scale's
 // writes, so that any request beyond the steady ones would be the list's own.
-// The budget for values allows three status writes a second.
+// The budget for values allows at most three status writes a second.
 func (f *fleetRun) listRecommendations() {
 	const lists = 3
 	f.load.awaitLull()
@@ -31,7 +31,7 @@ func (f *fleetRun) listRecommendations() {
 		}
 	}
 	until := time.Now()
-	show("kubectl get recommendations -A, slowest of three", slowest.Seconds(), "s", f.want.list)
+	f.showCost("kubectl get recommendations -A, slowest of three", slowest.Seconds(), "s", f.want.list)
 	note("  Tidemark's CPU time for each", (f.cpu()-cpuBefore).Seconds()/lists, "s")
 	show("  Datadog queries meanwhile, but for scheduled refreshes", float64(f.earlyQueries(from, until)), "", atMost(0))
 	reads := 0
@@ -71,7 +71,7 @@ func (f *fleetRun) scrape() {
 		must(f.B, err)
 		slowest = max(slowest, time.Since(began))
 	}
-	note("A scrape of /metrics, slowest of three", slowest.Seconds(), "s")
+	f.showCost("A scrape of /metrics, slowest of three", slowest.Seconds(), "s", target{})
 	note("  Tidemark's CPU time for each", (f.cpu()-cpuBefore).Seconds()/scrapes, "s")
 	note("  series", float64(strings.Count(page, "\n")-strings.Count(page, "\n#")-1), "")
 	saveProfile(f.B, f.cluster, "allocs", "end-allocs")

@@ -71,6 +71,9 @@ func Start(ctx context.Context, options Options) (*ControlPlane, error) {
 	return c, nil
 }
 
+// APIServerUsage returns what kube-apiserver has used since its last start.
+func (c *ControlPlane) APIServerUsage() (process.Usage, error) { return c.apiServer.Usage() }
+
 // Close ends every component and removes its files.
 func (c *ControlPlane) Close() error {
 	return c.group.Close()
