@@ -17,9 +17,6 @@ type Options[T metav1.Object] struct {
 	Namespaces    []string
 	FieldSelector string
 	LabelSelector string
-	// Numerous lets a list come from the API server's cache, which spares etcd
-	// but may lag as a watch does. Otherwise a list has the latest state.
-	Numerous bool
 	// Indexes are queried with ByIndex.
 	Indexes map[string]func(T) []string
 }

@@ -21,6 +21,10 @@ const (
 // listInPages trims each page before it asks for the next. An informer streams
 // its list where the cluster can, but otherwise holds every object whole until
 // the last has arrived, which takes over ten times the memory of what is kept.
+//
+// It reads the latest state, which satisfies any version that an informer asks
+// for. At version "0", the API server would ignore the limit, and a lagging cache
+// could show a target as it was before the last process scaled it.
 func listInPages[List, In runtime.Object, T metav1.Object](
 	ctx context.Context, client typedClient[List], trim func(In) T, options metav1.ListOptions,
 ) (runtime.Object, error) {
@@ -46,20 +50,7 @@ func listInPages[List, In runtime.Object, T metav1.Object](
 		if options.Continue = position.GetContinue(); options.Continue == "" {
 			return all, nil
 		}
-		options.ResourceVersion, options.ResourceVersionMatch = "", "" // the token has the first page's
 	}
-}
-
-// firstPage satisfies an informer that asks for a version, or for "" as the latest.
-func firstPage[T metav1.Object](narrow Options[T], version string) metav1.ListOptions {
-	options := metav1.ListOptions{FieldSelector: narrow.FieldSelector, LabelSelector: narrow.LabelSelector}
-	if narrow.Numerous && version != "" {
-		options.ResourceVersion, options.ResourceVersionMatch = version, metav1.ResourceVersionMatchNotOlderThan
-		if version == "0" { // means any as well, but the API server would ignore the limit
-			options.ResourceVersion = "1"
-		}
-	}
-	return options
 }
 
 // listed carries a trimmed object to the informer, which takes only API objects from a list.

@@ -17,16 +17,10 @@ import (
 type pagedPods struct {
 	count, failAt        int
 	sent, trimmed, whole int
-	listedFrom           string
 	watchedFrom          chan string
 }
 
 func (p *pagedPods) List(_ context.Context, options metav1.ListOptions) (*corev1.PodList, error) {
-	if options.Continue == "" {
-		p.listedFrom = options.ResourceVersion + string(options.ResourceVersionMatch)
-	} else if options.ResourceVersion != "" || options.ResourceVersionMatch != "" {
-		return nil, errors.New("a resource version is not allowed with a continue token")
-	}
 	first, _ := strconv.Atoi(options.Continue)
 	if first >= p.failAt {
 		p.failAt = p.count
@@ -54,16 +48,11 @@ func (p *pagedPods) Watch(_ context.Context, options metav1.ListOptions) (apiwat
 }
 
 func TestAListIsTrimmedPageByPageAndSeenOnlyWhole(t *testing.T) {
-	t.Run("the latest state", func(t *testing.T) { t.Parallel(); checkPagedList(t, false, "") })
-	t.Run("the API server's cache", func(t *testing.T) { t.Parallel(); checkPagedList(t, true, "1NotOlderThan") })
-}
-
-func checkPagedList(t *testing.T, numerous bool, wantListedFrom string) {
 	cluster := &pagedPods{count: 1100, failAt: 500, watchedFrom: make(chan string, 1)}
 	pods := Builtin(nil, func(string) *pagedPods { return cluster }, func(pod *corev1.Pod) *metav1.ObjectMeta {
 		cluster.trimmed++
 		return new(Identity(pod))
-	}, Options[*metav1.ObjectMeta]{Numerous: numerous})
+	}, Options[*metav1.ObjectMeta]{})
 	go pods.Run(t.Context())
 
 	cache.WaitForCacheSync(t.Context().Done(), pods.HasSynced)
@@ -72,8 +61,5 @@ func checkPagedList(t *testing.T, numerous bool, wantListedFrom string) {
 	}
 	if version := <-cluster.watchedFrom; cluster.whole > smallestPage || version != "7" {
 		t.Errorf("held %d whole pods at once, and watched from version %q", cluster.whole, version)
-	}
-	if cluster.listedFrom != wantListedFrom {
-		t.Errorf("listed from version %q, want %q", cluster.listedFrom, wantListedFrom)
 	}
 }

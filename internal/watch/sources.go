@@ -51,8 +51,8 @@ func Custom[T metav1.Object](
 
 func listWatch[List, In runtime.Object, T metav1.Object](client typedClient[List], trim func(In) T, narrow Options[T]) *cache.ListWatch {
 	return &cache.ListWatch{
-		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-			return listInPages(ctx, client, trim, firstPage(narrow, options.ResourceVersion))
+		ListWithContextFunc: func(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
+			return listInPages(ctx, client, trim, metav1.ListOptions{FieldSelector: narrow.FieldSelector, LabelSelector: narrow.LabelSelector})
 		},
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (apiwatch.Interface, error) {
 			options.FieldSelector, options.LabelSelector = narrow.FieldSelector, narrow.LabelSelector

@@ -35,7 +35,7 @@ type builtin struct {
 }
 
 func watchBuiltins(kube kubernetes.Interface, namespaces []string, shapes *placement.Shapes, changed func(Reference)) map[string]*builtinKind {
-	apps, options := kube.AppsV1(), watch.Options[*builtin]{Namespaces: namespaces, Numerous: true}
+	apps, options := kube.AppsV1(), watch.Options[*builtin]{Namespaces: namespaces}
 	kind := func(name, resource string) Kind { return Kind{name, appsv1.SchemeGroupVersion.WithResource(resource)} }
 	kinds := map[string]*builtinKind{
 		"deployment": {kind("Deployment", "deployments"), watch.Builtin(kube, apps.Deployments, func(d *appsv1.Deployment) *builtin {

@@ -50,8 +50,7 @@ func NewStore(kube kubernetes.Interface, dynamic dynamic.Interface, clock clock.
 		kinds:    feed.NewSet[struct{}, []Kind](clock, listeners.Reader),
 		scales:   feed.NewSet[scaleKey, Target](clock, listeners.Reader),
 	}
-	pods := watch.Builtin(kube, kube.CoreV1().Pods, func(pod *corev1.Pod) *Pod { return trimPod(pod, shapes) },
-		watch.Options[*Pod]{Namespaces: namespaces, Numerous: true})
+	pods := watch.Builtin(kube, kube.CoreV1().Pods, func(pod *corev1.Pod) *Pod { return trimPod(pod, shapes) }, watch.Options[*Pod]{Namespaces: namespaces})
 	pods.OnChange(func(before, after *Pod) {
 		readers := s.pods.replace(before, after)
 		if listeners.Pod != nil {
