@@ -55,11 +55,17 @@ func expose(sources ...iter.Seq[*dto.MetricFamily]) http.Handler {
 		format := expfmt.Negotiate(request.Header)
 		w.Header().Set("Content-Type", string(format))
 		encoder := expfmt.NewEncoder(w, format)
+		only := request.URL.Query()["name[]"]
 		for _, source := range sources {
 			for family := range source {
-				if err := encoder.Encode(family); request.Context().Err() != nil {
+				if len(only) > 0 && !slices.Contains(only, family.GetName()) {
+					continue
+				}
+				err := encoder.Encode(family)
+				if request.Context().Err() != nil {
 					return
-				} else if err != nil {
+				}
+				if err != nil {
 					klog.ErrorS(err, "Cannot send series", "name", family.GetName())
 				}
 			}

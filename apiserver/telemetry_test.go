@@ -56,3 +56,12 @@ func TestScrapeOutlivesBadSeriesInEachFormat(t *testing.T) {
 		}
 	}
 }
+
+func TestScrapeMayNameItsFamilies(t *testing.T) {
+	reply := httptest.NewRecorder()
+	expose(slices.Values([]*dto.MetricFamily{gaugeFamily("a"), gaugeFamily("b"), gaugeFamily("c")})).
+		ServeHTTP(reply, httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/metrics?name[]=a&name[]=c", nil))
+	if got, want := reply.Body.String(), "# TYPE a gauge\na 7\n# TYPE c gauge\nc 7\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/ptr"
 
 	recommendationv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
 )
@@ -55,5 +54,5 @@ func optionalStamp(moment time.Time) *metav1.Time {
 	if moment.IsZero() {
 		return nil
 	}
-	return ptr.To(stamp(moment))
+	return new(stamp(moment))
 }

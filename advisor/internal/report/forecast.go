@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/duration"
-	"k8s.io/utils/ptr"
 
 	policyv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/policy/v1alpha1"
 	recommendationv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
@@ -35,9 +34,9 @@ func (r *Report) forecast() *recommendationv1alpha1.Forecast {
 		out.Mode = string(policyv1alpha1.PredictiveApply)
 	}
 	if outlook := r.outlook(); outlook != nil {
-		out.Demand, out.Replicas = ptr.To(quantity(outlook.Demand)), ptr.To(outlook.Replicas)
+		out.Demand, out.Replicas = new(quantity(outlook.Demand)), new(outlook.Replicas)
 		out.HorizonSeconds = int32((r.Policy.Predictive.Startup + outlook.Lag) / time.Second)
-		out.OverloadedPercent = ptr.To(quantity(100 * outlook.Overloaded))
+		out.OverloadedPercent = new(quantity(100 * outlook.Overloaded))
 	}
 	return out
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/ptr"
 
 	recommendationv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
@@ -91,7 +90,7 @@ func (r *Report) recommendationMetric(index int) recommendationv1alpha1.Metric {
 		metric.LowWatermark, metric.HighWatermark = nil, nil
 	}
 	if value, known := r.value(index); known {
-		metric.Value, metric.Timestamp = ptr.To(quantity(value)), ptr.To(stamp(sample.Time))
+		metric.Value, metric.Timestamp = new(quantity(value)), new(stamp(sample.Time))
 	}
 	return metric
 }

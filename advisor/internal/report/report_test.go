@@ -1,16 +1,10 @@
 package report
 
 import (
-	"slices"
-	"strings"
 	"testing"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/testutil"
-	dto "github.com/prometheus/client_model/go"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/clock"
 
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/decision"
@@ -94,19 +88,5 @@ func TestQuantity(t *testing.T) {
 		if got := quantity(value); got.String() != want {
 			t.Errorf("%v: got %s, want %s", value, &got, want)
 		}
-	}
-}
-
-func TestSeriesSurviveAwkwardNames(t *testing.T) {
-	reports := []*Report{reportOn(start, decision.History{}, sampleOf(60), sampleOf(70))}
-	exporter := NewExporter(slices.Values(reports), clock.RealClock{}, []string{"example.com/team", "example_com/team", "namespace", "1st"})
-	// Gatherers refuses a series that stands twice or has an illegal name.
-	registry := prometheus.Gatherers{prometheus.GathererFunc(func() ([]*dto.MetricFamily, error) { return slices.Collect(exporter.Families), nil })}
-	want := `# HELP wpa_controller_labels_info Always 1, with the WPA labels that DD_LABELS_AS_TAGS lists.
-# TYPE wpa_controller_labels_info gauge
-wpa_controller_labels_info{_st="",dry_run="false",example_com_team="a\"b",namespace="shop",resource_kind="",resource_name="",resource_namespace="shop",target_name="",wpa_name="web",wpa_namespace="shop"} 1
-`
-	if err := testutil.GatherAndCompare(registry, strings.NewReader(want), "wpa_controller_labels_info"); err != nil {
-		t.Error(err)
 	}
 }

@@ -19,14 +19,14 @@ const afterglow = 15 * time.Second
 // Status renders the WPA's status, given the one before it.
 func (r *Report) Status(previous *wpav1alpha1.Status) wpav1alpha1.Status {
 	status := wpav1alpha1.Status{
-		ObservedGeneration: ptr.To(r.Meta.Generation),
+		ObservedGeneration: new(r.Meta.Generation),
 		ScalingEventsCount: r.Totals.Scales,
 		CurrentReplicas:    previous.CurrentReplicas,
 		DesiredReplicas:    previous.DesiredReplicas,
 		Conditions:         r.conditions(previous),
 	}
 	if !r.History.LastScale.IsZero() {
-		status.LastScaleTime = ptr.To(stamp(r.History.LastScale))
+		status.LastScaleTime = new(stamp(r.History.LastScale))
 	}
 	if r.decided() {
 		status.CurrentReplicas, status.DesiredReplicas = r.Decision.Current, r.desired(previous)

@@ -81,7 +81,7 @@ func onceDecided(fill func(series)) func(series) {
 func byMetric(name, help string, figure func(r *Report, metric int) (value float64, known bool)) family {
 	return gauge(name, help, onceDecided(func(s series) {
 		for i, metric := range s.Policy.Metrics {
-			// A series that stands twice would fail the whole scrape.
+			// Prometheus refuses a series that stands twice.
 			repeated := slices.ContainsFunc(s.Policy.Metrics[:i], func(earlier decision.Metric) bool { return earlier.Name == metric.Name })
 			if value, known := figure(s.Report, i); known && !repeated {
 				s.add(value, metric.Name)
