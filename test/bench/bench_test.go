@@ -84,9 +84,9 @@ func atLeast(bound float64) target { return target{"at least", bound} }
 func show(what string, value float64, unit string, want target) {
 	line := fmt.Sprintf("  %-58s %10.2f %-4s", what, value, unit)
 	if want != (target{}) {
-		verdict := "met"
-		if (want == atMost(want.bound) && value > want.bound) || (want == atLeast(want.bound) && value < want.bound) {
-			verdict = "MISSED"
+		verdict := "MISSED"
+		if (want == atMost(want.bound) && value <= want.bound) || (want == atLeast(want.bound) && value >= want.bound) {
+			verdict = "met"
 		}
 		line += fmt.Sprintf(" %s %g: %s", want.relation, want.bound, verdict)
 	}

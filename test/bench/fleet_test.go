@@ -131,7 +131,8 @@ func (f *fleetRun) rest() {
 	f.showCost("Kubernetes requests a minute, at rest", float64(sent.total())/minutes, "", f.want.requests)
 	sent.print()
 	f.showCost("CPU seconds a minute, at rest", cpu.Seconds()/minutes, "s", f.want.cpu)
-	note("  refreshes of each query a minute", float64(queriesBetween(f.cluster, from, until))/float64(f.size)/minutes, "")
+	// A Tidemark that had stopped polling would meet both targets.
+	show("  refreshes of each query a minute", float64(queriesBetween(f.cluster, from, until))/float64(f.size)/minutes, "", atLeast(1.9))
 	if scaled := f.seen.scaled.count(); scaled > 0 {
 		f.Fatalf("%d targets were scaled at rest", scaled)
 	}

@@ -26,30 +26,50 @@ var (
 var ownSeries = regexp.MustCompile(`^(tidemark|wpa_controller|external_metrics|datadog|rate_limit|http_client)_`)
 
 // BenchmarkSoak churns autoscalers, with the real controllers, while Datadog
-// fails on and off. It fails if Tidemark exits, panics or reports a data race.
+// fails on and off. It fails if a replica exits, panics or reports a data race.
 func BenchmarkSoak(b *testing.B) {
 	b.ReportMetric(0, "ns/op")
-	cluster, err := stack.Start(b.Context(), stack.Options{Binary: *binary, Tidemark: defaultSettings("--profiling", "--refresh-period=2s")})
+	settings := defaultSettings("--profiling", "--refresh-period=2s")
+	cluster, err := stack.Start(b.Context(), stack.Options{Binary: *binary, Tidemark: settings})
 	must(b, err)
 	b.Cleanup(func() { must(b, cluster.Close()) })
+	follower, err := cluster.NewReplica()
+	must(b, err)
+	must(b, follower.Start(b.Context(), settings))
 	cluster.Datadog.SetSeries("churn.load", fakedatadog.Series{Value: func(at time.Time) float64 { return 150 + 140*math.Sin(float64(at.Unix())/20) }})
 
 	// The first use of each path leaves caches, connections and series behind for good.
 	work := &churn{cluster: cluster, random: rand.New(rand.NewPCG(1, 1))}
-	churnAndSettle := func(duration time.Duration, profile string) level {
+	churnAndSettle := func(duration time.Duration, profile string) (ofLeader, ofFollower level) {
 		if err := work.run(b.Context(), duration); err != nil {
 			b.Fatalf("%v\n%s", err, cluster.Tidemark.LogTail(60))
 		}
 		time.Sleep(*settleFor)
 		saveProfile(b, cluster, "heap?gc=1", profile+"-heap")
 		saveProfile(b, cluster, "goroutine", profile+"-goroutines")
-		return levelOf(b, cluster)
+		return levelOf(b, cluster.Tidemark), levelOf(b, follower)
 	}
-	before := churnAndSettle(*warmUpFor, "warm")
+	leaderBefore, followerBefore := churnAndSettle(*warmUpFor, "warm")
 	warmSteps, began := work.steps, time.Now()
-	after := churnAndSettle(*soakFor, "soaked")
+	leaderAfter, followerAfter := churnAndSettle(*soakFor, "soaked")
 
 	fmt.Printf("\n%d changes and %d scales in %v\n", work.steps-warmSteps, requestsBetween(b, cluster, began, time.Now())["update deployments/scale"], *soakFor)
+	showLevels("The leader", leaderBefore, leaderAfter)
+	showLevels("The follower", followerBefore, followerAfter)
+
+	for _, replica := range []*stack.Tidemark{follower, cluster.Tidemark} {
+		stopErr, log := replica.Stop(), replica.Log()
+		for _, sign := range []string{"WARNING: DATA RACE", "panic"} {
+			if at := strings.Index(log, sign); at >= 0 {
+				b.Errorf("Tidemark's log has:\n%.6000s", log[at:])
+			}
+		}
+		must(b, stopErr)
+	}
+}
+
+func showLevels(replica string, before, after level) {
+	fmt.Println(replica)
 	// The margins are for connections that happen to be open, and tables that do not shrink.
 	note("Goroutines at the start", before.goroutines, "")
 	show("Goroutines at the end", after.goroutines, "", atMost(before.goroutines+10))
@@ -68,14 +88,6 @@ func BenchmarkSoak(b *testing.B) {
 			fmt.Println("      new:", name)
 		}
 	}
-
-	stopErr, log := cluster.Tidemark.Stop(), cluster.Tidemark.Log()
-	for _, sign := range []string{"WARNING: DATA RACE", "panic"} {
-		if at := strings.Index(log, sign); at >= 0 {
-			b.Errorf("Tidemark's log has:\n%.6000s", log[at:])
-		}
-	}
-	must(b, stopErr)
 }
 
 // level is what Tidemark holds. Memory is in MiB.
@@ -93,12 +105,12 @@ func (l level) count(pattern *regexp.Regexp) (count float64) {
 	return count
 }
 
-func levelOf(b *testing.B, cluster *stack.Stack) level {
+func levelOf(b *testing.B, replica *stack.Tidemark) level {
 	// A first scrape adds series of its own, and pools let go only at a second collection.
 	var page string
 	for _, path := range []string{"/metrics", "/debug/pprof/heap?gc=1", "/debug/pprof/heap?gc=1", "/metrics"} {
 		var err error
-		page, err = cluster.Tidemark.Get(b.Context(), path)
+		page, err = replica.Get(b.Context(), path)
 		must(b, err)
 	}
 	series := map[string]float64{}
