@@ -1,7 +1,7 @@
 # With cgo, Datadog's client links C zstd and the programs are no longer static.
 export CGO_ENABLED := 0
 # gRPC's tracing page links text/template, and with that the linker must keep every
-# exported method: 20 MB more, most of it resident. Tests share the tag, and so the cache.
+# exported method. Tests have the tag too, so that they share the build cache.
 export GOFLAGS := -tags=grpcnotrace $(filter-out -tags=grpcnotrace,$(shell go env GOFLAGS 2>/dev/null))
 
 GOLANGCI_LINT_VERSION := 2.12.2

@@ -24,7 +24,7 @@ archive_name() { # PROGRAM PLATFORM
 
 archive() { # PROGRAM PLATFORM
 	echo "Building $1 for $2"
-	GOOS=${2%/*} GOARCH=${2#*/} go build -trimpath -o "$stage/$1" \
+	GOOS=${2%/*} GOARCH=${2#*/} go build -tags=grpcnotrace -trimpath -o "$stage/$1" \
 		-ldflags="-s -w -X $module/cmd/internal/version.release=$VERSION" "./cmd/$1"
 	cp LICENSE "$stage/"
 	tar -czf "dist/$(archive_name "$1" "$2")" -C "$stage" "$1" LICENSE
