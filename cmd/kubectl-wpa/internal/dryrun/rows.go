@@ -10,8 +10,8 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/internal/textfile"
 )
 
-// maxFileBytes holds 10,000 WPAs with the longest names that Kubernetes allows.
-const maxFileBytes = 4 << 20
+// maxFileBytes holds 10,000 WPAs with the longest names that Kubernetes allows, in UTF-16.
+const maxFileBytes = 8 << 20
 
 // No name can hold a separator, so a file's is the one next to its first mode.
 var besideMode = regexp.MustCompile(`(?im)^[^#\n]*?(?:([,;\t|])[ "]*(?:enabled|disabled|true|false)\b|\b(?:enabled|disabled|true|false)[ "]*([,;\t|]))`)

@@ -57,7 +57,7 @@ func TestFilesThatAreRefused(t *testing.T) {
 		{"namespace,name,enabled?\nshop,web,true\n", `no column "dry-run"`},
 		{"NAME   DRY-RUN\nweb    enabled\n", "is not of the form namespace,name,enabled|disabled"},
 		{"PK\x03\x04\x00\x00", "not text"},
-		{strings.Repeat(plain, maxFileBytes/len(plain)+1), "limit of 4 MiB"},
+		{strings.Repeat(plain, maxFileBytes/len(plain)+1), "limit of 8 MiB"},
 	} {
 		saved, err := readSaved(strings.NewReader(test.file))
 		if saved != nil || err == nil || !strings.Contains(err.Error(), test.want) {
