@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	recommendationv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/admission"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/hpa"
@@ -117,7 +118,7 @@ func (p pairing) live() bool {
 func (p pairing) name() string {
 	name := fmt.Sprintf("%.80s", p.autoscaler.Object.GetName())
 	if p.autoscaler.Object.GetKind() == hpa.Kind {
-		name = "hpa:" + name
+		name = recommendationv1alpha1.HPAPrefix + name
 	}
 	return manifest.Printable(name)
 }

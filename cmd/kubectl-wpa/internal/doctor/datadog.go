@@ -10,6 +10,7 @@ import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	recommendationv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/inspect"
 	providerv1alpha1 "github.com/tidemark-autoscaler/tidemark/provider/api/v1alpha1"
 )
@@ -58,7 +59,7 @@ func (e *examination) gatherEvidence(ctx context.Context) evidence {
 		}
 		for _, metric := range advice.Metrics {
 			if metric.Query != "" && (metric.ErrorReason != "" || metric.Value != nil && metric.Error == "") {
-				found.note(kind+advice.Namespace+"/"+strings.TrimPrefix(advice.Name, "hpa:"), metric.ErrorReason, metric.Error)
+				found.note(kind+advice.Namespace+"/"+strings.TrimPrefix(advice.Name, recommendationv1alpha1.HPAPrefix), metric.ErrorReason, metric.Error)
 			}
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	recommendationv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/internal/manifest"
 )
@@ -38,7 +39,7 @@ func ParseAutoscaler(argument string) (Autoscaler, error) {
 // String is the name of its Recommendation.
 func (a Autoscaler) String() string {
 	if a.IsHPA {
-		return "hpa:" + a.Name
+		return recommendationv1alpha1.HPAPrefix + a.Name
 	}
 	return a.Name
 }
