@@ -18,7 +18,7 @@ const (
 	turn = 50 * time.Millisecond
 )
 
-var loadFor = flag.Duration("load", 10*time.Second, "How long Throughput keeps up each load.")
+var loadFor = flag.Duration("load", 30*time.Second, "How long Throughput keeps up each load. One stall can move the share of a short one by a tenth.")
 
 // BenchmarkThroughput loads one server, directly, while it answers in turns from
 // the provider and with a constant. The callers and Datadog share its process.

@@ -107,6 +107,11 @@ func (c *ControlPlane) createClients() (err error) {
 	if c.Config, err = clientcmd.BuildConfigFromFlags("", c.Kubeconfig); err != nil {
 		return err
 	}
+	// A client would reload the files for good, and complain once Close has removed them.
+	if err := rest.LoadTLSFiles(c.Config); err != nil {
+		return err
+	}
+	c.Config.CertFile, c.Config.KeyFile = "", ""
 	c.Config.QPS = -1 // Parallel tests share these clients.
 	if c.Kube, err = kubernetes.NewForConfig(c.Config); err != nil {
 		return err
