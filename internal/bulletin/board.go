@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
+	"maps"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -50,10 +51,10 @@ type Board struct {
 
 type notice struct {
 	value json.RawMessage
-	// version is that of the shard that the value came from. own is set instead
+	// shard and version say where the value came from. own is set instead
 	// while the value is this replica's, from its present term.
-	version string
-	own     bool
+	shard, version string
+	own            bool
 	// receive is nil while nobody here follows the notice, since unwanted.
 	receive  func(json.RawMessage)
 	unwanted time.Time
@@ -146,7 +147,11 @@ func (b *Board) Leave(key Key) {
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if n := b.notices[key]; n != nil {
+	switch n := b.notices[key]; {
+	case n == nil:
+	case n.value == nil:
+		delete(b.notices, key)
+	default:
 		n.receive, n.unwanted = nil, b.clock.Now()
 	}
 }
@@ -200,8 +205,12 @@ func (b *Board) load(from *shard) {
 		if receive := n.receive; receive != nil && string(n.value) != string(value) {
 			deliveries = append(deliveries, func() { receive(value) })
 		}
-		n.value, n.version = value, from.ResourceVersion
+		n.value, n.shard, n.version = value, from.Name, from.ResourceVersion
 	}
+	// What the leader has dropped, and nobody here follows, need not wait out its grace.
+	maps.DeleteFunc(b.notices, func(_ Key, n *notice) bool {
+		return n.receive == nil && !n.own && n.shard == from.Name && watch.Newer(from.ResourceVersion, n.version)
+	})
 	b.mu.Unlock()
 	for _, deliver := range deliveries {
 		deliver()

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -142,6 +143,33 @@ func TestUnwantedNoticesGo(t *testing.T) {
 		late, _ := c.start(t, false)
 		if got := latest(follow(late, key)); got != 0 {
 			t.Errorf("still holds %d", got)
+		}
+	})
+}
+
+func TestAFollowerForgetsWhatTheLeaderDrops(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := newCluster()
+		leader, _ := c.start(t, true)
+		follower, _ := c.start(t, false)
+		dropped, silent, stillFollowed, notYetFollowed := Key("dropped"), Key("silent"), Key("still followed"), Key("not yet followed")
+		for _, key := range []Key{dropped, stillFollowed, notYetFollowed} {
+			follow(leader, key)
+			leader.Post(key, 1)
+		}
+		for _, key := range []Key{dropped, silent, stillFollowed} {
+			follow(follower, key)
+		}
+		time.Sleep(2 * gap)
+		follower.Leave(dropped)
+		follower.Leave(silent)
+		leader.Leave(dropped)
+		leader.Leave(stillFollowed)
+		leader.Post(notYetFollowed, 2)
+		time.Sleep(2 * gap)
+		synctest.Wait()
+		if kept := slices.Sorted(maps.Keys(follower.notices)); !slices.Equal(kept, []Key{notYetFollowed, stillFollowed}) {
+			t.Errorf("the follower keeps %q", kept)
 		}
 	})
 }

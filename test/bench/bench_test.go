@@ -58,11 +58,11 @@ func await(b *testing.B, cluster *stack.Stack, what string, missing func() int) 
 }
 
 // saveProfile stores what Tidemark serves at /debug/pprof/source, if profiles are wanted.
-func saveProfile(b *testing.B, cluster *stack.Stack, source, name string) {
+func saveProfile(b *testing.B, replica *stack.Tidemark, source, name string) {
 	if *profiles == "" {
 		return
 	}
-	profile, err := cluster.Tidemark.Get(b.Context(), "/debug/pprof/"+source)
+	profile, err := replica.Get(b.Context(), "/debug/pprof/"+source)
 	if err == nil {
 		err = os.WriteFile(filepath.Join(*profiles, name+".pprof"), []byte(profile), 0o600)
 	}

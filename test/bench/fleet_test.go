@@ -110,7 +110,7 @@ func (f *fleetRun) start() {
 	f.showCost("  kube-apiserver's", (f.apiServerCPU() - apiServerBefore).Seconds(), "s", target{})
 	note("  peak memory", float64(usage.PeakResident)/mebibyte, "MiB")
 	note("  of which pages of the program's file", float64(usage.Mapped)/mebibyte, "MiB")
-	saveProfile(f.B, f.cluster, "allocs", "start-allocs")
+	saveProfile(f.B, f.cluster.Tidemark, "allocs", "start-allocs")
 }
 
 func (f *fleetRun) rest() {
@@ -121,11 +121,11 @@ func (f *fleetRun) rest() {
 	from, cpuBefore := time.Now(), f.cpu()
 	// A profile spans one refresh period at most, since the client gives up after 32 s.
 	for i := range int(restFor.Seconds() / 30) {
-		saveProfile(f.B, f.cluster, "profile?seconds=29", fmt.Sprint("rest-cpu-", i))
+		saveProfile(f.B, f.cluster.Tidemark, "profile?seconds=29", fmt.Sprint("rest-cpu-", i))
 	}
 	time.Sleep(time.Until(from.Add(*restFor)))
 	until, cpu := time.Now(), f.cpu()-cpuBefore
-	saveProfile(f.B, f.cluster, "heap?gc=1", "rest-heap")
+	saveProfile(f.B, f.cluster.Tidemark, "heap?gc=1", "rest-heap")
 
 	sent, minutes := requestsBetween(f.B, f.cluster, from, until), until.Sub(from).Minutes()
 	f.showCost("Kubernetes requests a minute, at rest", float64(sent.total())/minutes, "", f.want.requests)

@@ -74,5 +74,5 @@ func (f *fleetRun) scrape() {
 	f.showCost("A scrape of /metrics, slowest of three", slowest.Seconds(), "s", target{})
 	note("  Tidemark's CPU time for each", (f.cpu()-cpuBefore).Seconds()/scrapes, "s")
 	note("  series", float64(strings.Count(page, "\n")-strings.Count(page, "\n#")-1), "")
-	saveProfile(f.B, f.cluster, "allocs", "end-allocs")
+	saveProfile(f.B, f.cluster.Tidemark, "allocs", "end-allocs")
 }

@@ -45,8 +45,9 @@ func BenchmarkSoak(b *testing.B) {
 			b.Fatalf("%v\n%s", err, cluster.Tidemark.LogTail(60))
 		}
 		time.Sleep(*settleFor)
-		saveProfile(b, cluster, "heap?gc=1", profile+"-heap")
-		saveProfile(b, cluster, "goroutine", profile+"-goroutines")
+		saveProfile(b, cluster.Tidemark, "heap?gc=1", profile+"-heap")
+		saveProfile(b, follower, "heap?gc=1", profile+"-follower-heap")
+		saveProfile(b, cluster.Tidemark, "goroutine", profile+"-goroutines")
 		return levelOf(b, cluster.Tidemark), levelOf(b, follower)
 	}
 	leaderBefore, followerBefore := churnAndSettle(*warmUpFor, "warm")
