@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"sync"
 	"sync/atomic"
 
@@ -47,6 +48,8 @@ type Dependencies struct {
 	Board      *bulletin.Board
 	Registerer prometheus.Registerer
 	Clock      clock.WithTickerAndDelayedExecution
+	// Transport reaches Datadog. With none, the network does, by the proxy settings.
+	Transport http.RoundTripper
 	// DryRun halves the share of the rate limit, and gives it up first.
 	DryRun bool
 }
@@ -79,6 +82,7 @@ func New(options *Options, deps Dependencies) (*Provider, error) {
 	p.telemetry = telemetry.New(deps.Clock, p.snapshot)
 	client := datadog.NewClient(datadog.Config{
 		BaseURL: s.BaseURL, APIKey: s.APIKey, AppKey: s.AppKey, Proxy: s.Proxy, Timeout: s.Timeout, Connections: s.Parallel,
+		Transport: deps.Transport,
 	})
 	p.poller = poll.New(schedule.New(scheduleConfig(s, deps.DryRun), &p.results), client, deps.Clock,
 		poll.Hooks{Changed: p.resultsChanged, Replied: p.telemetry.Replied})

@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/tidemark-autoscaler/tidemark/internal/metricname"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/schedule"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/store"
 )
@@ -23,48 +22,6 @@ func (p *Provider) Get(ctx context.Context, metric Metric) (Sample, error) {
 		return Sample{}, reading.Failure
 	}
 	return Sample{}, failf(ReasonNotReady, "a current value of %.350q has not arrived yet; ask again, and if this lasts, see Tidemark's log", metric.Name)
-}
-
-func (p *Provider) get(ctx context.Context, metric Metric, now time.Time) Reading {
-	from, failure := p.resolveRequest(metric)
-	if failure != nil || from == (source{}) {
-		return Reading{Failure: failure}
-	}
-	slot := p.results.Find(from.key)
-	if slot == nil {
-		slot = p.poller.Request(from.key)
-	}
-	slot.Touch(now)
-	result := slot.Result()
-	if !p.board.Polling() && (result == nil || p.hasLapsed(result, now)) {
-		p.poller.Cover(from.key)
-	}
-	if result == nil {
-		// The poller settles each slot within Timeout. This deadline is for when it has stopped.
-		ctx, cancel := context.WithTimeout(ctx, p.settings.Timeout+time.Second)
-		defer cancel()
-		select {
-		case <-slot.Settled():
-		case <-ctx.Done():
-		}
-		now = p.clock.Now()
-	}
-	return p.reading(from, slot.Result(), now)
-}
-
-func (p *Provider) resolveRequest(metric Metric) (source, *Failure) {
-	if metricname.IsReference(metric.Name) {
-		return p.resolve(metric)
-	}
-	filter, failure := filterOf(metric)
-	if failure != nil {
-		return source{}, failure
-	}
-	name, failure := p.spellings.restore(metric.Namespace, metric.Name, filter)
-	if failure != nil {
-		return source{}, failure
-	}
-	return p.plainSource(name, filter, nil) // a request's selector has been parsed as labels already
 }
 
 // Read returns what is in memory for a metric that has been given to Track.

@@ -2,6 +2,7 @@
 package datadog
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"net/url"
@@ -40,6 +41,8 @@ type Config struct {
 	Timeout time.Duration
 	// Connections is how many are kept open between calls.
 	Connections int
+	// Transport, if set, replaces the network, and so Proxy and Connections.
+	Transport http.RoundTripper
 }
 
 // Request asks for several queries over one span of time.
@@ -67,7 +70,7 @@ func NewClient(config Config) *Client {
 	settings := ddapi.NewConfiguration()
 	settings.UserAgent = "tidemark " + settings.UserAgent
 	settings.HTTPClient = &http.Client{
-		Transport: cappedTransport{transport},
+		Transport: cappedTransport{cmp.Or[http.RoundTripper](config.Transport, transport)},
 		// Go would send the key headers on to any host.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
