@@ -60,7 +60,7 @@ func (s *Server) answerBatch(request Request) reply {
 			break
 		}
 		series, _ := lookUp(s.series, matches)
-		body.Series = append(body.Series, evaluate(request, index, q, series)...)
+		body.Series = append(body.Series, s.evaluate(request, index, q, series)...)
 	}
 	fillPoints(body.Series)
 	return jsonReply(http.StatusOK, body)
@@ -76,36 +76,41 @@ func lookUp[V any](byMatch map[string]V, matches []string) (value V, found bool)
 }
 
 // evaluate returns one series for each group that has data.
-func evaluate(request Request, index int, q query, sources []Series) []seriesBody {
+func (s *Server) evaluate(request Request, index int, q query, sources []Series) []seriesBody {
 	width := bucketWidth(request.To.Sub(request.From), q.rollupSeconds)
-	groups := map[string]map[int64][]float64{}
+	w := window{last: request.To.Unix(), width: width, ingestion: ingestion{now: request.Time, skew: s.skew, stalls: s.stalls}}
+	groups := map[string][]Series{}
 	for _, source := range sources {
 		group := strings.Join(groupTags(source.Tags, q.groupBy), ",")
-		for start, value := range source.buckets(request, width, q.rollupMethod) {
-			if groups[group] == nil {
-				groups[group] = map[int64][]float64{}
-			}
-			groups[group][start] = append(groups[group][start], value)
+		groups[group] = append(groups[group], source)
+		if source.Type != Untyped { // points are then further apart than the reply's interval says
+			w.width = max(w.width, int64(source.Interval.Seconds()))
 		}
 	}
+	w.first = roundUp(request.From.Unix(), w.width)
 
 	var result []seriesBody
 	for _, group := range slices.Sorted(maps.Keys(groups)) {
+		points := aggregate(q, w, groups[group])
+		// A group exists only through its data.
+		if q.fillsZeros && (len(points) > 0 || len(q.groupBy) == 0) {
+			points.fillZeros(w)
+		}
+		if len(points) == 0 {
+			continue
+		}
 		series := seriesBody{
 			QueryIndex:      index,
 			Metric:          q.metric,
 			Scope:           strings.TrimSuffix(q.filter+","+group, ","),
 			TagSet:          splitList(group),
 			IntervalSeconds: width,
-			buckets:         buckets{},
+			buckets:         points,
 		}
 		// Datadog rewrites the expression too, so a client cannot match on it.
 		series.Expression = fmt.Sprintf("%s{%s}", q.metric, series.Scope)
 		if q.aggregator != "" {
 			series.Aggregator = &q.aggregator
-		}
-		for start, values := range groups[group] {
-			series.buckets[start] = combine(q.aggregator, values)
 		}
 		result = append(result, series)
 	}

@@ -30,6 +30,19 @@ type query struct {
 	rollupMethod string
 	// rollupSeconds is the width of a bucket, or 0 for the default.
 	rollupSeconds int64
+
+	asCount, asRate bool
+	// interpolates is false where the query turns off the carrying forward of gauges.
+	interpolates bool
+	fillsZeros   bool
+}
+
+// methodFor returns how the reports in one bucket are combined.
+func (q query) methodFor(metricType Type) string {
+	if metricType == Count && q.asRate || metricType != Gauge && q.asCount && q.rollupMethod == "" {
+		return "sum"
+	}
+	return q.rollupMethod
 }
 
 // splitBatch splits at top-level commas, and reports whether all brackets and
@@ -85,9 +98,10 @@ func parseQuery(text string) (query, error) {
 
 	first := terms[0]
 	q := query{aggregator: first[1], metric: first[2], filter: first[3], groupBy: splitList(first[4])}
-	if strings.Contains(text, ".as_count()") {
-		q.rollupMethod = "sum"
-	}
+	has := func(part string) bool { return strings.Contains(text, part) }
+	q.asCount, q.asRate = has(".as_count()"), has(".as_rate()")
+	q.interpolates = !has(".fill(null") && !has(".fill(zero")
+	q.fillsZeros = has("default_zero(") || has(".fill(zero")
 	if rollup := rollupPattern.FindStringSubmatch(text); rollup != nil {
 		for _, argument := range splitList(rollup[1]) {
 			if seconds, err := strconv.ParseInt(argument, 10, 32); err == nil && seconds > 0 {

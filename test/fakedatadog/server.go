@@ -2,9 +2,9 @@
 // documentation and recorded replies. No recording shows a batch or a reply
 // with several series: those follow what Datadog's Cluster Agent expects.
 //
-// It checks a query's syntax but evaluates neither filters, functions nor
-// arithmetic. A test supplies the series for a query, and the server does the
-// bucketing, grouping and batching.
+// It checks a query's syntax but evaluates neither filters nor arithmetic, and
+// of the functions only default_zero. A test supplies the series for a query,
+// and the server does the ingestion, bucketing, filling, grouping and batching.
 package fakedatadog
 
 import (
@@ -38,6 +38,8 @@ type Server struct {
 	rejections     map[string]string
 	faults         []*activeFault
 	quota          quota
+	stalls         []Delay
+	skew           time.Duration
 	requests       []Request
 }
 
@@ -102,6 +104,9 @@ func (s *Server) answer(r *http.Request) reply {
 	request.readParameters(r.URL.Query())
 	answer := s.answerQuery(request, len(r.URL.RequestURI()))
 	request.Status = answer.status
+	if answer.header.Get("Date") == "" { // a fault may have set its own
+		answer.header.Set("Date", request.Time.Add(s.skew).UTC().Format(http.TimeFormat))
+	}
 	s.requests = append(s.requests, request)
 	return answer
 }
@@ -115,7 +120,7 @@ func (s *Server) answerQuery(request Request, urlLength int) reply {
 	}
 
 	var answer reply
-	switch allowed := s.quota.take(request.Time); {
+	switch allowed := s.quota.take(request.Time.Add(s.skew)); {
 	case !allowed:
 		answer = errorReply(http.StatusTooManyRequests, "Too many requests")
 	case len(request.Queries) == 0 || request.From.IsZero() || request.To.IsZero():
@@ -123,7 +128,7 @@ func (s *Server) answerQuery(request Request, urlLength int) reply {
 	default:
 		answer = s.applyFault(request, s.answerBatch(request))
 	}
-	s.quota.describe(request.Time, answer.header)
+	s.quota.describe(request.Time.Add(s.skew), answer.header)
 	return answer
 }
 
