@@ -25,6 +25,16 @@ spec:
     matchLabels:
       app.kubernetes.io/name: tidemark
 ---
+# Delegates are shown this account's tokens, so it must have no right but to read external metrics.
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: tidemark-delegate
+  namespace: "tidemark"
+  labels:
+    app.kubernetes.io/name: tidemark
+automountServiceAccountToken: false
+---
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -163,6 +173,9 @@ rules:
 - apiGroups: [autoscaling]
   resources: [horizontalpodautoscalers]
   verbs: [list, watch]
+- apiGroups: [datadoghq.com]
+  resources: [datadogpodautoscalers]
+  verbs: [list, watch]
 - apiGroups: [""]
   resources: [pods, namespaces]
   verbs: [list, watch]
@@ -225,6 +238,7 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: tidemark-external-metrics-reader}
 subjects:
 - {kind: ServiceAccount, name: horizontal-pod-autoscaler, namespace: kube-system}
+- {kind: ServiceAccount, name: tidemark-delegate, namespace: "tidemark"}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -318,6 +332,10 @@ rules:
   - tidemark-scales-30
   - tidemark-scales-31
   verbs: [get, update]
+- apiGroups: [""]
+  resources: [serviceaccounts/token]
+  resourceNames: [tidemark-delegate]
+  verbs: [create]
 - apiGroups: [""]
   resources: [secrets]
   verbs: [create]

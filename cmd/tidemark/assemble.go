@@ -62,7 +62,7 @@ func assemble(o *options, registry *prometheus.Registry) (*parts, error) {
 	if err != nil {
 		return nil, err
 	}
-	delegates, err := delegate.New(o.delegates, o.cluster, registry)
+	delegates, err := delegate.New(o.delegates, o.cluster, o.namespace, registry)
 	if err != nil {
 		return nil, err
 	}

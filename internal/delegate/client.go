@@ -40,17 +40,10 @@ type client struct {
 	telemetry          telemetry
 }
 
-func newClient(s settings, cluster *rest.Config, telemetry telemetry) (*client, error) {
-	var next http.RoundTripper = &reloadingTransport{settings: s}
-	// The token is good for the whole cluster, so it is kept back where it is not needed.
+func newClient(s settings, cluster *rest.Config, tokens *tokenSource, telemetry telemetry) *client {
+	var next http.RoundTripper = &reloadingTransport{settings: s, ownCertificate: cluster.TLSClientConfig}
 	if s.certFile == "" {
-		if cluster.BearerToken == "" && cluster.BearerTokenFile == "" {
-			return nil, errors.New("the kubeconfig has no token to show it; use a ServiceAccount's token, or add cert-file= and key-file=")
-		}
-		var err error
-		if next, err = transport.NewBearerAuthWithRefreshRoundTripper(cluster.BearerToken, cluster.BearerTokenFile, next); err != nil {
-			return nil, err
-		}
+		next = tokenTransport{tokens, next}
 	}
 	return &client{
 		settings:  s,
@@ -59,7 +52,7 @@ func newClient(s settings, cluster *rest.Config, telemetry telemetry) (*client, 
 		inFlight:  semaphore.NewWeighted(maxInFlight),
 		polling:   semaphore.NewWeighted(maxPolling),
 		telemetry: telemetry,
-	}, nil
+	}
 }
 
 func (c *client) get(ctx context.Context, namespace, name string, selector *metav1.LabelSelector) (_ Value, failure *apierrors.StatusError) {
@@ -100,7 +93,7 @@ func (c *client) poll(ctx context.Context, namespace, name string, selector *met
 
 func (c *client) address(namespace, name string, selector *metav1.LabelSelector) (*url.URL, *apierrors.StatusError) {
 	// Escaping is not enough: a server decodes the path before it splits it, and
-	// a name could then spend Tidemark's rights on another namespace.
+	// a name could then read another namespace's metrics.
 	for _, segment := range []string{namespace, name} {
 		if segment == "" || len(rest.IsValidPathSegmentName(segment)) > 0 {
 			return nil, failf(reasonInvalidMetric, `%.200q cannot be a name: it must not be empty, "." or "..", or hold "/" or "%%"`, segment)

@@ -18,7 +18,9 @@ const (
 	reasonNoData metav1.StatusReason = "DelegateNoData"
 	// reasonUntrusted is a certificate that cannot be read or verified.
 	reasonUntrusted metav1.StatusReason = "DelegateUntrusted"
-	// reasonRefused means that the delegate does not accept Tidemark's identity.
+	// reasonNoToken means that the cluster issued no token to show the delegate.
+	reasonNoToken metav1.StatusReason = "DelegateNoToken"
+	// reasonRefused means that the delegate does not accept the token or the client certificate.
 	reasonRefused metav1.StatusReason = "DelegateRefused"
 	// reasonUnavailable is a delegate that is down, slow, overloaded or failing.
 	reasonUnavailable metav1.StatusReason = "DelegateUnavailable"

@@ -4,10 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/prometheus/client_golang/prometheus"
 	"github.com/spf13/pflag"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/rest"
 )
 
 func TestBadFlagsNameTheirCause(t *testing.T) {
@@ -75,12 +73,5 @@ func TestOwners(t *testing.T) {
 	}
 	if (*Router)(nil).Owns("lag", labelled) {
 		t.Error("a nil Router owns a metric")
-	}
-}
-
-func TestNeedsATokenOrACertificate(t *testing.T) {
-	_, err := New(Options{Delegates: []string{"url=https://localhost,ca-file=absent,name=*"}}, &rest.Config{}, prometheus.NewRegistry())
-	if err == nil || !strings.Contains(err.Error(), "no token") {
-		t.Errorf("got %v", err)
 	}
 }

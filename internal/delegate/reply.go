@@ -85,9 +85,10 @@ func rejected(code int, body []byte) *apierrors.StatusError {
 	}
 	switch {
 	case code == http.StatusUnauthorized:
-		return failf(reasonRefused, "%s to Tidemark's credentials; it must accept this cluster's ServiceAccount tokens, or cert-file= in --delegate", answer)
+		return failf(reasonRefused, "%s; it must accept this cluster's ServiceAccount tokens, or cert-file= in --delegate", answer)
 	case code == http.StatusForbidden:
-		return failf(reasonRefused, `%s to Tidemark; grant Tidemark get and list on "*" in the API group external.metrics.k8s.io`, answer)
+		return failf(reasonRefused, "%s; bind the ClusterRole tidemark-external-metrics-reader to the ServiceAccount %s, "+
+			"or to the user of cert-file= in --delegate", answer, serviceAccount)
 	case code == http.StatusNotFound:
 		return failf(reasonNotFound, "%s; check the name, or narrow --delegate if the metric is Datadog's", answer)
 	case code == http.StatusBadRequest:

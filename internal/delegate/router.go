@@ -14,6 +14,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 
 	"github.com/tidemark-autoscaler/tidemark/internal/metricname"
@@ -33,9 +34,10 @@ type Router struct {
 	clients []*client
 }
 
-// New reads no certificate and opens no connection. Delegates are shown the
-// token in cluster, unless they have a client certificate.
-func New(options Options, cluster *rest.Config, registerer prometheus.Registerer) (*Router, error) {
+// New reads no certificate and opens no connection. Tidemark's credentials in
+// cluster go only to kube-apiserver, to request tokens of the ServiceAccount
+// tidemark-delegate in namespace. Those are what delegates are shown.
+func New(options Options, cluster *rest.Config, namespace string, registerer prometheus.Registerer) (*Router, error) {
 	all, err := options.parse()
 	if err != nil {
 		return nil, err
@@ -44,13 +46,14 @@ func New(options Options, cluster *rest.Config, registerer prometheus.Registerer
 	if err != nil {
 		return nil, err
 	}
+	core, err := corev1.NewForConfig(cluster)
+	if err != nil {
+		return nil, fmt.Errorf("--kubeconfig: %w", err)
+	}
+	tokens := &tokenSource{accounts: core.ServiceAccounts(namespace), namespace: namespace}
 	router := &Router{}
 	for _, settings := range all {
-		client, err := newClient(settings, cluster, telemetry)
-		if err != nil {
-			return nil, fmt.Errorf("--delegate for %s: %w", settings.host, err)
-		}
-		router.clients = append(router.clients, client)
+		router.clients = append(router.clients, newClient(settings, cluster, tokens, telemetry))
 	}
 	return router, nil
 }
@@ -60,7 +63,7 @@ func (r *Router) Owns(name string, selector *metav1.LabelSelector) bool {
 	return r.owner(name, selector) != nil
 }
 
-// Get asks the metric's owner, under Tidemark's own identity: whoever wants the
+// Get asks the metric's owner, under an identity that may read every metric: whoever wants the
 // value must have been authorized already. An error carries the status to answer with.
 func (r *Router) Get(ctx context.Context, namespace, name string, selector *metav1.LabelSelector) (Value, error) {
 	return r.read(ctx, (*client).get, namespace, name, selector)

@@ -28,7 +28,12 @@ import (
 
 func newRouter(t *testing.T, flags ...string) *Router {
 	t.Helper()
-	router, err := New(Options{Delegates: flags}, &rest.Config{BearerToken: "own-token"}, prometheus.NewRegistry())
+	return newRouterIn(t, (&issuer{}).config(), flags...)
+}
+
+func newRouterIn(t *testing.T, cluster *rest.Config, flags ...string) *Router {
+	t.Helper()
+	router, err := New(Options{Delegates: flags}, cluster, "tidemark", prometheus.NewRegistry())
 	must(t, err)
 	return router
 }
@@ -89,7 +94,7 @@ func expectFailure(t *testing.T, err error, code int32, reason metav1.StatusReas
 	}
 }
 
-func TestAsksAsTidemarkAndAddsUp(t *testing.T) {
+func TestAsksWithTheReadersTokenAndAddsUp(t *testing.T) {
 	requests := make(chan *http.Request, 1)
 	router := newRouter(t, newProvider(t, func(w http.ResponseWriter, r *http.Request) {
 		requests <- r
@@ -103,7 +108,7 @@ func TestAsksAsTidemarkAndAddsUp(t *testing.T) {
 	}
 	request := <-requests
 	if request.URL.Path != "/apis/external.metrics.k8s.io/v1beta1/namespaces/shop/Lag?watch=1#a b|c" ||
-		request.URL.RawQuery != "labelSelector=a%2Fb%3Dc%2Cd%3De" || request.Header.Get("Authorization") != "Bearer own-token" {
+		request.URL.RawQuery != "labelSelector=a%2Fb%3Dc%2Cd%3De" || request.Header.Get("Authorization") != "Bearer issued-1" {
 		t.Errorf("the request was %s with %v", request.URL, request.Header)
 	}
 	client := router.clients[0]
@@ -146,7 +151,7 @@ func TestBadAnswersAreNeverValues(t *testing.T) {
 		"redirect":     {302, "", 500, reasonUnusableReply, "follows no redirect"},
 		"bad":          {400, "", 400, reasonInvalidMetric, "check the name"},
 		"unauthorized": {401, "", 500, reasonRefused, "ServiceAccount tokens"},
-		"forbidden":    {403, "", 500, reasonRefused, "grant Tidemark"},
+		"forbidden":    {403, "", 500, reasonRefused, "to the ServiceAccount tidemark-delegate"},
 		"unknown":      {404, `{"message":"no such series"}`, 404, reasonNotFound, "no such series"},
 		"throttled":    {429, "", 500, reasonUnavailable, "429"},
 		"unavailable":  {503, "", 500, reasonUnavailable, "503"},
@@ -201,6 +206,18 @@ func TestACertificateReplacesTheToken(t *testing.T) {
 	}).flag("name=*,cert-file="+certFile+",key-file="+keyFile))
 	_, err := router.Get(t.Context(), "shop", "lag", nil)
 	must(t, err)
+}
+
+func TestTidemarksOwnCertificateIsNeverShown(t *testing.T) {
+	certFile, keyFile := newCertificate(t)
+	certData, err := os.ReadFile(certFile)
+	must(t, err)
+	server := newProvider(t, func(http.ResponseWriter, *http.Request) { t.Error("the delegate was called") })
+	for _, own := range []rest.TLSClientConfig{{CertFile: certFile, KeyFile: keyFile}, {CertData: certData, KeyFile: keyFile}} {
+		router := newRouterIn(t, &rest.Config{TLSClientConfig: own}, server.flag("name=*,cert-file="+certFile+",key-file="+keyFile))
+		_, err := router.Get(t.Context(), "shop", "lag", nil)
+		expectFailure(t, err, 500, reasonUntrusted, "remove cert-file=")
+	}
 }
 
 // standIn returns a flag for a delegate whose transport the test replaces.

@@ -7,6 +7,9 @@ import (
 	"os"
 	"sync"
 	"time"
+
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/cert"
 )
 
 // reloadingTransport reads its certificate files for each request, and drops
@@ -14,6 +17,8 @@ import (
 // that is missing fails only reads from this delegate.
 type reloadingTransport struct {
 	settings settings
+	// ownCertificate is how Tidemark authenticates to the cluster. It is only compared with cert-file.
+	ownCertificate rest.TLSClientConfig
 
 	mutex   sync.Mutex
 	loaded  pemFiles
@@ -44,6 +49,10 @@ func (t *reloadingTransport) load() (*http.Transport, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(config.Certificates) > 0 && t.isOwn(config.Certificates[0].Leaf) {
+		return nil, failf(reasonUntrusted, "cert-file=%s is Tidemark's own certificate for the cluster, which no delegate is shown; "+
+			"remove cert-file= and key-file= to use a token that can only read external metrics", t.settings.certFile)
+	}
 	if t.current != nil {
 		t.current.CloseIdleConnections()
 	}
@@ -58,6 +67,14 @@ func (t *reloadingTransport) load() (*http.Transport, error) {
 		MaxResponseHeaderBytes: maxReplyBytes,
 	}
 	return t.current, nil
+}
+
+func (t *reloadingTransport) isOwn(certificate *x509.Certificate) bool {
+	own, err := cert.ParseCertsPEM(t.ownCertificate.CertData)
+	if err != nil {
+		own, err = cert.CertsFromFile(t.ownCertificate.CertFile)
+	}
+	return err == nil && own[0].Equal(certificate)
 }
 
 func (s *settings) readFiles() (files pemFiles, err error) {

@@ -10,6 +10,9 @@ import (
 	"testing"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"k8s.io/client-go/util/cert"
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/external_metrics/v1beta1"
 
@@ -17,7 +20,11 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/test/stack"
 )
 
-const kedaSelectorKey = "scaledobject.keda.sh/name"
+const (
+	kedaSelectorKey = "scaledobject.keda.sh/name"
+	delegateAccount = "tidemark-delegate"
+	delegateUser    = "system:serviceaccount:" + stack.Namespace + ":" + delegateAccount
+)
 
 // neighbour is another provider, behind the Service "other".
 type neighbour struct {
@@ -84,6 +91,47 @@ spec:
 `, name, metric))
 }
 
+// expectOnlyReadsMetrics uses the token that a delegate received against kube-apiserver.
+func expectOnlyReadsMetrics(t *testing.T, token, namespace string) {
+	t.Helper()
+	newDeployment(t, namespace, "bystander", 1)
+	as := func(token string, args ...string) (string, error) {
+		kubeconfig := filepath.Join(t.TempDir(), "kubeconfig")
+		config, err := clientcmd.LoadFromFile(cluster.Kubeconfig)
+		must(t, err)
+		config.AuthInfos[config.Contexts[config.CurrentContext].AuthInfo] = &clientcmdapi.AuthInfo{Token: token}
+		must(t, clientcmd.WriteToFile(*config, kubeconfig))
+		return cluster.KubectlAs(t.Context(), kubeconfig, args...)
+	}
+	_, err := as(token, "get", "--raw", servedMetricPath(namespace, "queue_depth", ""))
+	must(t, err)
+	for _, args := range [][]string{
+		{"scale", "deployment/bystander", "--replicas=0", "-n", namespace},
+		{"get", "wpa", "-n", namespace},
+		{"get", "secret", stack.CertificatesSecret, "-n", stack.Namespace},
+		{"create", "token", delegateAccount, "-n", stack.Namespace},
+	} {
+		_, err := as(token, args...)
+		wantRefusal(t, err, `User "`+delegateUser+`" cannot`)
+	}
+
+	// Every rule, beside those of an account that nothing was granted to.
+	unbound, err := cluster.ServiceAccountToken(t.Context(), namespace, "default")
+	must(t, err)
+	rules := func(token string) sets.Set[string] {
+		table, err := as(token, "auth", "can-i", "--list", "--no-headers", "-n", stack.Namespace)
+		must(t, err)
+		rules := sets.New[string]()
+		for line := range strings.Lines(table) {
+			rules.Insert(strings.Join(strings.Fields(line), " "))
+		}
+		return rules
+	}
+	if extra, want := rules(token).Difference(rules(unbound)), sets.New("*.external.metrics.k8s.io [] [] [get list]"); !extra.Equal(want) {
+		t.Errorf("the token has the rights %q, want %q", sets.List(extra), sets.List(want))
+	}
+}
+
 // The steps share one restart, and run in order.
 func TestDelegates(t *testing.T) {
 	other, namespace := startNeighbour(t), newNamespace(t)
@@ -98,11 +146,17 @@ func TestDelegates(t *testing.T) {
 	earlierRequests := len(cluster.Datadog.Requests())
 	other.Set("queue_depth", 200, 100)
 
-	t.Run("Tidemark needs the right to read", func(t *testing.T) {
-		expectDelegateFailure(t, namespace, "queue_depth", `^500 DelegateRefused .*grant Tidemark`)
+	t.Run("a missing right names its remedy", func(t *testing.T) {
+		kubectl(t, "delete", "serviceaccount", delegateAccount, "-n", stack.Namespace)
+		expectDelegateFailure(t, namespace, "queue_depth", `^500 DelegateNoToken .*tidemark/tidemark-delegate.*does not exist; apply`)
+		if other.LastToken() != "" {
+			t.Error("the delegate was sent some other token")
+		}
+		kubectl(t, "create", "serviceaccount", delegateAccount, "-n", stack.Namespace)
 	})
-	kubectl(t, "create", "rolebinding", "tidemark", "-n", namespace, "--clusterrole=tidemark-external-metrics-reader", "--user="+stack.User)
 	eventually(t, servesValue(t, namespace, "queue_depth", 300))
+
+	t.Run("its token can only read external metrics", func(t *testing.T) { expectOnlyReadsMetrics(t, other.LastToken(), namespace) })
 
 	t.Run("autoscalers use a pattern and a selector key", func(t *testing.T) {
 		other.Set("s0-cron", 400)
@@ -113,7 +167,7 @@ func TestDelegates(t *testing.T) {
 		eventually(t, hasReplicas(t, namespace, "by-hpa", 4))
 		eventually(t, hasReplicas(t, namespace, "by-wpa", 3))
 
-		want := otherprovider.Request{User: stack.User, Namespace: namespace, Selector: kedaSelectorKey + "=jobs"}
+		want := otherprovider.Request{User: delegateUser, Namespace: namespace, Selector: kedaSelectorKey + "=jobs"}
 		if got := other.RequestsFor("s0-cron")[0]; got != want {
 			t.Errorf("the delegate was asked %+v, want %+v", got, want)
 		}

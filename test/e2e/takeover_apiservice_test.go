@@ -8,8 +8,6 @@ import (
 	"sync"
 	"testing"
 	"time"
-
-	"github.com/tidemark-autoscaler/tidemark/test/stack"
 )
 
 const metricsSlot = "v1beta1.external.metrics.k8s.io"
@@ -121,7 +119,7 @@ func takeOverAndHandBack(t *testing.T, other neighbour, namespace string) {
 	toTidemark()
 	setLoad(4)
 	allReach(4)
-	if requests := other.RequestsFor(delegated); requests[len(requests)-1].User != stack.User {
+	if requests := other.RequestsFor(delegated); requests[len(requests)-1].User != delegateUser {
 		t.Errorf("after the takeover, the other provider was last asked by %s", requests[len(requests)-1].User)
 	}
 

@@ -35,6 +35,10 @@ func TestHelmInstallsUpgradesAndUninstalls(t *testing.T) {
 	expectAccess(t, account, false, authorizationv1.ResourceAttributes{Namespace: "kube-system", Verb: "patch", Resource: "pods"})
 	expectAccess(t, account, true, authorizationv1.ResourceAttributes{Verb: "update", Group: "apps.kruise.io", Resource: "clonesets", Subresource: "scale"})
 	expectAccess(t, account, true, authorizationv1.ResourceAttributes{Verb: "list", Group: "external.metrics.k8s.io", Resource: "queue_length"})
+	expectAccess(t, account+"-delegate", true, authorizationv1.ResourceAttributes{Verb: "list", Group: "external.metrics.k8s.io", Resource: "queue_length"})
+	for name, allowed := range map[string]bool{"tidemark-delegate": true, "default": false} {
+		expectAccess(t, account, allowed, authorizationv1.ResourceAttributes{Namespace: r.namespace, Verb: "create", Resource: "serviceaccounts", Subresource: "token", Name: name})
+	}
 	expectAccess(t, account, false, authorizationv1.ResourceAttributes{Namespace: r.namespace, Verb: "get", Resource: "secrets", Name: "datadog-keys"})
 
 	r.expectSeriesOfAlerts(replica)

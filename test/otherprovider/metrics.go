@@ -2,7 +2,9 @@ package otherprovider
 
 import (
 	"context"
+	"net/http"
 	"slices"
+	"strings"
 	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -24,6 +26,7 @@ type Metrics struct {
 	mutex    sync.Mutex
 	items    map[string][]int64
 	requests map[string][]Request
+	token    string
 }
 
 // Set gives a metric one item for each value.
@@ -41,6 +44,25 @@ func (m *Metrics) RequestsFor(name string) []Request {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	return slices.Clone(m.requests[name])
+}
+
+// LastToken returns the latest bearer token that came with a read.
+func (m *Metrics) LastToken() string {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	return m.token
+}
+
+// keepTokens must wrap authentication, which removes the header.
+func (m *Metrics) keepTokens(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if token, found := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer "); found && strings.Contains(r.URL.Path, "/namespaces/") {
+			m.mutex.Lock()
+			m.token = token
+			m.mutex.Unlock()
+		}
+		next.ServeHTTP(w, r)
+	})
 }
 
 // GetExternalMetric is called by the server library.

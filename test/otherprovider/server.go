@@ -8,11 +8,13 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/http"
 	"os"
 	"path/filepath"
 	"sync"
 
 	"github.com/spf13/pflag"
+	genericapiserver "k8s.io/apiserver/pkg/server"
 	"k8s.io/client-go/util/cert"
 	adapter "sigs.k8s.io/custom-metrics-apiserver/pkg/cmd"
 )
@@ -69,6 +71,13 @@ func Start(options Options) (*Server, error) {
 		return nil, err
 	}
 	base.SecureServing.Listener, s.Port = listener, listener.Addr().(*net.TCPAddr).Port
+	config, err := base.Config()
+	if err != nil {
+		return nil, errors.Join(err, listener.Close())
+	}
+	config.GenericConfig.BuildHandlerChainFunc = func(handler http.Handler, config *genericapiserver.Config) http.Handler {
+		return s.keepTokens(genericapiserver.DefaultBuildHandlerChain(handler, config))
+	}
 	if _, err := base.Server(); err != nil {
 		return nil, errors.Join(err, listener.Close())
 	}

@@ -71,7 +71,7 @@ func showing(average string) string {
 func (r *rig) delegateLoad() {
 	var err error
 	options := delegate.Options{Delegates: []string{"url=https://provider.invalid,ca-file=absent,name=load"}}
-	if r.config.Delegates, err = delegate.New(options, &rest.Config{BearerToken: "unused"}, prometheus.NewRegistry()); err != nil {
+	if r.config.Delegates, err = delegate.New(options, &rest.Config{}, "tidemark", prometheus.NewRegistry()); err != nil {
 		r.t.Fatal(err)
 	}
 }

@@ -13,8 +13,9 @@ kind: ClusterRoleBinding
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: tidemark-external-metrics-reader}
 subjects:
 - {kind: ServiceAccount, name: horizontal-pod-autoscaler, namespace: kube-system}
+- {kind: ServiceAccount, name: tidemark-delegate, namespace: {{ .Release.Namespace | quote }}}
 {{- if .Values.delegates }}
-# Tidemark calls its delegates as itself.
+# During an upgrade, pods that have yet to be replaced may call delegates as Tidemark itself.
 - {{ include "tidemark.subject" . }}
 {{- end }}
 {{- with .Values.externalMetrics.readers }}

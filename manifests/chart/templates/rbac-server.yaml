@@ -26,6 +26,9 @@ rules:
 - apiGroups: [autoscaling]
   resources: [horizontalpodautoscalers]
   verbs: [list, watch]
+- apiGroups: [datadoghq.com]
+  resources: [datadogpodautoscalers]
+  verbs: [list, watch]
 - apiGroups: [""]
   resources: [pods, namespaces]
   verbs: [list, watch]
@@ -95,6 +98,10 @@ rules:
   - tidemark-scales-{{ . }}
   {{- end }}
   verbs: [get, update]
+- apiGroups: [""]
+  resources: [serviceaccounts/token]
+  resourceNames: [tidemark-delegate]
+  verbs: [create]
 {{- if $ownsCertificates }}
 - apiGroups: [""]
   resources: [secrets]
