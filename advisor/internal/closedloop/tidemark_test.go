@@ -1,0 +1,57 @@
+package closedloop
+
+import (
+	"context"
+	"sync"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/klog/v2"
+	"k8s.io/utils/clock"
+
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/loop"
+	"github.com/tidemark-autoscaler/tidemark/internal/permit"
+	"github.com/tidemark-autoscaler/tidemark/internal/statusqueue"
+	"github.com/tidemark-autoscaler/tidemark/provider"
+	"github.com/tidemark-autoscaler/tidemark/test/fakedatadog"
+)
+
+// tidemark is one run of the server, as the leader, with default flags.
+type tidemark struct {
+	provider *provider.Provider
+	loop     *loop.Loop
+	stop     func()
+}
+
+func (w *world) startTidemark() *tidemark {
+	options, flags := provider.NewOptions(), pflag.NewFlagSet("tidemark", pflag.ContinueOnError)
+	options.AddFlags(flags)
+	// Requests go to the stand-in in memory, so nothing dials this address.
+	must(w.t, flags.Parse([]string{"--datadog-url=http://127.0.0.1"}))
+	env := map[string]string{"DD_API_KEY": fakedatadog.APIKey, "DD_APP_KEY": fakedatadog.AppKey}
+	must(w.t, options.Complete(func(name string) (string, bool) { value, set := env[name]; return value, set }))
+
+	gate, statuses := permit.NewGate(w.cluster.kube, false, labels.Everything()), statusqueue.New(statusqueue.DefaultBudget)
+	gate.SetLeading(true)
+	values, err := provider.New(options, provider.Dependencies{
+		Dynamic: w.cluster.dynamic, Gate: gate, Statuses: statuses, Registerer: prometheus.NewRegistry(), Clock: clock.RealClock{}, Transport: w.datadog,
+	})
+	must(w.t, err)
+	advisor := loop.New(loop.Config{
+		Kube: w.cluster.kube, Dynamic: w.cluster.dynamic, Metadata: w.cluster.metadata, Provider: values, History: values,
+		Events: w.events, Gate: gate, Statuses: statuses, Clock: clock.RealClock{}, Home: "tidemark",
+	})
+
+	ctx, cancel := context.WithCancel(klog.NewContext(w.t.Context(), klog.Logger{}))
+	var running sync.WaitGroup
+	for _, run := range []func(context.Context){values.Run, advisor.Run, statuses.Run} {
+		running.Go(func() { run(ctx) })
+	}
+	return &tidemark{provider: values, loop: advisor, stop: func() { cancel(); running.Wait() }}
+}
+
+// serve answers as the external metrics API does.
+func (t *tidemark) serve(ctx context.Context, metric provider.Metric) (provider.Sample, error) {
+	return t.provider.Get(ctx, metric)
+}
