@@ -115,6 +115,11 @@ func (a *Advisor) Run(ctx context.Context) {
 // HasSynced reports whether every autoscaler is known, and its metrics asked for.
 func (a *Advisor) HasSynced() bool { return a.loop.HasSynced() }
 
+// Serve answers a request to the external metrics API, with a value that is safe for the HPAs that read it.
+func (a *Advisor) Serve(ctx context.Context, metric provider.Metric) (provider.Sample, error) {
+	return a.loop.Serve(ctx, metric)
+}
+
 // Series yields those of each WPA, which are too many for the Registerer to gather.
 func (a *Advisor) Series(yield func(*dto.MetricFamily) bool) { a.series.Families(yield) }
 

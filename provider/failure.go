@@ -42,6 +42,12 @@ const (
 	ReasonOutage Reason = "Outage"
 	// ReasonUnusableReply is an answer that cannot be trusted, such as one with NaN.
 	ReasonUnusableReply Reason = "UnusableReply"
+	// ReasonUnsettled is a value that may not remove replicas, and would.
+	ReasonUnsettled Reason = "Unsettled"
+	// ReasonNegative is a value below zero, which no autoscaler's arithmetic can take.
+	ReasonNegative Reason = "NegativeValue"
+	// ReasonTooLarge is a value that overflows one HPA's arithmetic, and that cannot be capped without shrinking another.
+	ReasonTooLarge Reason = "ValueTooLarge"
 	// ReasonNotReady means that the answer was not known yet when the request ended.
 	ReasonNotReady Reason = "NotReady"
 )

@@ -78,21 +78,23 @@ func TestHistoryKeepsEachMinuteInTheLiveUnits(t *testing.T) {
 	}
 }
 
-func TestHistoryLeavesOutTheBucketThatIsStillFilling(t *testing.T) {
-	r := newRig(t)
-	r.datadog.SetSeries("late", fakedatadog.Series{Value: fakedatadog.Constant(8), Lag: 10 * time.Minute, Newest: fakedatadog.Incomplete})
-	now := r.clock.Now()
-	history, err := r.History(t.Context(), HistoryRequest{Metrics: []Metric{plain("late")}, From: now.Add(-time.Hour), Until: now.Add(day)})
-	r.must(err)
-	newest := r.datadog.Requests()[0].Time.Add(-10 * time.Minute).Truncate(time.Minute)
-	r.wantMinutes(history.Metrics[0], func(at time.Time) float64 {
-		if at.Before(newest) {
-			return 8
+func TestHistoryLeavesOutBucketsThatMayStillRise(t *testing.T) {
+	for _, query := range []string{"avg:late{*}.rollup(30)", "default_zero(avg:late{*}.rollup(30))"} {
+		r := newRig(t)
+		r.datadog.SetSeries("late", fakedatadog.Series{Value: fakedatadog.Constant(8), Lag: 10 * time.Minute, Newest: fakedatadog.Incomplete})
+		now, metric := r.clock.Now(), r.put("late", fmt.Sprintf("{query: %q}", query))
+		history, err := r.History(t.Context(), HistoryRequest{Metrics: []Metric{metric}, From: now.Add(-time.Hour), Until: now.Add(day)})
+		r.must(err)
+		unsettled := r.datadog.Requests()[0].Time.Add(-12 * time.Minute).Truncate(time.Minute)
+		r.wantMinutes(history.Metrics[0], func(at time.Time) float64 {
+			if at.Before(unsettled) {
+				return 8
+			}
+			return math.NaN()
+		})
+		if history.Until.After(r.clock.Now()) {
+			t.Errorf("the history ends in the future, at %s", history.Until)
 		}
-		return math.NaN()
-	})
-	if history.Until.After(r.clock.Now()) {
-		t.Errorf("the history ends in the future, at %s", history.Until)
 	}
 }
 

@@ -45,17 +45,77 @@ type Reading struct {
 	Query   string
 	Sample  *Sample
 	Failure *Failure
+	// Outdated is set, with a Failure and no Sample, where the latest refresh found
+	// only a point that is too old to be served.
+	Outdated *Sample
 }
 
-// Sample is one finite, unexpired point.
+// Sample is what the latest reply showed of a metric. Recent buckets read low
+// until all their data has arrived, so it has one value for adding replicas and
+// another for removing them.
 type Sample struct {
-	Value float64
-	// Timestamp is the start of the point's bucket.
+	// Value is the best estimate of the present, and may add replicas. Timestamp
+	// is the start of its bucket.
+	Value     float64
 	Timestamp time.Time
-	// BucketWidth is the time that the point covers, or 0 where that is unknown.
+	// Newer is set where a later bucket reads lower, but may be partial.
+	Newer Bucket
+	// Higher is set where an earlier bucket reads higher, and is not older than Settled.
+	Higher Bucket
+	// Settled is the start of the newest bucket that is not expected to rise.
+	Settled time.Time
+	Doubt   Doubt
+
+	// BucketWidth is the time that a bucket covers, or 0 where that is unknown.
 	BucketWidth time.Duration
-	// Expires is when the point stops being served, unless a newer one arrives.
+	// Expires is when the sample stops being served, unless a newer one arrives.
 	Expires time.Time
+	// Skew is how far Datadog's clock is ahead. The times here allow for it.
+	Skew time.Duration
+}
+
+// Bucket is one finite value.
+type Bucket struct {
+	Value float64
+	// Timestamp is the bucket's start.
+	Timestamp time.Time
+}
+
+// Peak is the highest bucket since the settled one. Only it may remove
+// replicas, and only if the sample has no Doubt.
+func (s Sample) Peak() Bucket {
+	if s.Higher.Timestamp.IsZero() {
+		return Bucket{s.Value, s.Timestamp}
+	}
+	return s.Higher
+}
+
+// Doubt is a reason why a Sample may not remove replicas. The zero value is none.
+type Doubt int
+
+// The doubts.
+const (
+	// Rising has more than doubled since its settled bucket, and may rise on.
+	Rising Doubt = iota + 1
+	// Restored has no settled bucket, but is back at its level from before a gap.
+	Restored
+	// Unsettled has no settled bucket: the metric has just begun or resumed.
+	Unsettled
+	// Overdue is past its maximum age, and is kept only because quota is short.
+	Overdue
+)
+
+// String completes a sentence that begins with the metric's name.
+func (d Doubt) String() string {
+	switch d {
+	case Rising:
+		return "is rising, and its newest buckets may be partial"
+	case Restored, Unsettled:
+		return "has only just begun or resumed, so its buckets may be partial"
+	case Overdue:
+		return "is past its maximum age, as a shortage of Datadog's quota slows its refreshes"
+	}
+	return ""
 }
 
 // GroupedReading is what is known of a GroupedQuery now.

@@ -60,6 +60,7 @@ type Provider struct {
 	clock     clock.Clock
 	objects   *watch.Cache[*ddm.Object]
 	results   store.Store
+	client    *datadog.Client
 	poller    *poll.Poller
 	board     *bulletin.Board
 	statuses  *ddm.Writer
@@ -80,11 +81,11 @@ func New(options *Options, deps Dependencies) (*Provider, error) {
 	p := &Provider{settings: s, clock: deps.Clock, board: deps.Board, tracking: newTracking()}
 
 	p.telemetry = telemetry.New(deps.Clock, p.snapshot)
-	client := datadog.NewClient(datadog.Config{
+	p.client = datadog.NewClient(datadog.Config{
 		BaseURL: s.BaseURL, APIKey: s.APIKey, AppKey: s.AppKey, Proxy: s.Proxy, Timeout: s.Timeout, Connections: s.Parallel,
-		Transport: deps.Transport,
+		Transport: deps.Transport, Clock: deps.Clock,
 	})
-	p.poller = poll.New(schedule.New(scheduleConfig(s, deps.DryRun), &p.results), client, deps.Clock,
+	p.poller = poll.New(schedule.New(scheduleConfig(s, deps.DryRun), &p.results), p.client, deps.Clock,
 		poll.Hooks{Changed: p.resultsChanged, Replied: p.telemetry.Replied})
 	p.poller.FollowRole(p.board.Polling)
 	p.board.OnRoleChange(func() { p.poller.FollowRole(p.board.Polling) })

@@ -8,14 +8,29 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/store"
 )
 
-// Get answers a request to the external metrics API: from memory, or else by a
-// fetch that it waits for. The last good value is served until it expires. The
-// error is a *Failure.
-func (p *Provider) Get(ctx context.Context, metric Metric) (Sample, error) {
+// Choice picks the one value that is served of a sample, or refuses it.
+type Choice func(Sample) (Bucket, *Failure)
+
+// Serve answers a request to the external metrics API, with the Value and
+// Timestamp that are chosen. The error is a *Failure.
+func (p *Provider) Serve(ctx context.Context, metric Metric, choose Choice) (served Sample, err error) {
 	start := p.clock.Now()
-	reading := p.get(ctx, metric, start)
-	p.telemetry.Served(reading.Sample == nil, p.clock.Since(start))
-	switch {
+	defer func() { p.telemetry.Served(err != nil, p.clock.Since(start)) }()
+	sample, err := p.Get(ctx, metric)
+	if err != nil {
+		return Sample{}, err
+	}
+	chosen, failure := choose(sample)
+	if failure != nil {
+		return Sample{}, failure
+	}
+	return Sample{Value: chosen.Value, Timestamp: chosen.Timestamp}, nil
+}
+
+// Get returns a metric's sample: from memory, or else by a fetch that it waits
+// for. The last good one is returned until it expires. The error is a *Failure.
+func (p *Provider) Get(ctx context.Context, metric Metric) (Sample, error) {
+	switch reading := p.get(ctx, metric, p.clock.Now()); {
 	case reading.Sample != nil:
 		return *reading.Sample, nil
 	case reading.Failure != nil:
@@ -85,6 +100,12 @@ func (p *Provider) reading(from source, result *store.Result, now time.Time) Rea
 		reading.Failure = p.explain(from, result.Fault)
 	case reading.Sample == nil || from.isOutdated(*result.Point):
 		reading.Failure = explainAge(from, *result.Point, now)
+		// A point that is too old to be served may still add replicas, until the next refresh.
+		if sample, _ := p.sample(from, *result.Point, now); reading.Sample == nil && from.isOutdated(*result.Point) {
+			if sample.Expires = result.Due.Add(p.settings.GracePeriod); now.Before(sample.Expires) {
+				reading.Outdated = &sample
+			}
+		}
 	}
 	return reading
 }
@@ -104,13 +125,30 @@ func (p *Provider) isAwaited(from source, result *store.Result, point *store.Poi
 // sample serves a point that was fresh when it arrived for long enough to
 // bridge the wait for the next refresh, and one that was not, never.
 func (p *Provider) sample(from source, point store.Point, now time.Time) (sample Sample, alive bool) {
-	expires := point.Start.Add(from.maxAge).Add(p.settings.GracePeriod)
-	if !from.isOutdated(point) {
-		expires = expires.Add(point.Slowdown)
+	bucket := func(b store.Bucket) Bucket { return Bucket{b.Value, point.Start.Add(b.Offset)} }
+	sample = Sample{
+		Value: point.Value, Timestamp: point.Start.Add(point.Offset), Settled: point.Start.Add(point.Settled),
+		Doubt: doubts[point.Trend], BucketWidth: point.Width, Skew: point.Skew,
 	}
-	alive = point.FirstSeen.Sub(point.Start) <= from.maxAge && now.Before(expires)
-	return Sample{Value: point.Value, Timestamp: point.Start, BucketWidth: point.Width, Expires: expires}, alive
+	if point.Newest.Offset > point.Offset {
+		sample.Newer = bucket(point.Newest)
+	}
+	if point.Peak.Offset < point.Offset && point.Peak.Value > point.Value {
+		sample.Higher = bucket(point.Peak)
+	}
+
+	sample.Expires = point.Start.Add(from.maxAge).Add(p.settings.GracePeriod)
+	if !now.Before(sample.Expires) {
+		sample.Doubt = Overdue
+	}
+	if !from.isOutdated(point) {
+		sample.Expires = sample.Expires.Add(min(point.Slowdown, p.settings.MaxSlowdown))
+	}
+	alive = point.FirstSeen.Sub(point.Start) <= from.maxAge && now.Before(sample.Expires)
+	return sample, alive
 }
+
+var doubts = map[store.Trend]Doubt{store.Rising: Rising, store.Restored: Restored, store.Unsettled: Unsettled}
 
 // isOutdated reports whether the latest refresh found nothing recent enough.
 func (s source) isOutdated(point store.Point) bool { return point.LastSeen.Sub(point.Start) > s.maxAge }
@@ -125,6 +163,6 @@ func (s source) noticesChange(change store.Change) bool {
 		return before.Point != after.Point
 	}
 	confirmed := *before.Point
-	confirmed.LastSeen = after.Point.LastSeen
+	confirmed.LastSeen, confirmed.Arrivals = after.Point.LastSeen, after.Point.Arrivals
 	return confirmed != *after.Point || s.isOutdated(*before.Point) != s.isOutdated(*after.Point)
 }

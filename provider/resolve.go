@@ -65,12 +65,22 @@ func (p *Provider) objectSource(object *ddm.Object) (source, *Failure) {
 	if spec.Problem != "" {
 		return source{shown: spec.Query.Shown}, failf(ReasonBadQuery, "DatadogMetric %s is invalid: %s", object.NamespacedName(), spec.Problem)
 	}
-	return source{
-		key:        store.Key{Query: spec.Query.Sent, Window: p.settings.WindowFor(spec.MaxAge, spec.TimeWindow)},
-		shown:      spec.Query.Shown,
-		maxAge:     cmp.Or(spec.MaxAge, p.settings.MaxAge),
-		fromObject: true,
-	}, nil
+	from := p.sourceOf(spec.Query, spec.Buckets, spec.MaxAge, spec.TimeWindow)
+	from.fromObject = true
+	return from, nil
+}
+
+// sourceOf takes a DatadogMetric's maxAge and timeWindow, either of which may be 0.
+func (p *Provider) sourceOf(text query.Query, buckets query.Buckets, maxAge, timeWindow time.Duration) source {
+	from := source{
+		key:    store.Key{Query: text.Sent, Window: p.settings.WindowFor(buckets, maxAge, timeWindow)},
+		shown:  text.Shown,
+		maxAge: buckets.MaxAge(cmp.Or(maxAge, p.settings.MaxAge)),
+	}
+	if buckets.Filled {
+		from.key.FillAge = from.maxAge
+	}
+	return from
 }
 
 func filterOf(metric Metric) (string, *Failure) {
@@ -92,7 +102,7 @@ func (p *Provider) plainSource(name, filter string, selector *metav1.LabelSelect
 	if err := query.CheckLabels(name, selector, text); err != nil {
 		return source{shown: text}, failf(ReasonInvalidMetric, "%v", err)
 	}
-	return source{key: store.Key{Query: text, Window: p.settings.WindowFor(0, 0)}, shown: text, maxAge: p.settings.MaxAge}, nil
+	return p.sourceOf(query.Query{Shown: text, Sent: text}, query.Buckets{Widest: p.settings.Plain.Rollup}, 0, 0), nil
 }
 
 func (p *Provider) groupedSource(grouped GroupedQuery) (source, *Failure) {
@@ -103,6 +113,7 @@ func (p *Provider) groupedSource(grouped GroupedQuery) (source, *Failure) {
 	if err != nil {
 		return source{}, failf(ReasonBadQuery, "the query %.200q cannot be used: %v", grouped.Query, err)
 	}
-	key := store.Key{Query: compiled.Sent, Window: p.settings.WindowFor(0, 0), Grouped: true}
-	return source{key: key, shown: compiled.Shown, maxAge: p.settings.MaxAge}, nil
+	from := p.sourceOf(compiled, query.BucketsOf(compiled.Sent), 0, 0)
+	from.key.Grouped = true
+	return from, nil
 }

@@ -149,9 +149,13 @@ func (r *rig) wantValue(metric Metric, want float64) Sample {
 		return reading.Failure == nil && reading.Sample != nil && reading.Sample.Value == want
 	})
 	metric.Name = strings.ToLower(metric.Name)
-	sample, err := r.Get(r.t.Context(), metric)
-	if err != nil || sample.Value != want {
-		r.t.Fatalf("Get(%s) = %+v, %v; want %v", metric.Name, sample, err, want)
+	var sample Sample
+	served, err := r.Serve(r.t.Context(), metric, func(read Sample) (Bucket, *Failure) {
+		sample = read
+		return read.Peak(), nil
+	})
+	if err != nil || served.Value != want {
+		r.t.Fatalf("Serve(%s) = %+v, %v; want %v", metric.Name, served, err, want)
 	}
 	return sample
 }

@@ -12,8 +12,15 @@ func (p *Provider) noticeOf(key store.Key) bulletin.Key {
 
 // startSharing is called, under the tracking lock, when a key gains its first hold.
 func (p *Provider) startSharing(key store.Key) {
-	bulletin.Follow(p.board, p.noticeOf(key), func(result store.Result) { p.poller.Inherit(key, result) })
+	bulletin.Follow(p.board, p.noticeOf(key), func(result store.Result) { p.inherit(key, result) })
 	p.share(key, p.results.Find(key).Result()) // an ad-hoc request may have fetched it already
+}
+
+// inherit trusts nothing in a result, which anyone with access to its ConfigMap may have written.
+func (p *Provider) inherit(key store.Key, result store.Result) {
+	if result.IsSound(key, p.clock.Now()) {
+		p.poller.Inherit(key, result)
+	}
 }
 
 func (p *Provider) share(key store.Key, result *store.Result) {

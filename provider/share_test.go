@@ -17,7 +17,7 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/store"
 )
 
-func newReplica(t *testing.T, cluster *fake.Clientset, leading bool, args ...string) *rig {
+func newReplica(t testing.TB, cluster *fake.Clientset, leading bool, args ...string) *rig {
 	board := bulletin.New(cluster, "tidemark", clock.RealClock{})
 	board.SetLeading(leading)
 	return newRigOn(t, board, args...)

@@ -12,6 +12,7 @@ import (
 func (p *Provider) snapshot() telemetry.Snapshot {
 	snapshot := telemetry.Snapshot{
 		Pace:           p.poller.Stats(),
+		Skew:           p.client.Skew(),
 		Values:         map[string]telemetry.Value{},
 		DatadogMetrics: map[types.NamespacedName]ddm.State{},
 	}

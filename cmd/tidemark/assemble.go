@@ -75,7 +75,7 @@ func assemble(o *options, registry *prometheus.Registry) (*parts, error) {
 	}
 	server, err := apiserver.New(o.server, apiserver.Dependencies{
 		Cluster: apiserver.Cluster{Config: o.cluster, Kubeconfig: o.kubeconfig}, Namespace: o.namespace,
-		Metrics: routedMetrics{metrics, delegates}, Recommendations: advice, Histories: advice,
+		Metrics: servedMetrics{metrics, advice}, Recommendations: advice, Histories: advice,
 		Namespaces: gate, Registry: registry, Series: advice.Series, Clock: clock.RealClock{},
 	})
 	if err != nil {

@@ -48,7 +48,7 @@ func DatadogMetric(document manifest.Document) Query {
 	written, _ := spec["query"].(string)
 	decoded := ddm.Decode(document.Object, standIns(written)).Spec
 	checked := describe(decoded.Query.Shown)
-	checked.Problem, checked.MaxAge = decoded.Problem, cmp.Or(decoded.MaxAge, defaultMaxAge)
+	checked.Problem, checked.MaxAge = decoded.Problem, cmp.Or(decoded.MaxAge, decoded.Buckets.MaxAge(defaultMaxAge))
 	return checked
 }
 

@@ -19,6 +19,7 @@ import (
 const (
 	byTarget     = "target"
 	byAutoscaler = "autoscaler"
+	byMetric     = "metric"
 )
 
 // View is the watched state. It is safe for concurrent use.
@@ -41,7 +42,10 @@ func NewView(kube kubernetes.Interface, dynamic dynamic.Interface, home string, 
 			Indexes:    map[string]func(*WPA) []string{byTarget: func(w *WPA) []string { return []string{w.Target().Key()} }},
 		}),
 		HPAs: watch.Builtin(kube, kube.AutoscalingV2().HorizontalPodAutoscalers, trimHPA, watch.Options[*HPA]{
-			Indexes: map[string]func(*HPA) []string{byTarget: func(h *HPA) []string { return []string{h.Target.Key()} }},
+			Indexes: map[string]func(*HPA) []string{
+				byTarget: func(h *HPA) []string { return []string{h.Target.Key()} },
+				byMetric: func(h *HPA) []string { return h.MetricKeys },
+			},
 		}),
 		Policies: watch.Custom(dynamic, policyv1alpha1.ScalingPolicyResource, decodePolicy, watch.Options[*Policy]{
 			Namespaces: namespaces,

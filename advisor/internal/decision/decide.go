@@ -12,7 +12,7 @@ func Decide(policy Policy, seen Observation, past History, now time.Time) (Decis
 	d.Ready = min(seen.Pods.Ready, seen.StatusReplicas)
 	d.Steps = make([]Step, 0, 3)
 	d.Recheck = seen.Pods.Changes
-	d.history.ready.observe(d.Ready, now)
+	d.logReadyPods()
 
 	d.readSchedules()
 	d.readWindows()
@@ -51,6 +51,19 @@ type decider struct {
 	ceiling int32
 	// minSchedule and maxSchedule name the schedule that set each bound, if one did.
 	minSchedule, maxSchedule string
+}
+
+// logReadyPods keeps no log for totals, which need none.
+func (d *decider) logReadyPods() {
+	if d.policy.Average {
+		d.history.ready = nil
+		return
+	}
+	var oldest time.Time
+	for _, sample := range d.seen.Samples {
+		oldest = Earlier(oldest, Earlier(sample.Time, sample.Settled))
+	}
+	d.history.ready = d.history.ready.observed(&d.seen, d.now, oldest)
 }
 
 // step moves the recommendation, and records why.

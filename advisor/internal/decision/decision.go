@@ -53,6 +53,9 @@ type Proposal struct {
 	// Usage is the figure compared with the watermarks, where HasUsage.
 	Usage    float64
 	HasUsage bool
+
+	// pods is how many Usage was multiplied by, where that is not the ready ones.
+	pods int32
 }
 
 // Position is where a metric lies against its band.
@@ -80,6 +83,8 @@ const (
 	RecommenderAdvice  Reason = "RecommenderAdvice"
 	ZeroDistrusted     Reason = "ZeroDistrusted"
 	SampleBeforeScale  Reason = "SampleBeforeScale"
+	ValueUnsettled     Reason = "ValueUnsettled"
+	PodsAtSample       Reason = "PodsAtSample"
 	MetricFailed       Reason = "MetricFailed"
 	MetricAwaited      Reason = "MetricAwaited"
 	NoMetrics          Reason = "NoMetrics"

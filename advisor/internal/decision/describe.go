@@ -22,10 +22,10 @@ func (d *decider) describeProposal(index int) string {
 	}
 
 	switch proposal.Reason {
-	case AboveHighWatermark:
-		return reading + ", above the high watermark of " + figure.Format(metric.High)
-	case BelowLowWatermark:
-		return reading + ", below the low watermark of " + figure.Format(metric.Low)
+	case AboveHighWatermark, BelowLowWatermark, PodsAtSample:
+		return reading + d.describeCrossing(metric, sample, proposal)
+	case ValueUnsettled:
+		return d.describeUnsettled(reading, metric, sample)
 	case WithinWatermarks:
 		band := figure.Format(metric.Low) + " to " + figure.Format(metric.High)
 		if proposal.Usage < metric.Low || proposal.Usage > metric.High {
@@ -47,4 +47,46 @@ func (d *decider) describeProposal(index int) string {
 	default:
 		return reading
 	}
+}
+
+// describeCrossing names whatever makes the proposal smaller than the figure suggests.
+func (d *decider) describeCrossing(metric Metric, sample Sample, proposal Proposal) string {
+	words := ", below the low watermark of " + figure.Format(metric.Low)
+	if proposal.Position == Above {
+		words = ", above the high watermark of " + figure.Format(metric.High)
+	}
+	switch held := proposal.Replicas == d.Current; {
+	case proposal.Position == Above && (proposal.pods > 0 || proposal.Reason == PodsAtSample):
+		return words + fmt.Sprintf(", but only %d pods were ready when it was measured", proposal.pods)
+	case proposal.pods > 0:
+		return words + fmt.Sprintf(", but up to %d pods shared the load when it was measured", proposal.pods)
+	case proposal.Position == Above && held:
+		return words + fmt.Sprintf(", but only %d pods are ready, and the %d replicas will do once all are", d.Ready, d.Current)
+	case proposal.Position == Below && sample.UnsampledPods > 0:
+		return words + fmt.Sprintf(", and %d ready pods without a sample keep their replicas", sample.UnsampledPods)
+	case proposal.Position == Below && sample.Peak > sample.Value:
+		return words + "; its highest since its last settled bucket is " + figure.Format(d.perPod(sample.Peak))
+	case held && d.Ready > d.Current:
+		return words + fmt.Sprintf(", but only because %d pods are ready for %d replicas", d.Ready, d.Current)
+	case held && d.policy.Modulo > 1:
+		return words + fmt.Sprintf(", but replicaScalingAbsoluteModulo rounds the count up to a multiple of %d", d.policy.Modulo)
+	}
+	return words
+}
+
+func (d *decider) describeUnsettled(reading string, metric Metric, sample Sample) string {
+	if sample.Doubt != "" {
+		return "no scale down while " + metric.Name + " " + sample.Doubt
+	}
+	if d.predicting() {
+		return metric.Name + " is " + figure.Format(sample.Value) + " in all, but may still rise; no scale down until its fall from " + figure.Format(sample.Peak) + " has settled"
+	}
+	return reading + ", but may still rise; no scale down until its fall from " + figure.Format(d.perPod(sample.Peak)) + " has settled"
+}
+
+func (d *decider) perPod(value float64) float64 {
+	if d.policy.Average {
+		return value / float64(max(d.Ready, 1))
+	}
+	return value
 }

@@ -1,6 +1,7 @@
 package decision
 
 import (
+	"math"
 	"time"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/forecast"
@@ -32,7 +33,9 @@ type Room struct {
 // Pods summarises the target's pods; see CountPods.
 type Pods struct {
 	Counted, Ready int32
-	// ReadySince is when ready pods became so. Those left out always were.
+	// Starting is how many of the ready ones only pass for ready, and carry no load.
+	Starting int32
+	// ReadySince is when the others became ready. Those left out always were.
 	ReadySince []time.Time
 	// Changes is when the count moves by the clock alone, if it does.
 	Changes time.Time
@@ -42,16 +45,49 @@ type Pods struct {
 // is awaited; with both, the value is the last good one.
 type Sample struct {
 	HasValue bool
-	Value    float64
-	Time     time.Time
-	Failure  string
+	// Value is the best estimate of the present. Time and Width describe its bucket.
+	Value   float64
+	Time    time.Time
+	Width   time.Duration
+	Failure string
 
-	// SummedPods is the number of pods in a Resource metric's value, and
+	// Newer is set where a later bucket reads lower, but may be partial.
+	Newer Bucket
+	// Peak is set where Value may still rise. It is the highest value since
+	// Settled, and replicas are removed only as far as it allows.
+	Peak    float64
+	Settled time.Time
+	// Doubt says why the sample may remove no replica at all, after the metric's name.
+	Doubt string
+
+	// SummedPods is the number of pods behind the value, where its source tells, and
 	// UnsampledPods that of the ready ones which are missing from it.
 	SummedPods, UnsampledPods int32
 	// Advice is a recommender's reply.
 	Advice Advice
 }
+
+// Bucket is a value, and when its bucket began.
+type Bucket struct {
+	Value float64
+	Time  time.Time
+}
+
+// Checked turns a value that cannot be a load into a failure.
+func (s Sample) Checked(source Source) Sample {
+	switch {
+	case math.IsNaN(s.Value) || math.IsInf(s.Value, 0):
+		return Sample{Failure: "its value is not a finite number"}
+	case s.Value < 0 && source != Recommender: // whose value is only shown
+		return Sample{Failure: NegativeValue}
+	}
+	return s
+}
+
+// NegativeValue is the failure of a metric below zero. It leaves out the value, so that statuses stay still.
+const NegativeValue = "its value is negative, which says nothing of the load; if that means none, wrap the query in clamp_min(…, 0)"
+
+func (s Sample) peak() float64 { return max(s.Value, s.Peak) }
 
 func (s Sample) fresh() bool   { return s.HasValue && s.Failure == "" }
 func (s Sample) awaited() bool { return !s.HasValue && s.Failure == "" }
@@ -89,7 +125,7 @@ type History struct {
 	// ScaledToZero tells Tidemark's own zero from a person's.
 	ScaledToZero bool
 
-	ready readyPeaks
+	ready readyLog
 }
 
 // Scaled returns the history after a recommendation was applied.

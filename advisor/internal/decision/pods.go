@@ -36,21 +36,14 @@ func CountPods(states []PodState, readinessDelay time.Duration, now time.Time) P
 			continue
 		}
 		pods.Ready++
-		pods.ReadySince = append(pods.ReadySince, pod.ReadyChanged)
 		if starting {
+			pods.Starting++
 			pods.Changes = Earlier(pods.Changes, graceEnds)
+		} else {
+			pods.ReadySince = append(pods.ReadySince, pod.ReadyChanged)
 		}
 	}
 	return pods
 }
 
-// readyAt is the number of today's ready pods that already were at a past moment.
-func (p Pods) readyAt(moment time.Time) int32 {
-	ready := p.Ready
-	for _, since := range p.ReadySince {
-		if since.After(moment) {
-			ready--
-		}
-	}
-	return ready
-}
+func (p Pods) serving() int32 { return p.Ready - p.Starting }

@@ -69,7 +69,7 @@ func (d *decider) predicting() bool { return d.Prediction != nil && d.Prediction
 // forecast may be a minute from seeing. Until it has, it removes no replicas:
 // what a value needs has no headroom in it.
 func (d *decider) fromOutlook(sample Sample) Proposal {
-	proposal := Proposal{Reason: Forecast, Position: Within, Usage: sample.Value / float64(d.Ready), HasUsage: true}
+	proposal := Proposal{Reason: Forecast, Position: Within, Usage: d.perPod(sample.Value), HasUsage: true}
 	proposal.Replicas = d.roundUp(max(1, d.seen.Outlook.Replicas, d.neededFor(sample.Value)))
 	switch {
 	case proposal.Replicas > d.Current:
@@ -80,8 +80,19 @@ func (d *decider) fromOutlook(sample Sample) Proposal {
 		proposal.Replicas, proposal.Position = d.Current, Unknown
 	case proposal.Replicas < d.Current:
 		proposal.Position = Below
+		if proposal.Replicas = min(d.roundUp(d.atPeak(proposal.Replicas, sample)), d.Current); proposal.Replicas == d.Current {
+			proposal.Reason = ValueUnsettled
+		}
 	}
 	return proposal
+}
+
+// atPeak is what a forecast would be, had it not learned a fall that may yet prove to be late data.
+func (d *decider) atPeak(replicas int32, sample Sample) int32 {
+	if sample.Peak <= sample.Value {
+		return replicas
+	}
+	return max(quotient{sample.Peak, replicas, 1, sample.Value}.floor(), d.neededFor(sample.Peak))
 }
 
 func (d *decider) outlookIsLate() bool {

@@ -32,7 +32,7 @@ func TestForecastProposes(t *testing.T) {
 		{"what the newest value needs", of(fresh(1201)), predicting(8), "Forecast 13"},
 		{"no more for a value exactly at capacity", of(fresh(2.7)), predicting(9, func(s *scene) { s.Predictive.Capacity = 0.3 }), "Forecast 9"},
 		{"a multiple of the modulo", of(fresh(700)), predicting(11, func(s *scene) { s.Modulo = 4 }), "Forecast 12"},
-		{"for a negative value", of(fresh(-5)), predicting(9), "Forecast 9"},
+		{"but not for a negative value", of(fresh(-5)), predicting(9), "MetricFailed 10"},
 		{"for an enormous value", of(fresh(math.MaxFloat64)), predicting(9), "Forecast 2147483647, ScaleUpLimit 15"},
 		{"more despite a zero", of(fresh(0)), predicting(12), "Forecast 12"},
 		{"fewer on a zero that can be true", of(fresh(0)), predicting(8, func(s *scene) { s.TolerateZero = true }), "Forecast 8"},

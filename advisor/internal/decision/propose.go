@@ -2,7 +2,6 @@ package decision
 
 import (
 	"fmt"
-	"math"
 	"slices"
 )
 
@@ -12,17 +11,11 @@ import (
 func (d *decider) propose() {
 	d.Proposed = d.Current
 	d.Proposals = make([]Proposal, len(d.policy.Metrics))
-	d.rejectNonFiniteValues()
+	d.checkSamples()
 	d.Awaiting = slices.ContainsFunc(d.seen.Samples, Sample.awaited)
 
 	if reason, message := d.whyMetricsAreUnusable(); reason != "" {
-		for i := range d.Proposals {
-			d.Proposals[i] = Proposal{Replicas: d.Current, Reason: reason}
-		}
-		step := d.step(reason, d.Current, message)
-		d.Unusable = &step
-		// Nobody asks a recommender whose advice could not be used.
-		d.Awaiting = d.Awaiting && d.policy.Metrics[0].Source != Recommender
+		d.refuseMetrics(reason, message)
 		return
 	}
 	if d.Current == 0 { // Tidemark's own zero, which only wake can end
@@ -43,15 +36,30 @@ func (d *decider) propose() {
 			winner = i
 		}
 	}
+	// Pods that all fail their probes may be doing so for overload, so metrics can still add.
+	if d.Ready <= 0 && d.Proposals[winner].Replicas <= d.Current {
+		d.refuseMetrics(TooFewReadyPods, fmt.Sprintf("none of the target's %d pods is ready, so metrics can only add replicas, and none asks for more", d.seen.Pods.Counted))
+		return
+	}
 	d.Proposed = d.Proposals[winner].Replicas
 	d.step(d.Proposals[winner].Reason, d.Proposed, d.describeProposal(winner))
 }
 
-func (d *decider) rejectNonFiniteValues() {
+func (d *decider) refuseMetrics(reason Reason, message string) {
+	for i := range d.Proposals {
+		d.Proposals[i] = Proposal{Replicas: d.Current, Reason: reason}
+	}
+	step := d.step(reason, d.Current, message)
+	d.Unusable, d.Above, d.Below = &step, false, false
+	// Nobody asks a recommender whose advice could not be used.
+	d.Awaiting = d.Awaiting && d.policy.Metrics[0].Source != Recommender
+}
+
+func (d *decider) checkSamples() {
 	for i, sample := range d.seen.Samples {
-		if math.IsNaN(sample.Value) || math.IsInf(sample.Value, 0) {
+		if checked := sample.Checked(d.policy.Metrics[i].Source); checked.Failure != sample.Failure {
 			d.seen.Samples = slices.Clone(d.seen.Samples) // they are the caller's
-			d.seen.Samples[i] = Sample{Failure: "its value is not a finite number"}
+			d.seen.Samples[i] = checked
 		}
 	}
 }
@@ -65,8 +73,9 @@ func (d *decider) whyMetricsAreUnusable() (Reason, string) {
 		return ScalingDisabled, "the target was set to 0 replicas, which switches autoscaling off; scale it to 1 or more to resume"
 	case len(d.policy.Metrics) == 0:
 		return NoMetrics, "the spec has neither metrics nor a recommender, so only minReplicas and maxReplicas apply"
-	case d.Ready <= 0:
-		return TooFewReadyPods, fmt.Sprintf("none of the target's %d pods is ready, so metrics are not used", pods.Counted)
+	case d.Ready <= 0 && d.policy.MinAvailablePercent > 0:
+		return TooFewReadyPods, fmt.Sprintf("none of the target's %d pods is ready, and minAvailableReplicaPercentage is %d, so metrics are not used",
+			pods.Counted, d.policy.MinAvailablePercent)
 	case 100*int64(d.Ready) < int64(d.policy.MinAvailablePercent)*int64(pods.Counted):
 		return TooFewReadyPods, fmt.Sprintf("%d of %d pods are ready, under the minAvailableReplicaPercentage of %d, so metrics are not used",
 			d.Ready, pods.Counted, d.policy.MinAvailablePercent)
@@ -76,7 +85,7 @@ func (d *decider) whyMetricsAreUnusable() (Reason, string) {
 
 // reliable reports whether the proposal rests on data that may remove replicas.
 func (p Proposal) reliable() bool {
-	return p.Position != Unknown && p.Reason != MetricFailed && p.Reason != SampleBeforeScale
+	return p.Position != Unknown && p.Reason != MetricFailed && p.Reason != SampleBeforeScale && p.Reason != ValueUnsettled
 }
 
 func (d *decider) proposalOf(metric Metric, sample Sample) Proposal {
@@ -99,48 +108,17 @@ func (d *decider) proposalOf(metric Metric, sample Sample) Proposal {
 	perReplica := !d.policy.Average || metric.Source == Recommender
 	if perReplica && proposal.Position != Unknown && sample.Time.Before(d.history.LastScale) {
 		proposal.Replicas, proposal.Reason = d.Current, SampleBeforeScale
-	}
-	if sample.Failure != "" && proposal.Replicas <= d.Current {
-		proposal.Replicas, proposal.Reason = d.Current, MetricFailed
-	}
-	return proposal
-}
-
-func (d *decider) fromWatermarks(metric Metric, sample Sample) Proposal {
-	// How many pods carried the load when it was sampled is known only within a
-	// range. Growth goes by the fewest and shrinking by the most, or a rollout
-	// would pass for a change in load.
-	fewestPods, mostPods, per := d.Ready, d.Ready, int32(1)
-	if metric.Source == Resource {
-		fewestPods, mostPods = sample.SummedPods, sample.SummedPods
-	}
-	switch {
-	case d.policy.Average:
-		per = max(mostPods, 1)
-	case metric.Source == Resource:
-		fewestPods = min(fewestPods, d.seen.Pods.readyAt(sample.Time))
-	default:
-		fewestPods, mostPods = min(fewestPods, d.seen.Pods.readyAt(sample.Time)), d.history.ready.since(sample.Time)
-	}
-	replicasAt := func(pods int32, watermark float64) quotient { return quotient{sample.Value, pods, per, watermark} }
-
-	proposal := Proposal{Replicas: d.Current, Usage: sample.Value / float64(per), HasUsage: true}
-	switch {
-	case sample.Value == 0 && metric.Source == External && !d.policy.TolerateZero:
-		proposal.Reason = ZeroDistrusted
-	case compareUsage(sample.Value, per, metric.High, d.policy.Tolerance) > 0:
-		proposal.Position, proposal.Reason = Above, AboveHighWatermark
-		proposal.Replicas = max(d.Current, d.roundUp(replicasAt(fewestPods, metric.High).ceil()))
-	case compareUsage(sample.Value, per, metric.Low, -d.policy.Tolerance) < 0:
-		proposal.Position, proposal.Reason = Below, BelowLowWatermark
-		needed := add(replicasAt(mostPods, metric.Low).floor(), sample.UnsampledPods) // missing is not zero
-		proposal.Replicas = min(d.Current, d.roundUp(max(1, needed)))
-	default:
-		proposal.Position, proposal.Reason = Within, WithinWatermarks
-		if d.policy.Converge != NoConvergence {
-			fewest := add(replicasAt(mostPods, metric.High).ceil(), sample.UnsampledPods)
-			d.converge(&proposal, fewest, replicasAt(fewestPods, metric.Low).floor())
+		if newer := sample.Newer; !newer.Time.Before(d.history.LastScale) {
+			if hint := d.fromWatermarks(metric, Sample{Value: newer.Value, Time: newer.Time, Width: sample.Width}); hint.Position == Above {
+				proposal = hint
+			}
 		}
+	}
+	switch {
+	case sample.Failure != "" && proposal.Replicas <= d.Current:
+		proposal.Replicas, proposal.Reason = d.Current, MetricFailed
+	case sample.Doubt != "" && proposal.Replicas < d.Current:
+		proposal.Replicas, proposal.Reason = d.Current, ValueUnsettled
 	}
 	return proposal
 }

@@ -35,7 +35,7 @@ func (d *Decision) UpHeldBy(policy *Policy) string {
 	switch {
 	case d.Recommended > d.Current:
 		return ""
-	case d.Unusable != nil:
+	case d.Unusable != nil && (d.Unusable.Reason != TooFewReadyPods || policy.MinAvailablePercent > 0):
 		return d.Unusable.Message
 	case policy.Up.LimitPercent == 0 && d.Current > 0: // waking heeds no limit
 		return describeLimit("scaleUpLimitFactor", policy.Up)
@@ -66,6 +66,8 @@ func (d *Decision) DownHeldBy(policy *Policy, history History) string {
 			return name + " has no value yet"
 		case SampleBeforeScale:
 			return name + " has no value from after the last scale"
+		case ValueUnsettled:
+			return name + " may still rise"
 		case ZeroDistrusted:
 			if !d.ZeroIsNext(policy, history) {
 				return name + " says exactly 0, which is taken for a fault"

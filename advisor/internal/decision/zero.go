@@ -1,6 +1,7 @@
 package decision
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -22,6 +23,7 @@ func (d *decider) scaleToZero() {
 	if d.policy.ZeroAfter == 0 || d.history.IdleSince.IsZero() {
 		return
 	}
+	unsettled := slices.IndexFunc(d.seen.Samples, func(s Sample) bool { return s.Peak > 0 || s.Doubt != "" })
 	switch due := d.history.IdleSince.Add(d.policy.ZeroAfter); {
 	case d.minSchedule != "":
 		d.note(Schedule, "every metric is 0, but "+d.describeMin())
@@ -29,6 +31,9 @@ func (d *decider) scaleToZero() {
 		d.note(ScaleDownLimit, "every metric is 0, but "+describeLimit("scaleDownLimitFactor", d.policy.Down))
 	case !d.reached(due):
 		d.note(ScaleToZero, "every metric is 0; if that lasts, the target goes to zero at "+clock(due))
+	case unsettled >= 0:
+		d.note(ValueUnsettled, "every metric is 0, but "+d.policy.Metrics[unsettled].Name+" "+
+			cmp.Or(d.seen.Samples[unsettled].Doubt, "may still rise, so the target waits until its fall has settled"))
 	default:
 		d.step(ScaleToZero, 0, fmt.Sprintf("every metric has been 0 for %s", d.policy.ZeroAfter))
 	}

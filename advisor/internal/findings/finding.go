@@ -21,6 +21,7 @@ type Code string
 // The codes, which docs/findings.md describes.
 const (
 	BandTooNarrow           Code = "BandTooNarrow"
+	ClockSkew               Code = "ClockSkew"
 	CountWithoutRollup      Code = "CountWithoutRollup"
 	InvalidMetric           Code = "InvalidMetric"
 	InvalidPolicy           Code = "InvalidPolicy"

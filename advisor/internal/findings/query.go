@@ -34,9 +34,9 @@ func DatadogMetric(query querycheck.Query) []Finding {
 			found.add(NeedsServerFlag.Warningf("spec.query expands the environment variable %s; set it in Tidemark's pod, and start Tidemark with --allow-env=%[1]s", name))
 		}
 	}
-	// The newest bucket is never used, and a point's age counts from its bucket's start.
+	// A point's age counts from the start of the newest closed bucket.
 	if query.MaxAge < 2*query.Rollup {
-		found.add(MaxAgeTooShort.Warningf("spec.maxAge allows points of %s, but with a rollup of %s the newest complete one gets %s old, so the metric goes stale; set it to %s",
+		found.add(MaxAgeTooShort.Warningf("spec.maxAge allows points of %s, but with a rollup of %s the newest complete one gets %s old, so that age cannot be kept; set it to %s, or leave it out",
 			seconds(query.MaxAge), seconds(query.Rollup), seconds(2*query.Rollup), seconds(3*query.Rollup)))
 	}
 	return found

@@ -16,6 +16,8 @@ const (
 	cautiousMaxAge = 5 * time.Minute
 	// Every Datadog metric lags this much, and both autoscalers' defaults cope.
 	usualLag = time.Minute
+	// A node whose clock is off by this much has no working time service.
+	notableSkew = 10 * time.Second
 )
 
 // Source is what is known of the Datadog query behind an External metric. The
@@ -27,6 +29,8 @@ type Source struct {
 	// Live is true in a cluster, where a metric with a value has a Bucket and an Age.
 	Live        bool
 	Bucket, Age time.Duration
+	// Skew is how far Datadog's clock is ahead of Tidemark's.
+	Skew time.Duration
 }
 
 // lag is how long a scale takes to show in the metric, and how that is known.
@@ -80,6 +84,14 @@ func (l *list) source(index int, name string, s Source) {
 		return
 	}
 	field := fmt.Sprintf("spec.metrics[%d]", index)
+	if s.Skew.Abs() >= notableSkew && !l.has(ClockSkew) {
+		side := "ahead of"
+		if s.Skew < 0 {
+			side = "behind"
+		}
+		l.add(ClockSkew.Warningf("%s is timed by Datadog's clock, which is %s %s Tidemark's; that is allowed for, but check the time service of Tidemark's node",
+			field, seconds(s.Skew.Abs()), side))
+	}
 	switch {
 	case s.Problem != "":
 		l.add(InvalidMetric.Errorf("%s cannot be served: %s", field, s.Problem))

@@ -84,7 +84,7 @@ func TestMeetsARegularBurstWithoutHoldingItsReplicas(t *testing.T) {
 }
 
 func TestFlatDemandSettlesNearItsNeed(t *testing.T) {
-	for demand, want := range map[float64]int32{0: 1, -50: 1, 1: 1, 1250: 13} {
+	for demand, want := range map[float64]int32{0: 1, 1: 1, 1250: 13} {
 		for _, outlook := range outlooks(usual, flat(demand).over(3))[day:] {
 			if outlook.Replicas != want || outlook.State != forecast.Ready {
 				t.Fatalf("%v: got %+v, want %d replicas", demand, outlook, want)

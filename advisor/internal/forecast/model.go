@@ -84,8 +84,8 @@ func (m *Model) Outlook() Outlook { return m.outlook }
 // Observe learns one minute. Minutes come in rising order, with gaps left out;
 // any other is ignored, as is a value that cannot be demand. A negative one counts as 0.
 func (m *Model) Observe(minute time.Time, demand float64) {
-	load, now := max(demand/m.goal.Capacity, 0), minute.Truncate(time.Minute).Unix()/60
-	isDemand := load <= mostReplicas && !math.IsInf(demand, 0) && (demand != 0 || !m.goal.DistrustZero)
+	load, now := demand/m.goal.Capacity, minute.Truncate(time.Minute).Unix()/60
+	isDemand := load >= 0 && load <= mostReplicas && !math.IsInf(demand, 0) && (demand != 0 || !m.goal.DistrustZero)
 	if !isDemand || (m.observed > 0 && now <= m.newest) {
 		return
 	}

@@ -116,12 +116,12 @@ func TestEachMistakeIsOneFinding(t *testing.T) {
 		hpa("behaviour: {}"):                       "Error UnknownField: …write behavior",
 		with(hpa(""), "apiVersion: apps/v1, ", ""): "Error TargetWithoutAPIVersion",
 
-		ddm(`query: "avg:a{b:c} by {host}"`):         "Warning SeveralSeries: …add host:VALUE",
-		ddm(`query: "avg:a{b:c}.rollup(avg, 300)"`):  "Warning MaxAgeTooShort: …set it to 900s",
-		ddm(`query: "avg:a{b:%%env_DD_API_KEY%%}"`):  "Error InvalidSpec: …holds a Datadog key",
-		ddm(`query: "avg:a{b:%%tag_region%%}"`):      "Error InvalidSpec: …not a known variable",
-		ddm(`query: "avg:a{*}", maxAge: 10 minutes`): "Error InvalidSpec: spec.maxAge",
-		ddm(`query: "avg:a{*}", maxAge: 600`):        "Error RefusedByAPIServer: …with its unit",
+		ddm(`query: "avg:a{b:c} by {host}"`):                    "Warning SeveralSeries: …add host:VALUE",
+		ddm(`query: "avg:a{b:c}.rollup(avg, 300)", maxAge: 5m`): "Warning MaxAgeTooShort: …set it to 900s",
+		ddm(`query: "avg:a{b:%%env_DD_API_KEY%%}"`):             "Error InvalidSpec: …holds a Datadog key",
+		ddm(`query: "avg:a{b:%%tag_region%%}"`):                 "Error InvalidSpec: …not a known variable",
+		ddm(`query: "avg:a{*}", maxAge: 10 minutes`):            "Error InvalidSpec: spec.maxAge",
+		ddm(`query: "avg:a{*}", maxAge: 600`):                   "Error RefusedByAPIServer: …with its unit",
 
 		wpa(band) + policy(predictive): "Error PredictiveUnsupported: …algorithm: average",
 		wpaOn("name: cpu, lowWatermark: 1, highWatermark: 2") + policy("scaleToZero: {after: 5m}"): "Error ScaleToZeroUnsupported",

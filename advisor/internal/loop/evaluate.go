@@ -99,10 +99,11 @@ func (l *Loop) readProtection(e *evaluation, query string, pods []*workload.Pod)
 	missing := 0
 	e.loads = workload.Loads(pods, func(pod string) (float64, bool) {
 		sample, known := reading.Samples[pod]
-		if !known {
+		if !known || sample.Doubt != 0 && sample.Peak().Value == 0 || sample.Value < 0 {
 			missing++
+			return 0, false
 		}
-		return sample.Value, known
+		return sample.Peak().Value, true
 	})
 	busy, floor := e.target.Protect(e.loads)
 	message := fmt.Sprintf("%d of %d pods are busy", busy, len(e.loads))
@@ -110,7 +111,7 @@ func (l *Loop) readProtection(e *evaluation, query string, pods []*workload.Pod)
 	case reading.Failure != nil:
 		message = "every pod counts as busy while the scaleInProtection query fails: " + reading.Failure.Error()
 	case missing > 0:
-		message += fmt.Sprintf(", counting %d that the scaleInProtection query gives no value for", missing)
+		message += fmt.Sprintf(", counting %d that the scaleInProtection query gives no settled value for", missing)
 	}
 	if floor > busy {
 		message += ", and a StatefulSet removes its highest ordinals first"

@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -100,7 +101,8 @@ func (l *Loop) findingsSource(metric provider.Metric, now time.Time) (source fin
 	case failure != nil && failure.Reason == provider.ReasonInvalidMetric:
 		source.Problem = failure.Message
 	case sample != nil && failure == nil: // in an outage, age says nothing of the metric
-		source.Bucket, source.Age = sample.BucketWidth, now.Sub(sample.Timestamp)
+		source.Bucket, source.Skew = sample.BucketWidth, sample.Skew
+		source.Age = now.Sub(cmp.Or(sample.Newer.Timestamp, sample.Timestamp))
 	}
 	return source
 }

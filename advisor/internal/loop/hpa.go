@@ -97,8 +97,11 @@ func (l *Loop) hpaReadings(autoscaler *cluster.HPA) []*hpa.Reading {
 		if failure := read.Failure; failure != nil {
 			reading.Failure, reading.FailureReason = failure.Message, string(failure.Reason)
 		}
-		if sample := read.Sample; sample != nil {
-			reading.HasValue, reading.Value, reading.Time = true, sample.Value, sample.Timestamp
+		if read.Sample != nil {
+			served, failure := servedValue(metric.Name, *read.Sample, l.readersOf(metric))
+			if reading.HasValue, reading.Value, reading.Time = failure == nil, served.Value, served.Timestamp; failure != nil {
+				reading.Failure, reading.FailureReason = failure.Message, string(failure.Reason)
+			}
 		}
 		readings[i] = reading
 	}

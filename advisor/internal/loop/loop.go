@@ -44,6 +44,7 @@ const (
 // Provider supplies External metrics from memory.
 type Provider interface {
 	Track(provider.Consumer, provider.Needs)
+	Serve(context.Context, provider.Metric, provider.Choice) (provider.Sample, error)
 	Read(provider.Metric) provider.Reading
 	ReadGrouped(provider.GroupedQuery) provider.GroupedReading
 	OnChange(func(provider.Consumer))

@@ -24,7 +24,8 @@ func (l *Loop) followForecast(wpa *cluster.WPA) {
 	}
 }
 
-// readDemand returns no sample for a last good value, which says nothing of the present.
+// readDemand returns no sample for a last good value, which says nothing of the
+// present, nor for the partial buckets of a metric that has just resumed.
 func (l *Loop) readDemand(metric provider.Metric) (query string, sample *predict.Sample) {
 	if l.isDelegated(metric) {
 		key := delegatedKeyOf(metric)
@@ -35,7 +36,7 @@ func (l *Loop) readDemand(metric provider.Metric) (query string, sample *predict
 		return key.Name + " " + key.Selector, sample
 	}
 	reading := l.config.Provider.Read(metric)
-	if point := reading.Sample; point != nil && reading.Failure == nil {
+	if point := reading.Sample; point != nil && reading.Failure == nil && point.Doubt != provider.Unsettled {
 		sample = &predict.Sample{Value: point.Value, Start: point.Timestamp, Width: point.BucketWidth}
 	}
 	return reading.Query, sample

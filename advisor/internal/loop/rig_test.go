@@ -59,6 +59,14 @@ func (r *rig) ReadGrouped(provider.GroupedQuery) provider.GroupedReading {
 	return provider.GroupedReading{}
 }
 
+func (r *rig) Serve(_ context.Context, _ provider.Metric, choose provider.Choice) (provider.Sample, error) {
+	served, failure := choose(*r.reading.Sample)
+	if failure != nil {
+		return provider.Sample{}, failure
+	}
+	return provider.Sample{Value: served.Value, Timestamp: served.Timestamp}, nil
+}
+
 func (r *rig) Recommend(context.Context, recommender.Request) (recommender.Reply, error) {
 	return r.reply, nil
 }

@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -34,6 +35,9 @@ func (l *Loop) readSamples(e *evaluation, pods []*workload.Pod) {
 		case decision.External:
 			e.Samples[i], e.Origins[i] = l.externalSample(e, externalMetric(e.wpa.Namespace, e.Spec.Metrics[i].External))
 		}
+		if e.Samples[i] = e.Samples[i].Checked(metric.Source); e.Samples[i].Failure == decision.NegativeValue {
+			e.Origins[i].FailureReason = string(provider.ReasonNegative)
+		}
 	}
 }
 
@@ -46,8 +50,10 @@ func (l *Loop) externalSample(e *evaluation, metric provider.Metric) (sample dec
 	if failure := reading.Failure; failure != nil {
 		sample.Failure, origin.FailureReason = failure.Message, string(failure.Reason)
 	}
-	if point := reading.Sample; point != nil {
-		sample.HasValue, sample.Value, sample.Time = true, point.Value, point.Timestamp
+	if point := cmp.Or(reading.Sample, reading.Outdated); point != nil {
+		sample.HasValue, sample.Value, sample.Time, sample.Width = true, point.Value, point.Timestamp, point.BucketWidth
+		sample.Newer = decision.Bucket{Value: point.Newer.Value, Time: point.Newer.Timestamp}
+		sample.Peak, sample.Settled, sample.Doubt = point.Higher.Value, point.Settled, point.Doubt.String()
 		e.expires = decision.Earlier(e.expires, point.Expires)
 	}
 	return sample, origin

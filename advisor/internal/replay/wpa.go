@@ -1,7 +1,6 @@
 package replay
 
 import (
-	"slices"
 	"time"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/decision"
@@ -51,20 +50,20 @@ type wpaController struct {
 	model   *forecast.Model
 	outlook *forecast.Outlook
 
-	// Buffers, as a search makes millions of decisions.
-	samples    [1]decision.Sample
-	readySince []time.Time
+	// samples is a buffer, as a search makes millions of decisions.
+	samples [1]decision.Sample
 }
 
 func (c *wpaController) decide() Minute {
 	now, current := c.now(), c.current()
 	c.updateOutlook()
+	c.readSample()
+	starting := c.passingForReady()
 	seen := decision.Observation{
 		Replicas: current, StatusReplicas: current,
-		Pods:    decision.Pods{Counted: current, Ready: c.ready() + c.passingForReady()},
+		Pods:    decision.Pods{Counted: current, Ready: c.ready() + starting, Starting: starting},
 		Samples: c.samples[:], Outlook: c.outlook, Terse: true,
 	}
-	c.readSample(&seen)
 
 	var decided decision.Decision
 	decided, c.history = decision.Decide(c.Policy, seen, c.history, now)
@@ -91,7 +90,7 @@ func (c *wpaController) updateOutlook() {
 	}
 }
 
-func (c *wpaController) readSample(seen *decision.Observation) {
+func (c *wpaController) readSample() {
 	newest, known := c.read()
 	sample := decision.Sample{HasValue: true, Value: newest.demand, Time: c.demand.Time(newest.minute), SummedPods: newest.serving}
 	switch {
@@ -102,16 +101,7 @@ func (c *wpaController) readSample(seen *decision.Observation) {
 	case c.PerReplica():
 		sample.Value = newest.perReplica()
 	}
-	seen.Samples[0] = sample
-	if known && !c.Policy.Average {
-		// All that a decision asks of these times is whether they follow the sample.
-		since := int(seen.Pods.Ready - c.keptSince(newest.minute-c.startup))
-		c.readySince = slices.Grow(c.readySince[:0], since)[:since]
-		for i := range c.readySince {
-			c.readySince[i] = c.now()
-		}
-		seen.Pods.ReadySince = c.readySince
-	}
+	c.samples[0] = sample
 }
 
 // passingForReady counts the starting pods that are younger than the readiness

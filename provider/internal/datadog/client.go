@@ -14,6 +14,7 @@ import (
 	ddapi "github.com/DataDog/datadog-api-client-go/v2/api/datadog"
 	"golang.org/x/net/http/httpproxy"
 	"k8s.io/klog/v2"
+	"k8s.io/utils/clock"
 )
 
 const (
@@ -43,6 +44,8 @@ type Config struct {
 	Connections int
 	// Transport, if set, replaces the network, and so Proxy and Connections.
 	Transport http.RoundTripper
+	// Clock is the one that requests and points are timed by. The default is the real one.
+	Clock clock.PassiveClock
 }
 
 // Request asks for several queries over one span of time.
@@ -56,6 +59,7 @@ type Request struct {
 type Client struct {
 	config Config
 	api    *ddapi.APIClient
+	skew   skew
 }
 
 // NewClient makes no request.
@@ -74,6 +78,7 @@ func NewClient(config Config) *Client {
 		// Go would send the key headers on to any host.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
+	config.Clock = cmp.Or[clock.PassiveClock](config.Clock, clock.RealClock{})
 	return &Client{config: config, api: ddapi.NewAPIClient(settings)}
 }
 
@@ -84,6 +89,8 @@ func (c *Client) Query(ctx context.Context, request Request) Reply {
 	defer cancel()
 
 	var reply Reply
+	sent, ahead := c.config.Clock.Now(), c.Skew()
+	request.From, request.To = request.From.Add(ahead), request.To.Add(ahead)
 	//nolint:bodyclose // get has read and closed it.
 	response, body, err := c.get(ctx, request, apiKey, appKey)
 	switch {
@@ -93,6 +100,9 @@ func (c *Client) Query(ctx context.Context, request Request) Reply {
 		reply.Fault = classifyError(err, c.config.Timeout)
 	default:
 		reply.Answers, reply.Fault = match(body, len(request.Queries))
+		if !reply.Fault.Failed() { // an error page may be a proxy's, with the proxy's date
+			toLocalTime(reply.Answers, c.skew.observe(ctx, response.Header, sent, c.config.Clock.Now()))
+		}
 	}
 	if response != nil {
 		reply.StatusCode, reply.RateLimit = response.StatusCode, parseRateLimit(response.Header)

@@ -74,7 +74,7 @@ func TestUnparsedSeriesSpoilsOnlyItsOwnQuery(t *testing.T) {
 	for _, spoiled := range []string{`"pointlist":[[1000,"NaN"]]`, `"tag_set":7,"pointlist":[[1000,9]]`} {
 		reply := replyTo(t, 200, `{"status":"ok","series":[{"query_index":1,`+spoiled+`},
 			{"query_index":0,"pointlist":[[3000.0,3],[2000,null],[null,5],[4000],[1000,0]]}]}`)
-		want := []Answer{{Series: []Series{{Points: []Point{{time.Unix(1, 0), 0}, {time.Unix(3, 0), 3}}}}}, {Unreadable: true}}
+		want := []Answer{{Series: []Series{{Points: []Point{{Start: time.Unix(1, 0), Value: 0}, {Start: time.Unix(3, 0), Value: 3}}}}}, {Unreadable: true}}
 		if diff := cmp.Diff(want, reply.Answers); diff != "" {
 			t.Errorf("with %s (-want +got):\n%s", spoiled, diff)
 		}

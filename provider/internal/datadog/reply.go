@@ -26,6 +26,8 @@ type Answer struct {
 	Series []Series
 	// Unreadable is set when one of its series could not be parsed.
 	Unreadable bool
+	// Skew is how far Datadog's clock is ahead. The points' times are by this machine's.
+	Skew time.Duration
 }
 
 // UnreadableFault is that of an Answer that is Unreadable.
@@ -40,7 +42,4 @@ type Series struct {
 }
 
 // Point is one bucket.
-type Point struct {
-	Start time.Time
-	Value float64
-}
+type Point = store.Report

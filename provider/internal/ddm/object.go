@@ -28,7 +28,8 @@ type Object struct {
 
 // Spec is a checked spec.
 type Spec struct {
-	Query query.Query
+	Query   query.Query
+	Buckets query.Buckets
 	// MaxAge and TimeWindow are 0 when left to the defaults.
 	MaxAge, TimeWindow time.Duration
 	AlwaysActive       bool
@@ -70,6 +71,7 @@ func (s *Spec) decode(raw *unstructured.Unstructured, variables query.Variables)
 	if s.Query, err = variables.Compile(written); err != nil {
 		return fmt.Errorf("spec.query cannot be used: %w", err)
 	}
+	s.Buckets = query.BucketsOf(s.Query.Sent)
 	if s.MaxAge, err = duration(raw, "maxAge"); err != nil {
 		return err
 	}

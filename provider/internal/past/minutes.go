@@ -7,12 +7,14 @@ import (
 
 	"github.com/tidemark-autoscaler/tidemark/internal/trace"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadog"
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/query"
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/settle"
 )
 
 const (
-	// settling is how long a bucket may go on filling. The slowest metrics reach
+	// longestDelay is how long a bucket may go on filling. The slowest metrics reach
 	// Datadog 25 minutes late.
-	settling = time.Hour
+	longestDelay = time.Hour
 	// A rhythm is believed from so many points, and up to this step. Anything
 	// rarer is taken for a metric that is mostly absent.
 	rhythmPoints  = 4
@@ -20,15 +22,15 @@ const (
 )
 
 // fill sets the minutes of a page from a reply's points, and returns how long
-// each point stood for. rollup is the query's, or 0.
-func fill(page trace.Series, points []datadog.Point, rollup time.Duration, now time.Time) (step time.Duration) {
+// each point stood for. It leaves out those that may still rise.
+func fill(page trace.Series, points []datadog.Point, q *Query, now time.Time) (step time.Duration) {
 	points = slices.DeleteFunc(points, func(point datadog.Point) bool { return point.Start.After(now) })
-	step = max(rollup, rhythm(points))
+	step = max(q.Resolution.Coarsest, rhythm(points))
 	end := len(page.Values)
 	minuteOf := func(at time.Time) int { return int(at.Truncate(time.Minute).Sub(page.Start) / time.Minute) }
-	if last := len(points) - 1; last >= 0 && now.Sub(points[last].Start) < settling+step {
-		end = min(end, minuteOf(points[last].Start)) // the newest bucket spoils its whole minute
-		points = points[:last]
+	if newest := settle.NewestData(points, query.BucketsOf(q.Sent).Filled); now.Sub(newest) < longestDelay+step {
+		first := slices.IndexFunc(points, func(point datadog.Point) bool { return newest.Sub(point.Start) <= query.Settling })
+		end, points = min(end, minuteOf(points[first].Start)), points[:first] // such a bucket spoils its whole minute
 	}
 
 	counts := make([]float64, len(page.Values))

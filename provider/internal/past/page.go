@@ -92,6 +92,6 @@ func (p *page) accept(q *Query, answer datadog.Answer, now time.Time) {
 	case len(answer.Series) == 1:
 		start := q.Series.Start
 		minutes := trace.Series{Start: p.from, Values: q.Series.Values[p.from.Sub(start)/time.Minute : p.until.Sub(start)/time.Minute]}
-		q.Step = cmp.Or(fill(minutes, answer.Series[0].Points, q.Resolution.Coarsest, now), q.Step)
+		q.Step = cmp.Or(fill(minutes, answer.Series[0].Points, q, now), q.Step)
 	}
 }

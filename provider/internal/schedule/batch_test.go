@@ -27,7 +27,7 @@ func TestQueryGivesTheSameResultAloneOrInAnyBatch(t *testing.T) {
 		server := httptest.NewServer(fake)
 		apiKey, _ := datadog.FixedKey(fakedatadog.APIKey)
 		appKey, _ := datadog.FixedKey(fakedatadog.AppKey)
-		client := datadog.NewClient(datadog.Config{BaseURL: server.URL, APIKey: apiKey, AppKey: appKey, Timeout: time.Minute})
+		client := datadog.NewClient(datadog.Config{BaseURL: server.URL, APIKey: apiKey, AppKey: appKey, Timeout: time.Minute, Clock: clocktesting.NewFakePassiveClock(now)})
 
 		keys := make([]store.Key, 2+random.IntN(30))
 		for i := range keys {

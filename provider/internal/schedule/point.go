@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadog"
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/settle"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/store"
 )
 
@@ -21,6 +22,16 @@ func interpret(e *entry, answer datadog.Answer, r round, slowdown time.Duration)
 	if result := e.slot.Result(); result != nil {
 		before = *result
 	}
+	succeed := func(series datadog.Series, held *store.Point) (store.Point, bool) {
+		reply, found := replyOf(series, e, r)
+		if !found {
+			return store.Point{}, false
+		}
+		reply.WasAbsent = before.Fault.Kind == store.Absent
+		point := settle.Choose(reply, held)
+		point.Slowdown, point.Skew = slowdown, answer.Skew
+		return point, true
+	}
 	failed := func(fault store.Fault) store.Result { return store.Result{Fault: fault} }
 	empty := store.Fault{Kind: store.Empty, OnlyNulls: len(answer.Series) > 0}
 	switch {
@@ -31,13 +42,9 @@ func interpret(e *entry, answer datadog.Answer, r round, slowdown time.Duration)
 	case !e.key.Grouped && len(answer.Series) > 1:
 		return failed(store.Fault{Kind: store.SeveralSeries, Series: len(answer.Series)})
 	case !e.key.Grouped:
-		point, found := choose(answer.Series[0], e, r)
+		point, found := succeed(answer.Series[0], before.Point)
 		if !found {
 			return failed(empty)
-		}
-		point.Slowdown = slowdown
-		if before.Point != nil {
-			point = succeed(*before.Point, point)
 		}
 		return store.Result{Point: &point}
 	}
@@ -48,9 +55,12 @@ func interpret(e *entry, answer datadog.Answer, r round, slowdown time.Duration)
 		if _, repeated := groups[group]; repeated || !tagged || len(series.Tags) != 1 {
 			return failed(store.Fault{Kind: store.Unusable, Detail: "its series are not told apart by one tag"})
 		}
-		if point, found := choose(series, e, r); found && group != untagged {
-			point.Slowdown = slowdown
-			groups[group] = succeed(before.Groups[group], point)
+		var held *store.Point
+		if point, known := before.Groups[group]; known {
+			held = &point
+		}
+		if point, found := succeed(series, held); found && group != untagged {
+			groups[group] = point
 		}
 	}
 	if len(groups) == 0 {
@@ -59,38 +69,22 @@ func interpret(e *entry, answer datadog.Answer, r round, slowdown time.Duration)
 	return store.Result{Groups: groups}
 }
 
-// choose takes the second-newest point, or the only one. The newest bucket can
-// still be filling long after it has closed; only a later point shows that it
-// is complete.
+// choose reads a series with no regard to earlier replies.
 func choose(series datadog.Series, e *entry, r round) (store.Point, bool) {
-	points := series.Points
-	for len(points) > 0 && points[len(points)-1].Start.After(r.answered) {
-		points = points[:len(points)-1] // a point from the future would never expire
-	}
-	if len(points) == 0 {
+	reply, found := replyOf(series, e, r)
+	if !found {
 		return store.Point{}, false
 	}
-	chosen := points[max(len(points)-2, 0)]
-	return store.Point{
-		Value:     chosen.Value,
-		Start:     chosen.Start,
-		Width:     bucketWidth(points, e),
-		FirstSeen: r.asked,
-		LastSeen:  r.asked,
-	}, true
+	return settle.Choose(reply, nil), true
 }
 
-// succeed returns the point to hold after a refresh. Time never goes backwards,
-// even when a reply lacks the latest data.
-func succeed(held, chosen store.Point) store.Point {
-	switch held.Start.Compare(chosen.Start) {
-	case 0:
-		chosen.FirstSeen = held.FirstSeen
-	case 1:
-		held.LastSeen = chosen.LastSeen
-		return held
+// replyOf leaves out points from the future, which would never expire.
+func replyOf(series datadog.Series, e *entry, r round) (settle.Reply, bool) {
+	points := series.Points
+	for len(points) > 0 && points[len(points)-1].Start.After(r.answered) {
+		points = points[:len(points)-1]
 	}
-	return chosen
+	return settle.Reply{Key: e.key, Reports: points, Width: bucketWidth(points, e), Asked: r.asked}, len(points) > 0
 }
 
 // bucketWidth does not use the reply's "interval", which in a batch can be a

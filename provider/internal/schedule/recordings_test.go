@@ -26,13 +26,14 @@ type outcome struct {
 }
 
 // Each recorded reply goes through the real client, and then the choice of point.
+// Of five-minute buckets, the newest counts where it is the higher.
 func TestRecordedReplies(t *testing.T) {
 	const second = time.Second
 	outcomes := map[string]outcome{
 		"v1-single-day":                    {Value: 94.34899172465006, Second: 1623932100, Width: 300 * second, Limit: 1600, Remaining: 1597},
-		"v1-single-day-integer-timestamps": {Value: 92.05671568477855, Second: 1641429900, Width: 300 * second},
-		"v1-group-by-host":                 {Value: 10.5, Second: 1618221135, Limit: 1600, Remaining: 1596},
-		"v1-sparse-no-tag-set":             {Value: 1, Second: 1580746675, Limit: 600, Remaining: 592},
+		"v1-single-day-integer-timestamps": {Value: 92.57754687873684, Second: 1641429900, Width: 300 * second},
+		"v1-group-by-host":                 {Value: 10.5, Second: 1618221195, Limit: 1600, Remaining: 1596},
+		"v1-sparse-no-tag-set":             {Value: 1, Second: 1580746735, Limit: 600, Remaining: 592},
 		"v1-one-point":                     {Value: 1, Second: 1580746695, Limit: 600, Remaining: 595},
 		"v1-gauge-ten-minutes":             {Value: 5913.785714285715, Second: 1652973720, Width: 10 * second},
 		"v1-formula-null-points":           {Value: 1.9851116339365642, Second: 1667816300, Width: 10 * second},
@@ -90,7 +91,13 @@ func replay(t *testing.T, path string) (got outcome) {
 	if got.Fault = reply.Fault.Kind; reply.Fault.Failed() {
 		return got
 	}
-	result := interpret(newEntry(now, store.Key{Query: query, Window: window}, nil, nil), reply.Answers[0], round{asked: now, answered: now}, 0)
+	// A second reply shows that no bucket is still rising.
+	var result store.Result
+	e := newEntry(now, store.Key{Query: query, Window: window}, new(store.Store).Add(store.Key{}), nil)
+	for range 2 {
+		result = interpret(e, reply.Answers[0], round{asked: now, answered: now}, 0)
+		e.slot.Set(new(result))
+	}
 	if got.Fault = result.Fault.Kind; result.Point != nil {
 		got.Value, got.Second, got.Width = result.Point.Value, result.Point.Start.Unix(), result.Point.Width
 	}

@@ -88,12 +88,3 @@ func New() *Settings {
 
 // AddFlags adds the flags to a command's.
 func (s *Settings) AddFlags(flags *pflag.FlagSet) { flags.AddFlagSet(s.flags) }
-
-// WindowFor returns how far back to look for a DatadogMetric's maxAge and
-// timeWindow, either of which may be 0.
-func (s *Settings) WindowFor(maxAge, timeWindow time.Duration) time.Duration {
-	if timeWindow == 0 {
-		timeWindow = maxAge
-	}
-	return min(max(timeWindow, s.MaxAge, s.Window), s.MaxWindow).Round(time.Second)
-}

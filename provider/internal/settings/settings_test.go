@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/spf13/pflag"
+
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/query"
 )
 
 type env = map[string]string
@@ -48,10 +50,10 @@ func TestClusterAgentVariables(t *testing.T) {
 		"chunk size is clamped":          s.BatchSize == 35,
 		"no grace":                       s.GracePeriod == 0,
 		"an empty variable is not set":   s.Parallel == 10,
-		"short windows are raised":       s.WindowFor(time.Minute, 0) == 10*time.Minute,
-		"maxAge widens the window":       s.WindowFor(13*time.Minute, 0) == 13*time.Minute,
-		"timeWindow comes before maxAge": s.WindowFor(30*time.Minute, 20*time.Minute) == 20*time.Minute,
-		"long windows are capped":        s.WindowFor(0, 48*time.Hour) == time.Hour,
+		"short windows are raised":       s.WindowFor(query.Buckets{}, time.Minute, 0) == 10*time.Minute,
+		"maxAge widens the window":       s.WindowFor(query.Buckets{}, 13*time.Minute, 0) == 13*time.Minute,
+		"timeWindow comes before maxAge": s.WindowFor(query.Buckets{}, 30*time.Minute, 20*time.Minute) == 20*time.Minute,
+		"long windows are capped":        s.WindowFor(query.Buckets{}, 0, 48*time.Hour) == time.Hour,
 	} {
 		if !holds {
 			t.Errorf("%s: got %+v", name, s)

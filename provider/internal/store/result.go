@@ -9,6 +9,9 @@ type Key struct {
 	Window time.Duration
 	// Grouped asks for a point for each series, where otherwise one series must come.
 	Grouped bool
+	// FillAge is set for a query that puts 0 in empty buckets. It is the query's
+	// maximum age, and so the longest that such a 0 may stand for data on its way.
+	FillAge time.Duration `json:",omitzero"`
 }
 
 // Result is what is known of a Key. It is plain data that means the same on
@@ -31,15 +34,15 @@ type Result struct {
 // IsOwn reports whether there is a result, and this process fetched it.
 func (r *Result) IsOwn() bool { return r != nil && !r.Inherited }
 
-// Point is a finite value chosen from a series.
-type Point struct {
-	Value float64 `json:"value"`
-	// Start and Width describe its bucket. Width is 0 where it is unknown.
-	Start time.Time     `json:"start"`
-	Width time.Duration `json:"width,omitempty"`
-	// FirstSeen and LastSeen are the first and the latest refresh that chose it.
-	FirstSeen time.Time `json:"firstSeen"`
-	LastSeen  time.Time `json:"lastSeen"`
-	// Slowdown is how much later than usual the next refresh is planned.
-	Slowdown time.Duration `json:"slowdown,omitempty"`
+// IsSound reports whether a result has the shape that a key asks for, and times that can be true.
+func (r *Result) IsSound(key Key, now time.Time) bool {
+	if !key.Grouped {
+		return len(r.Groups) == 0 && (r.Point == nil && r.Fault.Failed() || r.Point != nil && r.Point.isSound(key, now))
+	}
+	for _, point := range r.Groups {
+		if !point.isSound(key, now) {
+			return false
+		}
+	}
+	return r.Point == nil && (len(r.Groups) > 0 || r.Fault.Failed())
 }

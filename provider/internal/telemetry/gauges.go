@@ -15,6 +15,8 @@ import (
 // Snapshot is the provider's state at one scrape.
 type Snapshot struct {
 	Pace schedule.Stats
+	// Skew is how far Datadog's clock is ahead.
+	Skew time.Duration
 	// Values are by query, with its variables unexpanded.
 	Values         map[string]Value
 	DatadogMetrics map[types.NamespacedName]ddm.State
@@ -54,6 +56,7 @@ var (
 	projected = gauge("tidemark_datadog_projected_requests_per_hour", "Rate that refreshes take at the period in force.")
 	wanted    = gauge("tidemark_datadog_wanted_requests_per_hour", "Rate that refreshes would take at the configured period.")
 	queries   = gauge("tidemark_datadog_queries", "Queries being kept fresh, by use: autoscaler or adhoc.", "use")
+	skew      = gauge("tidemark_datadog_clock_skew_seconds", "How far Datadog's clock is ahead of this replica's, which is allowed for.")
 	apart     = gauge("tidemark_datadog_isolated_queries", "Queries that failed when sent alone, and are kept out of batches.")
 )
 
@@ -79,6 +82,7 @@ func (o output) snapshot(s Snapshot, now time.Time) {
 	o.set(wanted, s.Pace.Wanted*hour)
 	o.set(queries, float64(s.Pace.Tracked), "autoscaler")
 	o.set(queries, float64(s.Pace.AdHoc), "adhoc")
+	o.set(skew, s.Skew.Seconds())
 	o.set(apart, float64(s.Pace.Apart))
 
 	for query, v := range s.Values {

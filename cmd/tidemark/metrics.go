@@ -1,0 +1,19 @@
+package main
+
+import (
+	"context"
+
+	"github.com/tidemark-autoscaler/tidemark/advisor"
+	"github.com/tidemark-autoscaler/tidemark/provider"
+)
+
+// servedMetrics are ready once the provider is. Until the advisor has read the
+// HPAs, it answers as it does to a caller that it does not know.
+type servedMetrics struct {
+	*provider.Provider
+	advisor *advisor.Advisor
+}
+
+func (s servedMetrics) Get(ctx context.Context, metric provider.Metric) (provider.Sample, error) {
+	return s.advisor.Serve(ctx, metric)
+}

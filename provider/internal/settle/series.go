@@ -1,0 +1,118 @@
+package settle
+
+import (
+	"slices"
+	"time"
+
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/store"
+)
+
+const (
+	// shortestGap is the least silence that counts as a stop of the source.
+	// Anything shorter is its rhythm, such as a report in every other bucket.
+	shortestGap = time.Minute
+	// longGap is so long that what came before says nothing of what comes after.
+	longGap = 5 * time.Minute
+)
+
+// series is the buckets of one reply, oldest first. It is never empty.
+type series struct {
+	reports []store.Report
+	width   time.Duration
+	// from is the start of the window, or of a long gap within it.
+	from time.Time
+}
+
+func (s series) newest() int       { return len(s.reports) - 1 }
+func (s series) secondNewest() int { return max(s.newest()-1, 0) }
+
+func (s series) end(index int) time.Time { return s.reports[index].Start.Add(s.width) }
+
+// silenceBefore is how long no bucket had data. A reply leaves out the bucket
+// that its window begins in.
+func (s series) silenceBefore(index int) time.Duration {
+	if index == 0 {
+		return s.reports[0].Start.Sub(s.from) - s.width
+	}
+	return s.reports[index].Start.Sub(s.end(index - 1))
+}
+
+func (s series) followsGap(index int) bool { return s.silenceBefore(index) >= shortestGap }
+
+// isCut reports whether a source started or stopped within a bucket, which is
+// then short for good. One with a gap on both sides is a sparse metric's whole report.
+func (s series) isCut(index int) bool {
+	return s.followsGap(index) != (index < s.newest() && s.followsGap(index+1)) && index < s.newest()
+}
+
+// sinceLongGap leaves out what came before a long stop of a dense metric.
+func (s series) sinceLongGap() series {
+	for index := s.newest(); index > 0; index-- {
+		if s.silenceBefore(index) > longGap && s.isCut(index-1) {
+			return series{reports: s.reports[index:], width: s.width, from: s.end(index - 1)}
+		}
+	}
+	return s
+}
+
+// newestClosed is the second-newest bucket, unless a gap makes the newest the only sign of life.
+func (s series) newestClosed() int {
+	if s.followsGap(s.newest()) {
+		return s.newest()
+	}
+	return s.secondNewest()
+}
+
+// newestCounted leaves out the newest bucket where another soon follows, since
+// a mean or a ratio of little data can also read far too high. For a pod's own
+// series that only makes it busy.
+func (s series) newestCounted(grouped bool, settledBy time.Time) int {
+	newest := s.newest()
+	if grouped || newest == 0 || s.reports[newest].Start.Sub(s.reports[newest-1].Start) > patience || s.newestBefore(settledBy) == newest {
+		return newest
+	}
+	return newest - 1
+}
+
+// newestBefore is the newest bucket that ended by a moment, or -1.
+func (s series) newestBefore(moment time.Time) int {
+	index, _ := slices.BinarySearchFunc(s.reports, moment, func(report store.Report, moment time.Time) int {
+		if report.Start.Add(s.width).After(moment) {
+			return 1
+		}
+		return -1
+	})
+	return index - 1
+}
+
+// newestSettled is the newest whole bucket that ended by a moment. Without one
+// it is the oldest, and proves nothing if the series began within the window.
+func (s series) newestSettled(moment time.Time) (index int, proven bool) {
+	ended := s.newestBefore(moment)
+	index = min(ended, s.secondNewest())
+	// Two cut buckets meet at a gap. More in a row are a metric that comes in bursts.
+	for steps := 0; steps < 2 && index >= 0 && s.isCut(index); steps++ {
+		index--
+	}
+	if index >= 0 {
+		return index, true
+	}
+	return 0, ended == s.newest() || !s.followsGap(0) && s.newest() > 0 && !s.isCut(0)
+}
+
+// highest returns the newest of the highest buckets from one index to another.
+func (s series) highest(first, last int) int {
+	highest := min(first, last)
+	for index := highest; index <= last; index++ {
+		if s.reports[index].Value >= s.reports[highest].Value {
+			highest = index
+		}
+	}
+	return highest
+}
+
+// levelAt looks back one refresh, as buckets finer than a source's reports are
+// filled with 0 between them.
+func (s series) levelAt(index int) float64 {
+	return s.reports[s.highest(s.newestBefore(s.end(index).Add(-usualRefresh))+1, index)].Value
+}
