@@ -117,18 +117,30 @@ func (b *Board) announceRole() {
 	}
 }
 
+// Validator is a notice that can tell when it has been damaged in ways that still decode.
+type Validator interface {
+	Validate(now time.Time) error
+}
+
 // Follow calls receive with each value that another process has posted under a
 // key, at once if there is one already. A key has one follower in a process.
+// A value that does not decode, or is a Validator and not valid, is skipped.
 // receive is called with no lock of the board's held, and must not block.
 func Follow[T any](b *Board, key Key, receive func(T)) {
 	if b == nil {
 		return
 	}
 	decode := func(encoded json.RawMessage) {
-		var value T
-		if json.Unmarshal(encoded, &value) == nil { // or else the next post replaces it
-			receive(value)
+		var value *T
+		err := json.Unmarshal(encoded, &value)
+		if validator, can := any(value).(Validator); can && err == nil && value != nil {
+			err = validator.Validate(b.clock.Now())
 		}
+		if err != nil || value == nil {
+			klog.V(2).InfoS("Ignoring a shared value until the leader posts it again", "key", key, "cause", err)
+			return
+		}
+		receive(*value)
 	}
 	b.mu.Lock()
 	n := b.noticeAt(key)
@@ -189,6 +201,9 @@ func (b *Board) noticeAt(key Key) *notice {
 }
 
 func (b *Board) load(from *shard) {
+	if !isShardName(from.Name) {
+		return
+	}
 	values, err := from.decode()
 	if err != nil {
 		klog.ErrorS(err, "Ignoring shared state until the leader writes it again", "configMap", klog.KObj(from))

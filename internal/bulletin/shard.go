@@ -8,13 +8,13 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"io"
 	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/tidemark-autoscaler/tidemark/internal/stored"
 	"github.com/tidemark-autoscaler/tidemark/internal/watch"
 )
 
@@ -30,7 +30,8 @@ const (
 	plainPerShard = 512 << 10
 	// maxStored leaves room for metadata under the API server's 1 MiB.
 	maxStored = 1000 << 10
-	maxPlain  = 64 << 20
+	// maxPlain bounds the memory that a shard takes, as gzip can pack a thousand bytes into one.
+	maxPlain = 16 << 20
 )
 
 type values map[Key]json.RawMessage
@@ -40,11 +41,21 @@ type shard struct {
 	content []byte
 }
 
-func keepShard(stored *corev1.ConfigMap) *shard {
-	return &shard{watch.Identity(stored), stored.BinaryData[entryName]}
+func keepShard(object *corev1.ConfigMap) *shard {
+	return &shard{watch.Identity(object), object.BinaryData[entryName]}
 }
 
 func shardName(index int) string { return fmt.Sprint("tidemark-state-", index) }
+
+// isShardName tells shards from copies of them, which have the label too.
+func isShardName(name string) bool {
+	for index := range maxShards {
+		if name == shardName(index) {
+			return true
+		}
+	}
+	return false
+}
 
 func (s *shard) configMap() *corev1.ConfigMap {
 	return &corev1.ConfigMap{
@@ -57,12 +68,12 @@ func (s *shard) decode() (values, error) {
 	if s.content == nil {
 		return nil, errors.New("it has no entry " + entryName)
 	}
-	plain, err := gzip.NewReader(bytes.NewReader(s.content))
+	plain, err := stored.Unzip(s.content, maxPlain)
 	if err != nil {
 		return nil, err
 	}
 	var decoded values
-	err = json.NewDecoder(io.LimitReader(plain, maxPlain)).Decode(&decoded)
+	err = json.Unmarshal(plain, &decoded)
 	return decoded, err
 }
 
@@ -88,27 +99,33 @@ func split(all values) (shards [maxShards]values) {
 // so that one huge notice cannot keep the others from being shared.
 func (v values) encode() (content []byte, omitted int, err error) {
 	for {
-		var packed bytes.Buffer
-		packer, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed) // fails only for an unknown level
-		if err := errors.Join(json.NewEncoder(packer).Encode(v), packer.Close()); err != nil {
+		plain, err := json.Marshal(v)
+		if err != nil {
 			return nil, 0, err
 		}
-		if packed.Len() <= maxStored {
+		var packed bytes.Buffer
+		packer, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed) // fails only for an unknown level
+		_, err = packer.Write(plain)
+		if err := errors.Join(err, packer.Close()); err != nil {
+			return nil, 0, err
+		}
+		if packed.Len() <= maxStored && len(plain) <= maxPlain {
 			return packed.Bytes(), omitted, nil
 		}
 		omitted += v.dropLargest()
 	}
 }
 
-// dropLargest removes a tenth of the bytes, largest values first.
+// dropLargest removes a tenth of the bytes, largest notices first.
 func (v values) dropLargest() (dropped int) {
-	keys := slices.SortedFunc(maps.Keys(v), func(a, b Key) int { return cmp.Or(len(v[b])-len(v[a]), cmp.Compare(a, b)) })
+	size := func(key Key) int { return len(key) + len(v[key]) }
+	keys := slices.SortedFunc(maps.Keys(v), func(a, b Key) int { return cmp.Or(size(b)-size(a), cmp.Compare(a, b)) })
 	excess := 0
-	for _, value := range v {
-		excess += len(value)
+	for key := range v {
+		excess += size(key)
 	}
 	for excess /= 10; excess > 0; dropped++ {
-		excess -= len(v[keys[dropped]])
+		excess -= size(keys[dropped])
 		delete(v, keys[dropped])
 	}
 	return dropped

@@ -9,7 +9,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -19,14 +18,6 @@ import (
 
 	"github.com/tidemark-autoscaler/tidemark/internal/metricname"
 )
-
-// Value is a delegate's answer.
-type Value struct {
-	// Value is the sum of the items, as an HPA takes it. It is finite.
-	Value float64
-	// Timestamp is that of the oldest item, and never in the future.
-	Timestamp time.Time
-}
 
 // Router sends each delegated metric to its provider. It is safe for
 // concurrent use, and a nil Router owns nothing.

@@ -27,6 +27,8 @@ const (
 	// writeWindow runs from each renewal, and leaves a write 2 s to arrive
 	// before another replica can lead.
 	writeWindow = 8 * time.Second
+	// longestLease is the most that is believed of the duration in a stored Lease.
+	longestLease = time.Minute
 	// RequestTimeout suits the Lease's client: a hung request leaves time for another.
 	RequestTimeout = renewDeadline / 2
 )

@@ -2,6 +2,7 @@ package leader
 
 import (
 	"context"
+	"math"
 	"sync/atomic"
 	"time"
 
@@ -18,10 +19,18 @@ type observedLock struct {
 
 func (l *observedLock) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, []byte, error) {
 	record, raw, err := l.Interface.Get(ctx)
-	if err == nil && record.HolderIdentity != l.Identity() {
+	if err != nil {
+		return nil, nil, err
+	}
+	if record.HolderIdentity != l.Identity() {
 		l.endTerm()
 	}
-	return record, raw, err
+	// client-go believes any duration. A shorter one would let two replicas write,
+	// and a huge one would leave the Lease with a dead holder.
+	record.LeaseDurationSeconds = min(max(record.LeaseDurationSeconds, int(leaseDuration.Seconds())), int(longestLease.Seconds()))
+	// One more would overflow, and kube-apiserver refuses a negative count.
+	record.LeaderTransitions %= math.MaxInt32
+	return record, raw, nil
 }
 
 func (l *observedLock) Create(ctx context.Context, record resourcelock.LeaderElectionRecord) error {

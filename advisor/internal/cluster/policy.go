@@ -5,12 +5,12 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 
 	policyv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/policy/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/decision"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/spec"
+	"github.com/tidemark-autoscaler/tidemark/internal/stored"
 	"github.com/tidemark-autoscaler/tidemark/internal/watch"
 )
 
@@ -43,9 +43,7 @@ func decodePolicy(object *unstructured.Unstructured) *Policy {
 		policy.ProtectionQuery = protection.Query
 	}
 	// Read apart from the spec, or a broken policy would seem to have none and be written for ever.
-	status, _ := object.Object["status"].(map[string]any)
-	if runtime.DefaultUnstructuredConverter.FromUnstructured(status, &policy.Status) != nil {
-		policy.Status = policyv1alpha1.ScalingPolicyStatus{}
-	}
+	policy.Status = stored.Status[policyv1alpha1.ScalingPolicyStatus](object)
+	policy.Status.Conditions = stored.DatedConditions(policy.Status.Conditions)
 	return policy
 }

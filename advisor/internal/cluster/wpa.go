@@ -13,6 +13,7 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/findings"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/spec"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/workload"
+	"github.com/tidemark-autoscaler/tidemark/internal/stored"
 	"github.com/tidemark-autoscaler/tidemark/internal/watch"
 )
 
@@ -36,7 +37,8 @@ type WPA struct {
 
 // DecodeWPA never fails: what is wrong with the object goes into Invalid.
 func DecodeWPA(object *unstructured.Unstructured) *WPA {
-	wpa := &WPA{ObjectMeta: watch.Identity(object), Status: spec.DecodeStatus(object)}
+	// No decision depends on currentMetrics, whose quantities can be slow to parse.
+	wpa := &WPA{ObjectMeta: watch.Identity(object), Status: stored.Status[wpav1alpha1.Status](object, "currentMetrics")}
 	wpa.Labels, wpa.Finalizers, wpa.DeletionTimestamp = object.GetLabels(), object.GetFinalizers(), object.GetDeletionTimestamp()
 
 	if wpa.Spec, wpa.Invalid = spec.Decode(object); wpa.Invalid == nil {

@@ -37,10 +37,26 @@ func (r Result[V]) Awaited() bool { return r.Err == nil && r.Fetched.IsZero() }
 
 // published is a Result on the bulletin board.
 type published[V any] struct {
-	Value   V         `json:"value"`
+	Value   *V        `json:"value"`
 	Fetched time.Time `json:"fetched,omitzero"`
 	Error   string    `json:"error,omitempty"`
 	Tried   time.Time `json:"tried"`
+}
+
+// Validate implements bulletin.Validator, and asks V if that is one too.
+func (p published[V]) Validate(now time.Time) error {
+	switch {
+	case p.Tried.After(now.Add(shelfLife)) || p.Fetched.After(p.Tried):
+		return errors.New("it is dated in the future, and so would never expire")
+	case p.Fetched.IsZero():
+		return nil
+	case p.Value == nil:
+		return errors.New("it has no value")
+	}
+	if validator, can := any(p.Value).(bulletin.Validator); can {
+		return validator.Validate(p.Fetched.Add(timeout))
+	}
+	return nil
 }
 
 type feed[V any] struct {
@@ -89,7 +105,7 @@ func (s *Set[K, V]) store(f *feed[V], value V, err error, started time.Time) {
 	f.result.Store(&result)
 	s.tellReaders(f)
 
-	notice := published[V]{Value: result.Value, Fetched: result.Fetched, Tried: started}
+	notice := published[V]{Value: &result.Value, Fetched: result.Fetched, Tried: started}
 	if err != nil {
 		notice.Error = err.Error()
 	}
@@ -97,7 +113,10 @@ func (s *Set[K, V]) store(f *feed[V], value V, err error, started time.Time) {
 }
 
 func (s *Set[K, V]) inherit(f *feed[V], notice published[V]) {
-	result := Result[V]{Value: notice.Value, Fetched: notice.Fetched, tried: notice.Tried}
+	result := Result[V]{Fetched: notice.Fetched, tried: notice.Tried}
+	if !notice.Fetched.IsZero() {
+		result.Value = *notice.Value
+	}
 	if notice.Error != "" {
 		result.Err = errors.New(notice.Error)
 	}

@@ -6,15 +6,17 @@ import (
 	"encoding/json"
 	"fmt"
 	"hash/crc32"
-	"io"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	recommendationv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
+	"github.com/tidemark-autoscaler/tidemark/internal/stored"
 	"github.com/tidemark-autoscaler/tidemark/internal/watch"
 )
 
@@ -30,6 +32,9 @@ const (
 	// maxShardSize leaves room for metadata under the API server's 1 MiB.
 	maxShardSize = 1000 << 10
 	maxPlainSize = 4 << 20
+	// maxValues bounds the memory that an entry takes: "{}," decodes into over a hundred bytes.
+	maxValues    = 250_000
+	maxClockSkew = time.Hour
 )
 
 type shard struct {
@@ -37,8 +42,8 @@ type shard struct {
 	entries map[string][]byte
 }
 
-func keepShard(stored *corev1.ConfigMap) *shard {
-	return &shard{watch.Identity(stored), stored.BinaryData}
+func keepShard(object *corev1.ConfigMap) *shard {
+	return &shard{watch.Identity(object), object.BinaryData}
 }
 
 func (s *shard) configMap() *corev1.ConfigMap {
@@ -74,25 +79,35 @@ func encode(scales []Scale) []byte {
 
 // decode takes a damaged entry for an empty one, which the next scale replaces.
 func decode(entry []byte) []Scale {
-	if len(entry) == 0 {
+	plain, err := stored.Unzip(entry, maxPlainSize)
+	if err != nil || bytes.Count(plain, []byte(",")) > maxValues {
 		return nil
 	}
-	plain, err := gzip.NewReader(bytes.NewReader(entry))
-	if err != nil {
-		return nil
+	// The API's own quantities can take minutes to parse, so they are tried first.
+	var quantities []struct {
+		Metrics []struct{ Value, LowWatermark, HighWatermark, Target *stored.Quantity }
 	}
 	var scales []Scale
-	if json.NewDecoder(io.LimitReader(plain, maxPlainSize)).Decode(&scales) != nil {
+	if json.Unmarshal(plain, &quantities) != nil || json.Unmarshal(plain, &scales) != nil {
 		return nil
 	}
-	return scales
+	return slices.DeleteFunc(scales, func(scale Scale) bool {
+		return !stored.IsTime(scale.Time.Time) || slices.ContainsFunc(scale.Metrics, func(metric recommendationv1alpha1.Metric) bool {
+			return metric.Timestamp != nil && !stored.IsTime(metric.Timestamp.Time)
+		})
+	})
 }
 
-// merge puts recent scales before stored ones. A write whose reply was lost has
+// withoutFuture drops scales that would push every real one out of the history.
+func withoutFuture(scales []Scale, now time.Time) []Scale {
+	return slices.DeleteFunc(scales, func(scale Scale) bool { return scale.Time.After(now.Add(maxClockSkew)) })
+}
+
+// merge puts recent scales before earlier ones. A write whose reply was lost has
 // left some in both.
-func merge(recent, stored []Scale) []Scale {
-	stored = slices.DeleteFunc(stored, func(old Scale) bool { return slices.ContainsFunc(recent, sameAs(old)) })
-	all := slices.Concat(recent, stored)
+func merge(recent, earlier []Scale) []Scale {
+	earlier = slices.DeleteFunc(earlier, func(old Scale) bool { return slices.ContainsFunc(recent, sameAs(old)) })
+	all := slices.Concat(recent, earlier)
 	slices.SortStableFunc(all, func(a, b Scale) int { return b.Time.Compare(a.Time.Time) })
 	// A dry run repeats itself in every window, and is often switched on after the
 	// very scale that is to be looked into. So it pushes real ones out of only half.

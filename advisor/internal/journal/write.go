@@ -110,7 +110,7 @@ func (j *Journal) store(ctx context.Context, index int, stored *shard, unwritten
 	next := &shard{metav1.ObjectMeta{Name: shardName(index), ResourceVersion: stored.ResourceVersion}, map[string][]byte{}}
 	maps.Copy(next.entries, stored.entries)
 	for wpa, scales := range unwritten {
-		next.entries[entryName(wpa)] = encode(merge(scales, decode(stored.entries[entryName(wpa)])))
+		next.entries[entryName(wpa)] = encode(merge(scales, withoutFuture(decode(stored.entries[entryName(wpa)]), j.config.Clock.Now())))
 	}
 	living := j.config.Living()
 	maps.DeleteFunc(next.entries, func(name string, _ []byte) bool { return !living.Has(ownerOf(name)) })

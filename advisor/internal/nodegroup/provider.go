@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/api/policy/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/capacity"
+	"github.com/tidemark-autoscaler/tidemark/internal/stored"
 	"github.com/tidemark-autoscaler/tidemark/internal/watch"
 )
 
@@ -24,18 +25,13 @@ type provider struct {
 func decode(object *unstructured.Unstructured) *provider {
 	p := &provider{ObjectMeta: watch.Identity(object)}
 	var spec v1alpha1.CapacityProviderSpec
-	if err := decodeField(object, "spec", &spec); err != nil {
+	fields, _ := object.Object["spec"].(map[string]any)
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &spec); err != nil {
 		p.invalid = fmt.Errorf("correct the spec, which cannot be read: %w", err)
 	} else {
 		p.group, p.invalid = capacity.Compile(&spec)
 	}
-	if decodeField(object, "status", &p.status) != nil {
-		p.status = v1alpha1.CapacityProviderStatus{}
-	}
+	p.status = stored.Status[v1alpha1.CapacityProviderStatus](object)
+	p.status.Conditions = stored.DatedConditions(p.status.Conditions)
 	return p
-}
-
-func decodeField[T any](object *unstructured.Unstructured, name string, into *T) error {
-	field, _ := object.Object[name].(map[string]any)
-	return runtime.DefaultUnstructuredConverter.FromUnstructured(field, into)
 }

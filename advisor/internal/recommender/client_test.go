@@ -5,8 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"maps"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -27,6 +29,9 @@ func TestExchange(t *testing.T) {
 	server := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Method != http.MethodPost || r.Header.Get("Content-Type") != "application/json" {
 			t.Errorf("got %s of %s, want a POST of JSON", r.Method, r.Header.Get("Content-Type"))
+		}
+		if got, want := slices.Sorted(maps.Keys(r.Header)), []string{"Accept-Encoding", "Content-Length", "Content-Type", "User-Agent"}; !slices.Equal(got, want) {
+			t.Errorf("got the headers %q, want %q and no credential", got, want)
 		}
 		body, _ := io.ReadAll(r.Body)
 		sent <- body

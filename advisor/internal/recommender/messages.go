@@ -1,6 +1,7 @@
 package recommender
 
 import (
+	"encoding/json"
 	"fmt"
 	"math"
 	"time"
@@ -31,6 +32,24 @@ type Reply struct {
 	Timestamp time.Time
 	// Value is the first observed target, if there is one and it is finite.
 	Value *float64
+}
+
+// UnmarshalJSON reads a reply that another replica has shared. It does not take a missing count for zero.
+func (r *Reply) UnmarshalJSON(encoded []byte) error {
+	type fields Reply
+	decoded := fields{Replicas: -1}
+	if err := json.Unmarshal(encoded, &decoded); err != nil {
+		return err
+	}
+	*r = Reply(decoded)
+	return r.checkCounts()
+}
+
+func (r *Reply) checkCounts() error {
+	if lowest := min(r.Replicas, r.LowerBound, r.UpperBound); lowest < 0 {
+		return fmt.Errorf("the reply has a negative replica count, %d", lowest)
+	}
+	return nil
 }
 
 func encodeRequest(request Request, clusterName string) ([]byte, error) {
@@ -77,8 +96,8 @@ func decodeReply(body []byte, asked time.Time) (Reply, error) {
 		UpperBound: message.GetUpperBoundReplicas(),
 		Timestamp:  asked,
 	}
-	if lowest := min(reply.Replicas, reply.LowerBound, reply.UpperBound); lowest < 0 {
-		return Reply{}, fmt.Errorf("the reply has a negative replica count, %d", lowest)
+	if err := reply.checkCounts(); err != nil {
+		return Reply{}, err
 	}
 	if stamp := message.GetTimestamp(); stamp != nil {
 		reply.Timestamp = stamp.AsTime()

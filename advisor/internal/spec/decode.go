@@ -48,19 +48,6 @@ func nameField(content map[string]any, err error) error {
 	return err
 }
 
-// DecodeStatus reads a WPA's status. It leaves out currentMetrics, which no
-// decision depends on, and treats a status that cannot be read as none.
-func DecodeStatus(object *unstructured.Unstructured) wpav1alpha1.Status {
-	stored, _ := object.Object["status"].(map[string]any)
-	content := maps.Clone(stored)
-	delete(content, "currentMetrics")
-	var status wpav1alpha1.Status
-	if runtime.DefaultUnstructuredConverter.FromUnstructured(content, &status) != nil {
-		return wpav1alpha1.Status{}
-	}
-	return status
-}
-
 // checkCounts refuses what the API server may store and the converter would
 // wrap round: a maxReplicas of 4294967297 would become 1.
 func checkCounts(content map[string]any) error {

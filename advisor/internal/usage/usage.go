@@ -16,6 +16,7 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/decision"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/workload"
 	"github.com/tidemark-autoscaler/tidemark/internal/figure"
+	"github.com/tidemark-autoscaler/tidemark/internal/stored"
 )
 
 // maxAge is three scrapes at metrics-server's slowest usual resolution.
@@ -25,8 +26,8 @@ const maxAge = 3 * time.Minute
 type Snapshot map[string]podUsage
 
 type podUsage struct {
-	Measured time.Time           `json:"t"`
-	Totals   corev1.ResourceList `json:"u"` // only what every container reported
+	Measured time.Time                               `json:"t"`
+	Totals   map[corev1.ResourceName]stored.Quantity `json:"u"` // only what every container reported
 }
 
 // Fetch lists a whole namespace, so that its WPAs share one request.
@@ -42,7 +43,7 @@ func Fetch(ctx context.Context, client metricsclient.PodMetricsesGetter, namespa
 func NewSnapshot(pods []metricsv1beta1.PodMetrics) Snapshot {
 	snapshot := make(Snapshot, len(pods))
 	for _, pod := range pods {
-		totals, reports := corev1.ResourceList{}, map[corev1.ResourceName]int{}
+		totals, reports := map[corev1.ResourceName]stored.Quantity{}, map[corev1.ResourceName]int{}
 		for _, container := range pod.Containers {
 			for name, quantity := range container.Usage {
 				total := totals[name]
@@ -82,8 +83,8 @@ func (s Snapshot) Sample(query Query, pods []*workload.Pod, now time.Time) decis
 		quantity, sampled := usage.Totals[query.Resource]
 		warm := query.Resource != corev1.ResourceCPU || (pod.State.Ready && !pod.Started.Add(query.WarmUp).After(now))
 		switch {
-		case sampled && warm && now.Sub(usage.Measured) <= maxAge:
-			total.Add(quantity)
+		case sampled && warm && quantity.Sign() >= 0 && now.Sub(usage.Measured).Abs() <= maxAge:
+			total.Add(quantity.Quantity)
 			sample.SummedPods++
 			sample.Time = decision.Earlier(sample.Time, usage.Measured)
 		case pod.State.Ready && !pod.State.Terminating:

@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	certutil "k8s.io/client-go/util/cert"
 )
 
 // The layout of the Secret. Every version of it must keep ca.crt, tls.crt and
@@ -28,13 +29,16 @@ const (
 // decode fails only if the authority is lost, since advance can replace the rest.
 func decode(secret *corev1.Secret) (keyring, error) {
 	data := secret.Data
-	authority, err := parsePair(data[authorityCertKey], data[authorityKeyKey])
+	authority, err := parseAuthority(data[authorityCertKey], data[authorityKeyKey])
 	if err != nil {
 		return keyring{}, fmt.Errorf("%s and %s: %w", authorityCertKey, authorityKeyKey, err)
 	}
-	k := keyring{authority: authority, previousPEM: data[previousCertKey], requested: secret.Annotations[rotateAnnotation] == "true"}
+	k := keyring{authority: authority, requested: secret.Annotations[rotateAnnotation] == "true"}
 	k.serving, _ = parsePair(data[corev1.TLSCertKey], data[corev1.TLSPrivateKeyKey])
-	k.next, _ = parsePair(data[nextCertKey], data[nextKeyKey])
+	k.next, _ = parseAuthority(data[nextCertKey], data[nextKeyKey])
+	if previous, err := certutil.ParseCertsPEM(data[previousCertKey]); err == nil {
+		k.previousPEM = encodeCertificate(previous[0].Raw)
+	}
 	k.steppedAt, _ = time.Parse(time.RFC3339, secret.Annotations[steppedAtAnnotation])
 	return k, nil
 }

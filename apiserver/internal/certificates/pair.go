@@ -32,12 +32,28 @@ type pair struct {
 	certPEM, keyPEM []byte
 }
 
+// parsePair keeps only the certificate of certPEM. Anything else in it would spoil a bundle.
 func parsePair(certPEM, keyPEM []byte) (*pair, error) {
 	parsed, err := tls.X509KeyPair(certPEM, keyPEM)
 	if err != nil {
 		return nil, err
 	}
-	return &pair{cert: parsed.Leaf, key: parsed.PrivateKey, certPEM: certPEM, keyPEM: keyPEM}, nil
+	return &pair{cert: parsed.Leaf, key: parsed.PrivateKey, certPEM: encodeCertificate(parsed.Leaf.Raw), keyPEM: keyPEM}, nil
+}
+
+func parseAuthority(certPEM, keyPEM []byte) (*pair, error) {
+	authority, err := parsePair(certPEM, keyPEM)
+	if err != nil {
+		return nil, err
+	}
+	if err := authority.cert.CheckSignatureFrom(authority.cert); err != nil {
+		return nil, fmt.Errorf("it is not a self-signed authority: %w", err)
+	}
+	return authority, nil
+}
+
+func encodeCertificate(der []byte) []byte {
+	return pem.EncodeToMemory(&pem.Block{Type: certutil.CertificateBlockType, Bytes: der})
 }
 
 func newAuthority(now time.Time) (*pair, error) {
@@ -84,7 +100,7 @@ func issue(signer *pair, template *x509.Certificate) (*pair, error) {
 	if err != nil {
 		return nil, fmt.Errorf("encoding a key: %w", err)
 	}
-	return parsePair(pem.EncodeToMemory(&pem.Block{Type: certutil.CertificateBlockType, Bytes: der}), keyPEM)
+	return parsePair(encodeCertificate(der), keyPEM)
 }
 
 // due reports whether two thirds of a lifetime have passed.

@@ -36,6 +36,9 @@ func (k keyring) bundle() []byte {
 // advance takes the step that is due, if any. The zero keyring advances to a new
 // one. published tells whether every APIService holds a bundle.
 func (k keyring) advance(names []string, published func(bundle []byte) bool, now time.Time) (_ keyring, err error) {
+	if k.steppedAt.After(now.Add(overlap)) { // more than clocks differ by, and the rotation would wait until then
+		k.steppedAt = now
+	}
 	settled := now.Sub(k.steppedAt) >= overlap
 	switch {
 	case k.authority == nil || !now.Before(k.authority.cert.NotAfter):

@@ -9,9 +9,9 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/tidemark-autoscaler/tidemark/internal/stored"
 	"github.com/tidemark-autoscaler/tidemark/provider/api/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/query"
 )
@@ -48,11 +48,7 @@ func Decode(raw *unstructured.Unstructured, variables query.Variables) *Object {
 	if err := object.Spec.decode(raw, variables); err != nil {
 		object.Spec.Problem = err.Error()
 	}
-	if status, found := raw.Object["status"].(map[string]any); found {
-		if runtime.DefaultUnstructuredConverter.FromUnstructured(status, &object.Status) != nil {
-			object.Status = v1alpha1.DatadogMetricStatus{} // so that it is written afresh
-		}
-	}
+	object.Status = stored.Status[v1alpha1.DatadogMetricStatus](raw)
 	return object
 }
 
