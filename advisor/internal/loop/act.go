@@ -19,14 +19,21 @@ const repeatGap = 15 * time.Second
 
 var (
 	errMarksPending = errors.New("waiting to see the pods' deletion costs")
-	errUndone       = errors.New("something else undid the last scale; stop the target's owner or deployment tool from setting its replicas")
+	errUndone       = errors.New("something else undid a recent scale; stop the target's owner or deployment tool from setting its replicas")
 )
 
 // act applies a decision. After an error the WPA is decided again, never just retried.
 func (l *Loop) act(ctx context.Context, e *evaluation, record *wpaRecord) error {
+	e.memory.fight.observe(e, e.memory.written)
+	// A scale that succeeds does not end a fight: it has yet to stand.
+	lastingError := ""
+	if !e.memory.fight.ends(e.Now).IsZero() && !e.Spec.DryRun {
+		lastingError = errUndone.Error()
+	}
+
 	decided := &e.Decision
 	if decided.Recommended == decided.Current {
-		e.memory.scaleError = ""
+		e.memory.scaleError = lastingError
 		return nil
 	}
 	if e.Spec.DryRun {
@@ -47,7 +54,7 @@ func (l *Loop) act(ctx context.Context, e *evaluation, record *wpaRecord) error 
 	err := l.scale(ctx, e, record)
 	switch {
 	case err == nil:
-		e.memory.scaleError = ""
+		e.memory.scaleError = lastingError
 	case !apierrors.IsConflict(err) && !errors.Is(err, errMarksPending):
 		e.memory.scaleError = err.Error()
 	}
@@ -83,6 +90,7 @@ func (l *Loop) scale(ctx context.Context, e *evaluation, record *wpaRecord) erro
 		return err
 	}
 	e.memory.written, e.memory.suspect, e.memory.zeroClaimedUntil = written, nil, time.Time{}
+	e.memory.fight.scaled(from)
 	e.memory.history = e.memory.history.Scaled(to, now)
 	if to > from {
 		e.memory.totals.ReplicasUp += int64(to - from)

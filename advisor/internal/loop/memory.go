@@ -35,6 +35,7 @@ type memory struct {
 	// zeroClaimedUntil is how long a zero that the watch has yet to show would be Tidemark's own.
 	zeroClaimedUntil time.Time
 	scaleError       string
+	fight            fight
 	// announced is the last reason for standing back that an event has told of.
 	announced decision.Reason
 }
@@ -68,6 +69,7 @@ func (m *memory) recall(wpa *cluster.WPA, owning bool, now time.Time) {
 	extend(&m.history.BelowSince, stored.BelowSince)
 	extend(&m.history.FailingSince, stored.FailingSince)
 	m.totals.Scales, m.status, m.scaleError, m.suspect = wpa.Status.ScalingEventsCount, &wpa.Status, "", nil
+	m.fight = fight{}
 
 	// The process before may have died between a scale and its status.
 	if from, ok := report.Baseline(&wpa.Status); ok && owning {

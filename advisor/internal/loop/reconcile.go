@@ -53,6 +53,7 @@ func (l *Loop) reconcile(ctx context.Context, name types.NamespacedName) (rechec
 	if !e.expires.IsZero() { // a value is still good at that very moment
 		recheck = decision.Earlier(recheck, e.expires.Add(time.Millisecond))
 	}
+	recheck = decision.Earlier(recheck, e.memory.fight.ends(e.Now))
 	return decision.Earlier(recheck, decision.Earlier(e.StatusChanges(), e.standing.changes)), err
 }
 

@@ -53,7 +53,7 @@ func (r *Report) Recommendation() recommendationv1alpha1.Recommendation {
 	}
 	remark(r.Fault)
 	moves := decided.Recommended != decided.Current
-	if moves && r.ScaleError != "" {
+	if r.ScaleError != "" {
 		remark(Cause{FailedScale, r.ScaleError})
 	}
 	// A dry run is expected, so it is worth a step only where it makes a difference.

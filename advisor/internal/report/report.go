@@ -57,7 +57,7 @@ type Report struct {
 	History decision.History
 	// Unapplied says why the decision is only advice.
 	Unapplied Cause
-	// ScaleError is why the latest attempt to apply it failed.
+	// ScaleError is why the latest attempt to apply it failed, or why scales do not last.
 	ScaleError string
 	// Scaled is true when this decision was applied, or a dry run counted it.
 	Scaled bool

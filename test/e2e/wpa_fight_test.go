@@ -1,0 +1,21 @@
+package e2e
+
+import "testing"
+
+// The window outlasts the 15 s in which Tidemark refuses to repeat any scale, as the default ones do.
+func TestUndoneScalesAreReported(t *testing.T) {
+	t.Parallel()
+	web := newAutoscaled(t, newNamespace(t), "web", 2).start("spec: {upscaleForbiddenWindowSeconds: 16}")
+	web.load(400)
+	undo := func() {
+		web.reaches(4)
+		kubectl(t, "-n", web.namespace, "scale", "deployment", "web", "--replicas=2")
+	}
+	undo()
+	web.explains("^BackoffUpscale 4>2")
+	web.shows("^AbleToScale=False Backoff")
+	undo()
+	web.shows("^AbleToScale=False FailedScale: something else undid")
+	web.explains("BackoffUpscale 4>2.*\nFailedScale")
+	web.tells("^FailedScale")
+}
