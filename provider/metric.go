@@ -55,9 +55,10 @@ type Reading struct {
 // another for removing them.
 type Sample struct {
 	// Value is the best estimate of the present, and may add replicas. Timestamp
-	// is the start of its bucket.
+	// and Carried are as in a Bucket.
 	Value     float64
 	Timestamp time.Time
+	Carried   time.Duration
 	// Newer is set where a later bucket reads lower, but may be partial.
 	Newer Bucket
 	// Higher is set where an earlier bucket reads higher, and is not older than Settled.
@@ -79,13 +80,16 @@ type Bucket struct {
 	Value float64
 	// Timestamp is the bucket's start.
 	Timestamp time.Time
+	// Carried is how long before that the value may have been reported, since
+	// Datadog carries a gauge forward while its source is silent.
+	Carried time.Duration
 }
 
 // Peak is the highest bucket since the settled one. Only it may remove
 // replicas, and only if the sample has no Doubt.
 func (s Sample) Peak() Bucket {
 	if s.Higher.Timestamp.IsZero() {
-		return Bucket{s.Value, s.Timestamp}
+		return Bucket{s.Value, s.Timestamp, s.Carried}
 	}
 	return s.Higher
 }

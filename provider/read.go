@@ -125,9 +125,9 @@ func (p *Provider) isAwaited(from source, result *store.Result, point *store.Poi
 // sample serves a point that was fresh when it arrived for long enough to
 // bridge the wait for the next refresh, and one that was not, never.
 func (p *Provider) sample(from source, point store.Point, now time.Time) (sample Sample, alive bool) {
-	bucket := func(b store.Bucket) Bucket { return Bucket{b.Value, point.Start.Add(b.Offset)} }
+	bucket := func(b store.Bucket) Bucket { return Bucket{b.Value, point.Start.Add(b.Offset), b.Carried} }
 	sample = Sample{
-		Value: point.Value, Timestamp: point.Start.Add(point.Offset), Settled: point.Start.Add(point.Settled),
+		Value: point.Value, Timestamp: point.Start.Add(point.Offset), Carried: point.Carried, Settled: point.Start.Add(point.Settled),
 		Doubt: doubts[point.Trend], BucketWidth: point.Width, Skew: point.Skew,
 	}
 	if point.Newest.Offset > point.Offset {

@@ -76,15 +76,24 @@ func (l readyLog) extremes() (fewest, most int32) {
 	return fewest, most
 }
 
-// carriersOf returns the fewest pods that served during a bucket, and how many
-// did but for blips. Pods that came or went for good count for neither, as a
-// bucket's reports may be from before or after that.
-func (l readyLog) carriersOf(start time.Time, width time.Duration) (fewest, steady int32) {
-	end := start.Add(width)
-	fewest, _ = l.during(start, end).extremes()
+// carriers is how many pods served while a sample was measured.
+type carriers struct {
+	// steady leaves out blips. Pods that came or went for good count for neither
+	// it nor fewest, as a bucket's reports may be from before or after that.
+	fewest, steady int32
+	// grew is set if pods came.
+	grew bool
+}
+
+func (l readyLog) carriersOf(sample Sample) carriers {
+	start, end := sample.Time.Add(-sample.Carried), sample.Time.Add(sample.Width)
+	if l[l.indexAt(start)].pods == 0 {
+		start = sample.Time
+	}
+	fewest, _ := l.during(start, end).extremes()
 	_, before := l.during(start.Add(-longestBlip), start.Add(1)).extremes()
 	_, after := l.during(end.Add(-1), end.Add(longestBlip)).extremes()
-	return fewest, max(min(before, after), fewest)
+	return carriers{fewest: fewest, steady: max(min(before, after), fewest), grew: l[l.indexAt(end.Add(-1))].pods > before}
 }
 
 // mostSince is the most pods that have served since a moment.

@@ -36,6 +36,7 @@ func Decide(policy Policy, seen Observation, past History, now time.Time) (Decis
 		d.fallBack()
 	}
 	d.hold()
+	d.noteShortfall()
 	return d.Decision, d.history
 }
 
@@ -61,7 +62,7 @@ func (d *decider) logReadyPods() {
 	}
 	var oldest time.Time
 	for _, sample := range d.seen.Samples {
-		oldest = Earlier(oldest, Earlier(sample.Time, sample.Settled))
+		oldest = Earlier(oldest, sample.oldest())
 	}
 	d.history.ready = d.history.ready.observed(&d.seen, d.now, oldest)
 }

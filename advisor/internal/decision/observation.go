@@ -46,9 +46,11 @@ type Pods struct {
 type Sample struct {
 	HasValue bool
 	// Value is the best estimate of the present. Time and Width describe its bucket.
-	Value   float64
-	Time    time.Time
-	Width   time.Duration
+	Value float64
+	Time  time.Time
+	Width time.Duration
+	// Carried is how long before Time the value may have been reported.
+	Carried time.Duration
 	Failure string
 
 	// Newer is set where a later bucket reads lower, but may be partial.
@@ -67,10 +69,11 @@ type Sample struct {
 	Advice Advice
 }
 
-// Bucket is a value, and when its bucket began.
+// Bucket is a value, with its times as in a Sample.
 type Bucket struct {
-	Value float64
-	Time  time.Time
+	Value   float64
+	Time    time.Time
+	Carried time.Duration
 }
 
 // Checked turns a value that cannot be a load into a failure.
@@ -86,6 +89,9 @@ func (s Sample) Checked(source Source) Sample {
 
 // NegativeValue is the failure of a metric below zero. It leaves out the value, so that statuses stay still.
 const NegativeValue = "its value is negative, which says nothing of the load; if that means none, wrap the query in clamp_min(…, 0)"
+
+// oldest is the earliest moment that any part of the sample may be from.
+func (s Sample) oldest() time.Time { return Earlier(s.Time.Add(-s.Carried), s.Settled) }
 
 func (s Sample) peak() float64 { return max(s.Value, s.Peak) }
 
@@ -126,6 +132,8 @@ type History struct {
 	ScaledToZero bool
 
 	ready readyLog
+	// fellShort is set after a scale up on a bucket during which pods were still coming.
+	fellShort bool
 }
 
 // Scaled returns the history after a recommendation was applied.

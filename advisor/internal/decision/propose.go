@@ -109,7 +109,7 @@ func (d *decider) proposalOf(metric Metric, sample Sample) Proposal {
 	if perReplica && proposal.Position != Unknown && sample.Time.Before(d.history.LastScale) {
 		proposal.Replicas, proposal.Reason = d.Current, SampleBeforeScale
 		if newer := sample.Newer; !newer.Time.Before(d.history.LastScale) {
-			if hint := d.fromWatermarks(metric, Sample{Value: newer.Value, Time: newer.Time, Width: sample.Width}); hint.Position == Above {
+			if hint := d.fromWatermarks(metric, Sample{Value: newer.Value, Time: newer.Time, Carried: newer.Carried, Width: sample.Width}); hint.Position == Above {
 				proposal = hint
 			}
 		}

@@ -1,6 +1,9 @@
 package decision
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // lastingOverload is how long, beyond two buckets, blips may explain a high figure.
 const lastingOverload = time.Minute
@@ -18,7 +21,8 @@ func (d *decider) fromWatermarks(metric Metric, sample Sample) Proposal {
 	switch {
 	case sample.Value == 0 && metric.Source == External && !d.policy.TolerateZero:
 		proposal.Reason = ZeroDistrusted
-	case compareUsage(sample.Value, load.per, metric.High, d.policy.Tolerance) > 0:
+	case compareUsage(sample.Value, load.per, metric.High, d.policy.Tolerance) > 0,
+		d.history.fellShort && atLeast(metric.High).ceil() > d.Current && !d.policy.Average:
 		proposal.Position, proposal.Reason = Above, AboveHighWatermark
 		proposal.Replicas = max(d.Current, d.roundUp(atLeast(metric.High).ceil()))
 		if !d.policy.Average && load.fewestPods < d.Ready {
@@ -66,7 +70,7 @@ func (d *decider) loadOf(metric Metric, sample Sample) load {
 	case metric.Source == Resource:
 		return load{sample.SummedPods, sample.SummedPods, 1}
 	}
-	return load{d.carriersOf(metric, sample), max(d.Ready, d.history.ready.mostSince(Earlier(sample.Time, sample.Settled))), 1}
+	return load{d.carriersOf(metric, sample), max(d.Ready, d.history.ready.mostSince(sample.oldest())), 1}
 }
 
 // carriersOf counts pods that blipped only where the blips cannot be why the
@@ -75,14 +79,30 @@ func (d *decider) carriersOf(metric Metric, sample Sample) int32 {
 	if sample.SummedPods > 0 {
 		return sample.SummedPods
 	}
-	fewest, steady := d.history.ready.carriersOf(sample.Time, sample.Width)
-	if steady == fewest {
-		return fewest
+	pods := d.history.ready.carriersOf(sample)
+	if pods.steady == pods.fewest {
+		return pods.fewest
+	}
+	isAbove := func(pods, per int32) bool {
+		return compareUsage(sample.Value*float64(pods), per, metric.High, d.policy.Tolerance) > 0
 	}
 	since := d.history.AboveSince
-	lasts := !since.IsZero() && d.now.Sub(since) >= lastingOverload+2*sample.Width
-	if lasts || compareUsage(sample.Value*float64(fewest), steady, metric.High, d.policy.Tolerance) > 0 {
-		return steady
+	lasts := !since.IsZero() && d.now.Sub(since) >= lastingOverload+2*sample.Width && pods.steady >= d.Current
+	if isAbove(pods.fewest, pods.steady) || lasts && isAbove(1, 1) {
+		return pods.steady
 	}
-	return fewest
+	return pods.fewest
+}
+
+// noteShortfall lets the next value finish a scale up that counted too few
+// pods. The tolerance would otherwise leave the target a little overloaded.
+func (d *decider) noteShortfall() {
+	switch {
+	case d.policy.Average || !d.Above:
+		d.history.fellShort = false
+	case d.Recommended > d.Current:
+		d.history.fellShort = slices.ContainsFunc(d.seen.Samples, func(s Sample) bool {
+			return s.HasValue && s.SummedPods == 0 && d.history.ready.carriersOf(s).grew
+		})
+	}
 }

@@ -34,7 +34,7 @@ func (s *skew) observe(ctx context.Context, header http.Header, sent, received t
 	}
 	var ahead time.Duration
 	if !fits(0) {
-		ahead = (least + (most-least)/2).Truncate(time.Second)
+		ahead = (least + (most-least)/2 - time.Millisecond).Round(time.Second) // the interval leaves out its end
 	}
 	if s.ahead.CompareAndSwap(int64(known), int64(ahead)) {
 		klog.FromContext(ctx).Info("The difference between Datadog's clock and this machine's has changed, and is allowed for; "+

@@ -1,65 +1,75 @@
 package settle
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
 
-	"github.com/tidemark-autoscaler/tidemark/provider/internal/query"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/store"
 )
 
 const (
 	// usualRefresh is the default of --refresh-period.
 	usualRefresh = 30 * time.Second
-	// leastRise is the part by which a bucket must grow for its data to count as late.
-	leastRise = 0.02
+	// latenessMemory is how long lateness is remembered, beyond its own length.
+	// Together they outlast the period of a crawler.
+	latenessMemory = 5 * time.Minute
+	// leastChange is the part by which a bucket must change for its data to count as late.
+	leastChange = 0.02
 )
 
-// frontier is the time up to which the punctual hosts' data has arrived.
-func frontier(arrivals *store.Arrivals, now time.Time) time.Time {
-	if expected := now.Add(-arrivals.Lag); expected.After(arrivals.Newest) {
-		return expected
+// frontier is the time up to which the punctual hosts' data had arrived at a
+// point's latest refresh. It moves on while a reply is unchanged, unless that
+// may be a stall which also holds back late hosts' data.
+func frontier(key store.Key, point *store.Point) time.Time {
+	arrivals, now := point.Arrivals, point.LastSeen
+	if point.Lateness > 0 && key.FillAge == 0 {
+		now = arrivals.Changed
+	}
+	if reached := now.Add(-arrivals.Lag); reached.After(arrivals.Newest) {
+		return reached
 	}
 	return arrivals.Newest
 }
 
-// follow compares a reply with the one before, to learn how data arrives.
-// measured is false where the two have no complete bucket in common.
-func follow(reply Reply, held *store.Point) (arrivals *store.Arrivals, lateness time.Duration, measured bool) {
-	arrivals = &store.Arrivals{Reports: reply.Reports, Newest: NewestData(reply.Reports, reply.Key.FillAge > 0), Level: math.Inf(1)}
-	if arrivals.Lag = reply.Key.FillAge; arrivals.Lag == 0 {
-		arrivals.Lag = reply.Asked.Sub(arrivals.Newest)
+// follow compares a reply with the one before, and sets a point's Arrivals and
+// Lateness. It reports false where the two have no complete bucket in common.
+func follow(reply Reply, held, point *store.Point) (measured bool) {
+	arrivals := &store.Arrivals{
+		Reports: reply.Reports, Changed: reply.Asked, Newest: NewestData(reply.Reports, reply.Key.FillAge > 0), Level: math.Inf(1),
+	}
+	point.Arrivals, arrivals.Lag = arrivals, cmp.Or(reply.Key.FillAge, reply.Asked.Sub(arrivals.Newest))
+	// Lateness is forgotten by the data's own time, which stands still in a stall.
+	newest := reply.Reports[len(reply.Reports)-1]
+	remember := func(lateness time.Duration) {
+		point.Lateness, arrivals.LateUntil = lateness, newest.Start.Add(lateness).Add(latenessMemory)
 	}
 	switch {
 	case held == nil:
 	case held.Arrivals == nil:
-		lateness, arrivals.LateUntil = held.Lateness, rememberUntil(reply.Asked, held.Lateness)
-		if held.Trend != store.Unsettled {
+		if remember(held.Lateness); held.Trend != store.Unsettled {
 			arrivals.Level = held.Value
 		}
 	default:
 		before := held.Arrivals
 		arrivals.Level, arrivals.Lag = before.Level, lagOf(reply, arrivals, held)
-		if reply.Asked.Before(before.LateUntil) {
-			lateness, arrivals.LateUntil = held.Lateness, before.LateUntil
+		if last := before.Reports[len(before.Reports)-1]; last.Start.Equal(newest.Start) && last.Value == newest.Value {
+			arrivals.Changed = before.Changed
+		}
+		if newest.Start.Before(before.LateUntil) {
+			point.Lateness, arrivals.LateUntil = held.Lateness, before.LateUntil
 		}
 		var seen time.Duration
 		// Hosts flush on phases of their own, so their lateness varies by a refresh.
-		if seen, measured = latenessOf(reply, held); seen > 0 && seen+usualRefresh > lateness {
-			lateness = max(lateness, seen)
-			arrivals.LateUntil = rememberUntil(reply.Asked, lateness)
+		if seen, measured = latenessOf(reply, held); measured && seen > 0 && seen+usualRefresh > point.Lateness {
+			remember(max(point.Lateness, seen))
 		}
 	}
 	if reply.WasAbsent {
 		arrivals.Level = 0
 	}
-	return arrivals, lateness, measured
-}
-
-// rememberUntil outlasts the period of a crawler, which is less than its lateness.
-func rememberUntil(now time.Time, lateness time.Duration) time.Time {
-	return now.Add(lateness).Add(query.Settling)
+	return measured
 }
 
 // NewestData is the start of the newest bucket that is known to have data. In a
@@ -89,10 +99,10 @@ func lagOf(reply Reply, arrivals *store.Arrivals, held *store.Point) time.Durati
 }
 
 // latenessOf is how far behind the frontier a bucket was, at most, when the
-// last reply showed it short. The newest bucket is expected to be.
+// last reply showed it incomplete. The newest bucket is expected to be.
 func latenessOf(reply Reply, held *store.Point) (lateness time.Duration, measured bool) {
 	before := held.Arrivals
-	reached := frontier(before, held.LastSeen)
+	reached := frontier(reply.Key, held)
 	for _, report := range reply.Reports {
 		if !report.Start.Before(before.Newest) {
 			break
@@ -103,7 +113,7 @@ func latenessOf(reply Reply, held *store.Point) (lateness time.Duration, measure
 		}); found {
 			earlier = before.Reports[index].Value
 		}
-		if report.Value-earlier > leastRise*math.Abs(report.Value) {
+		if math.Abs(report.Value-earlier) > leastChange*math.Abs(report.Value) {
 			// Twice the jitter, so that the same bucket is not forgiven next time.
 			return max(reached.Sub(report.Start.Add(reply.Width)), 0) + 2*jitter, measured
 		}

@@ -1,6 +1,7 @@
 package settle
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -115,4 +116,18 @@ func (s series) highest(first, last int) int {
 // filled with 0 between them.
 func (s series) levelAt(index int) float64 {
 	return s.reports[s.highest(s.newestBefore(s.end(index).Add(-usualRefresh))+1, index)].Value
+}
+
+// repeatedFor is how long a bucket's value has been repeated exactly, as it is
+// for five minutes after a gauge's source stops. A round value may well be a
+// limit that is really reached, and one that fills the window a constant.
+func (s series) repeatedFor(index int) time.Duration {
+	value, first := s.reports[index].Value, index
+	for first > 0 && s.reports[first-1].Value == value {
+		first--
+	}
+	if hundredths := 100 * value; first == 0 || math.Abs(hundredths-math.Round(hundredths)) < 1e-6 {
+		return 0
+	}
+	return s.reports[index].Start.Sub(s.reports[first].Start)
 }

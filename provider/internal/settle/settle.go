@@ -24,8 +24,8 @@ const (
 	// patience is the longest that the estimate waits for a bucket's successor.
 	// Beyond it, the newest bucket counts although it is open.
 	patience = time.Minute
-	// longClosed is when a bucket is taken for settled, if no other is. A window
-	// that barely reaches a late metric never holds a second point.
+	// longClosed is when a lone bucket near the window's start is taken for settled.
+	// A window that barely reaches a late metric never holds a second.
 	longClosed = 5 * time.Minute
 	// jitter forgives the unevenness of refreshes, so that a wait of four periods is not five.
 	jitter = 2 * time.Second
@@ -60,11 +60,11 @@ func Choose(reply Reply, held *store.Point) store.Point {
 		}
 	}
 
-	arrivals, lateness, measured := follow(reply, held)
-	point.Arrivals, point.Lateness = arrivals, lateness
-	reached := frontier(arrivals, reply.Asked).Add(jitter)
+	measured := follow(reply, held, &point)
+	arrivals, lateness := point.Arrivals, point.Lateness
+	reached := frontier(reply.Key, &point).Add(jitter)
 	settled, proven := s.newestSettled(reached.Add(-max(marginOf(reply.Key), withHeadroom(lateness))))
-	if !proven && s.end(0).Before(reply.Asked.Add(-longClosed)) {
+	if len(reply.Reports) == 1 && s.silenceBefore(0) < longGap && s.end(0).Before(reply.Asked.Add(-longClosed)) {
 		settled, proven = 0, true
 	}
 	complete := max(min(s.newestBefore(reached.Add(-lateness)), s.secondNewest()), settled)
@@ -74,10 +74,15 @@ func Choose(reply Reply, held *store.Point) store.Point {
 
 	last := s.newestCounted(reply.Key.Grouped, reached.Add(-query.Settling))
 	bucket := func(index int) store.Bucket {
-		return store.Bucket{Value: s.reports[index].Value, Offset: s.reports[index].Start.Sub(point.Start)}
+		found := store.Bucket{Value: s.reports[index].Value, Offset: s.reports[index].Start.Sub(point.Start), Carried: s.repeatedFor(index)}
+		if index > complete && lateness > 0 { // Datadog stands in for a late host with its last report
+			found.Carried = max(found.Carried, lateness+usualRefresh)
+		}
+		return found
 	}
 	estimate, peak := s.highest(complete, last), s.highest(settled, last)
-	point.Value, point.Offset, point.Settled = bucket(estimate).Value, bucket(estimate).Offset, bucket(settled).Offset
+	best := bucket(estimate)
+	point.Value, point.Offset, point.Carried, point.Settled = best.Value, best.Offset, best.Carried, bucket(settled).Offset
 	if peak != estimate {
 		point.Peak = bucket(peak)
 	}

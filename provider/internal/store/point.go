@@ -10,9 +10,10 @@ type Point struct {
 	// Width is that of a bucket, or 0 where it is unknown.
 	Width time.Duration `json:"width,omitempty"`
 
-	// Value is the best estimate of the present, and Offset is that of its bucket.
-	Value  float64       `json:"value"`
-	Offset time.Duration `json:"offset,omitempty"`
+	// Value is the best estimate of the present. Offset and Carried are as in a Bucket.
+	Value   float64       `json:"value"`
+	Offset  time.Duration `json:"offset,omitempty"`
+	Carried time.Duration `json:"carried,omitempty"`
 	// Newest is the newest bucket that counts. If it is not the estimate, it may be partial.
 	Newest Bucket `json:"newest,omitzero"`
 	// Peak is set where a bucket since the newest settled one reads higher.
@@ -39,7 +40,7 @@ type Point struct {
 const replicaSkew = time.Minute
 
 func (p *Point) isSound(key Key, now time.Time) bool {
-	for _, offset := range []time.Duration{p.Offset, p.Newest.Offset, p.Peak.Offset, p.Settled} {
+	for _, offset := range []time.Duration{p.Offset, p.Newest.Offset, p.Peak.Offset, p.Settled, p.Carried, p.Newest.Carried} {
 		if offset.Abs() > 2*key.Window {
 			return false
 		}
@@ -51,6 +52,8 @@ func (p *Point) isSound(key Key, now time.Time) bool {
 type Bucket struct {
 	Value  float64       `json:"value"`
 	Offset time.Duration `json:"offset,omitempty"`
+	// Carried is how far Datadog may have carried a gauge forward into the bucket.
+	Carried time.Duration `json:"carried,omitempty"`
 }
 
 // Trend says how a Point's value stands to the last settled one.
@@ -70,10 +73,12 @@ const (
 // shared, and must not be changed.
 type Arrivals struct {
 	Reports []Report
+	// Changed is the first refresh at which the newest report was as it is.
+	Changed time.Time
 	// Newest is the start of the newest bucket that had data, and Lag its age on arrival.
 	Newest time.Time
 	Lag    time.Duration
-	// LateUntil is when the point's Lateness is forgotten, unless it is seen again.
+	// LateUntil is the bucket at which the point's Lateness is forgotten, unless it is seen again.
 	LateUntil time.Time
 	// Level is the last settled value. It is +Inf while there has been none.
 	Level float64
