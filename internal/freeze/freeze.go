@@ -47,8 +47,8 @@ func Parse(stored *corev1.ConfigMap) (Freeze, error) {
 			stored.Namespace, stored.Name, found, version, remedy)
 	}
 	until, err := time.Parse(time.RFC3339, stored.Data[keyUntil])
-	if err != nil || until.Unix() <= 0 { // a decision takes the zero time for no end
-		return Freeze{}, fmt.Errorf("ConfigMap %s/%s has until %.40q, which is not an RFC 3339 time since 1970; %s",
+	if err != nil || until.IsZero() { // a decision takes the zero time for no end
+		return Freeze{}, fmt.Errorf("ConfigMap %s/%s has until %.40q, which is not an RFC 3339 time; %s",
 			stored.Namespace, stored.Name, stored.Data[keyUntil], remedy)
 	}
 	return Freeze{Until: until, Reason: stored.Data[keyReason]}, nil
