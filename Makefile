@@ -41,7 +41,7 @@ test-unit: ## Run the tests that need no control plane
 E2E := go test -vet=off -count=1 -parallel=12 -timeout=20m
 E2E_PACKAGES := ./test/controlplane ./test/demo ./test/e2e
 # These wait out leases and outages one by one, so they get a control plane to themselves.
-FAULT_TESTS := ^Test(TwoReplicas|DatadogFaults|APIServerRestart|ProviderThrough|Handover|Restart|Recommenders|ServerDryRun|Delegates)
+FAULT_TESTS := ^Test(TwoReplicas|DatadogFaults|APIServerRestart|ProviderThrough|Handover|Restart|Recommenders|NoisyNeighbour|ServerDryRun|Delegates)
 
 test-e2e: kubernetes ## Run the end-to-end tests; RUN=Pattern picks some
 	$(if $(RUN),$(E2E) -v -run='$(RUN)' $(E2E_PACKAGES),$(MAKE) -j2 e2e-faults e2e-features)
