@@ -53,5 +53,5 @@ func (w *world) startTidemark() *tidemark {
 
 // serve answers as the external metrics API does.
 func (t *tidemark) serve(ctx context.Context, metric provider.Metric) (provider.Sample, error) {
-	return t.provider.Get(ctx, metric)
+	return t.loop.Serve(ctx, metric)
 }
