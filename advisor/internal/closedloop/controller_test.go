@@ -57,6 +57,9 @@ func (w *world) newHPAController() *hpaController {
 	if w.Scaler.Open {
 		c.object.Spec.Behavior = &autoscalingv2.HorizontalPodAutoscalerBehavior{ScaleDown: &autoscalingv2.HPAScalingRules{StabilizationWindowSeconds: ptr.To[int32](0)}}
 	}
+	if w.Scaler.Kind == keda {
+		c.object.Spec.Metrics[0].External.Metric.Selector = &metav1.LabelSelector{MatchLabels: map[string]string{"scaledobject.keda.sh/name": name}}
+	}
 	var err error
 	c.policy, err = hpa.Compile(&c.object.Spec)
 	must(w.t, err)
@@ -65,7 +68,7 @@ func (w *world) newHPAController() *hpaController {
 }
 
 func (c *hpaController) publish() {
-	if c.Scaler.Kind == stockHPA {
+	if c.Scaler.Kind != stranger {
 		c.cluster.put(hpas, c.object)
 	}
 }
@@ -135,6 +138,6 @@ func (c *hpaController) metricStatus(milli int64, existing int32) autoscalingv2.
 	}
 	return autoscalingv2.MetricStatus{
 		Type:     autoscalingv2.ExternalMetricSourceType,
-		External: &autoscalingv2.ExternalMetricStatus{Metric: autoscalingv2.MetricIdentifier{Name: reference}, Current: current},
+		External: &autoscalingv2.ExternalMetricStatus{Metric: c.object.Spec.Metrics[0].External.Metric, Current: current},
 	}
 }

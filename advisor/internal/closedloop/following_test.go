@@ -88,21 +88,31 @@ func TestRealFallIsFollowed(t *testing.T) {
 
 func TestCautionDelaysLittle(t *testing.T) {
 	for _, rollup := range rollups {
-		for _, filled := range []bool{false, true} {
-			for _, by := range []string{"WPA", "open HPA", "KEDA"} {
-				title := fmt.Sprint("rollup ", rollup, "/filled ", filled, "/", by)
-				s := balanced(10, scalers[by])
-				s.Length, s.Metric.Rollup, s.Metric.DefaultZero = stepAt+rollup+5*minute, rollup, filled
+		for title, c := range map[string]struct {
+			by     string
+			metric metric
+			fallTo float64
+		}{
+			"WPA":                  {"WPA", metric{Kind: countedRate}, 300},
+			"WPA, absolute":        {"WPA", metric{Kind: podMean}, 300},
+			"WPA, filled":          {"WPA", metric{Kind: countedRate, DefaultZero: true}, 300},
+			"HPA":                  {"open HPA", metric{Kind: countedRate}, 300},
+			"KEDA, filled":         {"KEDA", metric{Kind: countedRate, DefaultZero: true}, 300},
+			"HPA, filled, to zero": {"open HPA", metric{Kind: countedRate, DefaultZero: true}, 0},
+			"stranger":             {"stranger", metric{Kind: countedRate}, 300},
+		} {
+			s := balanced(10, scalers[c.by])
+			s.Length, s.Metric = stepAt+rollup+5*minute, c.metric
+			s.Metric.Rollup, s.Metric.Lag = rollup, usualLag
 
-				s.Load = steady(950).then(stepAt, 1200)
-				simulate(t, title+"/up", s, func(w *world) {
-					w.wantFirstScaleIn(period{stepAt, w.secondNewestShows(stepAt) + second}, true)
-				})
-				s.Load = steady(950).then(stepAt, 300)
-				simulate(t, title+"/down", s, func(w *world) {
-					w.wantFirstScaleIn(period{stepAt, w.secondNewestShows(stepAt) + caution + second}, false)
-				})
-			}
+			s.Load = steady(950).then(stepAt, 1200)
+			simulate(t, fmt.Sprint("up/", title, "/rollup ", rollup), s, func(w *world) {
+				w.wantFirstScaleIn(period{stepAt, w.secondNewestShows(stepAt) + second}, true)
+			})
+			s.Load = steady(950).then(stepAt, c.fallTo)
+			simulate(t, fmt.Sprint("down/", title, "/rollup ", rollup), s, func(w *world) {
+				w.wantFirstScaleIn(period{stepAt, w.secondNewestShows(stepAt) + caution + second}, false)
+			})
 		}
 	}
 }

@@ -13,6 +13,7 @@ var scalers = map[string]scaler{
 	"HPA":      {Kind: stockHPA},
 	"open HPA": {Kind: stockHPA, Open: true},
 	"KEDA":     {Kind: keda, Open: true},
+	"stranger": {Kind: stranger, Open: true},
 }
 
 var (
@@ -45,7 +46,7 @@ func TestFilledZerosAreNotIdleness(t *testing.T) {
 			w.wantReplicas(6)
 		})
 
-		for _, by := range []string{"HPA", "open HPA", "KEDA"} {
+		for _, by := range []string{"HPA", "open HPA", "KEDA", "stranger"} {
 			s.Scaler = scalers[by]
 			simulate(t, title+"/"+by, s, (*world).wantNoScale)
 		}
@@ -73,8 +74,11 @@ func TestTrafficReturnsFromZero(t *testing.T) {
 }
 
 func TestLateHosts(t *testing.T) {
-	for when, during := range map[string]period{"always": {}, "for a while": {5 * minute, 14 * minute}} {
-		late := []lateness{{Hosts: 7, By: 80 * second, During: during}}
+	for when, late := range map[string][]lateness{
+		"always":      {{Hosts: 7, By: 80 * second}},
+		"for a while": {{Hosts: 7, By: 80 * second, During: period{5 * minute, 14 * minute}}},
+		"ever later":  {{Hosts: 7, By: 80 * second}, {Hosts: 7, By: 80 * second, During: period{From: 8 * minute}}},
+	} {
 		for title, by := range scalers {
 			s := balanced(10, by)
 			s.Metric.Late = late
@@ -126,7 +130,7 @@ func TestScaleInProtectionKeepsBusyPods(t *testing.T) {
 
 func TestWideRollupServesTheLastWholeBucket(t *testing.T) {
 	for _, rollup := range []time.Duration{240 * second, 300 * second} {
-		for _, by := range []string{"open WPA", "open HPA", "KEDA"} {
+		for _, by := range []string{"open WPA", "open HPA", "stranger"} {
 			s := balanced(9, scalers[by])
 			s.Metric = metric{Kind: bucketCount, Rollup: rollup, Lag: usualLag}
 			simulate(t, fmt.Sprint(rollup, "/", by), s, func(w *world) {
@@ -157,7 +161,7 @@ func TestNegativeValueMovesNothing(t *testing.T) {
 				s.Load, s.Metric = s.Load.then(5*minute, value), usualMetric(kind)
 				simulate(t, fmt.Sprint(value, "/", kind, "/", title), s, func(w *world) {
 					w.wantNoScale()
-					if by.Kind == keda {
+					if by.Kind == keda || by.Kind == stranger {
 						return
 					}
 					if advice := w.recommendation().Replicas; advice.Proposed != 6 || advice.Recommended != 6 {
@@ -187,9 +191,9 @@ func TestHugeValueOnlyAdds(t *testing.T) {
 
 func TestValueKeptAliveByShortQuotaOnlyAdds(t *testing.T) {
 	// The first refresh finds a dip that is about to end, and the next is over five minutes away.
-	for _, by := range []string{"WPA", "HPA"} {
-		s := balanced(12, scalers[by])
-		s.Load, s.Datadog.HourlyLimit = steady(300).then(10*second, 950), 8
+	for _, by := range []string{"WPA", "HPA", "KEDA", "stranger"} {
+		s := balanced(12, scaler{Kind: scalers[by].Kind})
+		s.Load, s.Datadog.HourlyLimit = steady(300).then(10*second, 1150), 8
 		simulate(t, by, s, func(w *world) { w.wantNoScaleDownAfter(5 * minute) })
 	}
 }

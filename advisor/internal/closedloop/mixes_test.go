@@ -116,7 +116,7 @@ func pick[T any](d dice, choices ...T) T { return choices[d.IntN(len(choices))] 
 // from a real fall in load.
 func drawScenario(seed uint64) scenario {
 	d := dice{rand.New(rand.NewPCG(seed, 0))}
-	s := scenario{Replicas: 3 + d.Int32N(10), Scaler: scaler{Kind: pick(d, wpa, wpa, wpa, stockHPA, keda), Open: d.oneIn(2)}}
+	s := scenario{Replicas: 3 + d.Int32N(10), Scaler: scaler{Kind: pick(d, wpa, wpa, wpa, stockHPA, stranger), Open: d.oneIn(2)}}
 	s.Metric = d.metric(s.Scaler)
 	s.Load = d.load(s)
 	s.Pods = d.pods(s)
@@ -206,8 +206,9 @@ func (d dice) disturb(s *scenario) {
 	}
 	switch d.IntN(8) {
 	case 0:
-		// A shorter gap need not empty any bucket, and filled zeros are what idleness gives too.
-		if !m.DefaultZero {
+		// A shorter gap need not empty any bucket, filled zeros are what idleness gives
+		// too, and a mean that is carried forward passes for one that new pods did not lower.
+		if !m.DefaultZero && (m.Kind != podMean || m.Fill != "") {
 			m.Gap = d.period(2*m.width()+reportInterval, 2*m.width()+8*minute)
 		}
 	case 1:

@@ -162,8 +162,10 @@ type scalerKind string
 const (
 	wpa      scalerKind = "WPA"
 	stockHPA scalerKind = "HPA"
-	// keda scales as an HPA does, but no HPA in the cluster names the metric.
+	// keda asks for the metric itself, on behalf of an HPA that adds KEDA's selector.
 	keda scalerKind = "KEDA"
+	// stranger scales as an HPA does, but no HPA in the cluster names the metric.
+	stranger scalerKind = "stranger"
 )
 
 // scaler is the autoscaler. On a podMean, a WPA has the absolute algorithm and

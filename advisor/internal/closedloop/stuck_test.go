@@ -2,8 +2,11 @@ package closedloop
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
+
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/findings"
 )
 
 func TestBlippingPodsStillScaleUp(t *testing.T) {
@@ -52,6 +55,9 @@ func TestSkewedClock(t *testing.T) {
 			s.Datadog.Skew = skew
 			simulate(t, fmt.Sprint(skew, "/", by), s, func(w *world) {
 				growsTo(15)(w)
+				if found := w.recommendation().Findings; !slices.ContainsFunc(found, func(f findings.Finding) bool { return f.Code == "ClockSkew" }) {
+					w.t.Errorf("want the skew reported; got %+v", found)
+				}
 				// Skew moves the buckets' boundaries, so the step may miss one.
 				w.wantFirstScaleIn(period{stepAt, w.secondNewestShows(stepAt+w.Metric.width()) + second}, true)
 			})
