@@ -21,7 +21,7 @@ GENERATORS := bin/controller-gen bin/openapi-gen
 GOLANGCI_LINT := bin/golangci-lint-$(GOLANGCI_LINT_VERSION)/bin/golangci-lint
 WITH_TOOLS := helm=$$(.ci/install-helm.sh) && PATH="$(CURDIR)/bin:$$(dirname "$$helm"):$$PATH"
 
-.PHONY: help build test test-unit test-e2e e2e-faults e2e-features test-install test-alerts bench bench-cluster soak soak-race demo generate verify lint image dist kubernetes helm
+.PHONY: help build test test-unit test-mixes test-e2e e2e-faults e2e-features test-install test-alerts bench bench-cluster soak soak-race demo generate verify lint image dist kubernetes helm
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -35,6 +35,9 @@ test: test-unit test-alerts kubernetes helm ## Run all tests
 # -vet=off: lint runs all of vet.
 test-unit: ## Run the tests that need no control plane
 	go test -vet=off -short ./...
+
+test-mixes: ## Run SEEDS random mixes of the closed loop, starting with FIRST_SEED
+	go test -vet=off -timeout=0 -run=RandomMixes ./advisor/internal/closedloop -first-seed=$(or $(FIRST_SEED),0) -seeds=$(or $(SEEDS),2000)
 
 # -count=1: Go's test cache cannot see the sources of the program under test.
 # -parallel: these tests mostly wait, so more can run than there are cores.

@@ -89,8 +89,8 @@ func TestFilledZerosAreNotIdleness(t *testing.T) {
 	counted := func(name string, total float64) (a autoscaled, reference string) {
 		a = newAutoscaled(t, namespace, name, 3)
 		var hosts []fakedatadog.Series
-		for host := range time.Duration(3) {
-			hosts = append(hosts, fakedatadog.Agent(fakedatadog.Count, host*5*time.Second, 45*time.Second, fakedatadog.Constant(total/3)))
+		for _, phase := range []time.Duration{0, 5 * time.Second, 10 * time.Second} {
+			hosts = append(hosts, fakedatadog.Agent(fakedatadog.Count, phase, 45*time.Second, fakedatadog.Constant(total/3)))
 		}
 		cluster.Datadog.SetSeries(a.metric(), hosts...)
 		apply(t, namespace, alwaysActiveMetric(name, fmt.Sprintf(`query: "default_zero(sum:%s{*}.as_rate())"`, a.metric())))

@@ -240,12 +240,12 @@ func (d *deployment) probe(now time.Duration) {
 
 // fails gives each pod a rhythm of its own, and has all of them ready at the start.
 func (b podBehaviour) fails(number int, now time.Duration) bool {
-	n := time.Duration(number)
+	at := int(now.Seconds())
 	if number < b.CrashLooping {
-		return now > 0 && (now+n*27*second)%(80*second) >= 20*second
+		return at > 0 && (at+number*27)%80 >= 20
 	}
-	every, lasting := (60+n*17%61)*second, (4+n%5)*second
-	return b.Blips && now > 0 && (now+n*23*second)%every < lasting
+	every, lasting := 60+number*17%61, 4+number%5
+	return b.Blips && at > 0 && (at+number*23)%every < lasting
 }
 
 func (d *deployment) publish(p *pod) {

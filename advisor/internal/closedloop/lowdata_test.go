@@ -63,6 +63,27 @@ func TestMetricResumesAfterAGap(t *testing.T) {
 	}
 }
 
+func TestSlowMetricResumesAfterAGap(t *testing.T) {
+	for title, m := range map[string]metric{
+		"from a cloud": {Kind: countedRate, Rollup: minute, Lag: 7 * minute, MaxAge: 25 * minute, Gap: period{2 * minute, 12*minute + 40*second}},
+		"rollup 60":    {Kind: countedRate, Rollup: minute, Gap: period{2 * minute, 12*minute + 20*second}},
+		"rollup 300":   {Kind: countedRate, Rollup: 5 * minute, Lag: usualLag, Gap: period{5 * minute, 18 * minute}},
+	} {
+		for _, by := range []string{"open WPA", "open HPA", "stranger"} {
+			s := balanced(10, scalers[by])
+			s.Length, s.Metric = 30*minute, m
+			simulate(t, title+"/"+by, s, (*world).wantNoScale)
+		}
+	}
+}
+
+func TestDeletedPodsLingerInAMean(t *testing.T) {
+	// For five minutes after the scale down, the mean reads 38 where each pod has 51.
+	s := balanced(12, scalers["open WPA"])
+	s.Load, s.Metric = s.Load.then(2*minute, 306), usualMetric(podMean)
+	simulate(t, "open WPA", s, func(w *world) { w.wantReplicas(6) })
+}
+
 func TestTrafficReturnsFromZero(t *testing.T) {
 	for _, by := range []string{"WPA", "open WPA"} {
 		for _, returns := range []time.Duration{10 * minute, 10*minute + 10*second, 10*minute + 20*second} {
@@ -74,10 +95,13 @@ func TestTrafficReturnsFromZero(t *testing.T) {
 }
 
 func TestLateHosts(t *testing.T) {
+	laterFrom := func(from time.Duration) lateness {
+		return lateness{Hosts: 7, By: 20 * second, During: period{From: from}}
+	}
 	for when, late := range map[string][]lateness{
 		"always":      {{Hosts: 7, By: 80 * second}},
 		"for a while": {{Hosts: 7, By: 80 * second, During: period{5 * minute, 14 * minute}}},
-		"ever later":  {{Hosts: 7, By: 80 * second}, {Hosts: 7, By: 80 * second, During: period{From: 8 * minute}}},
+		"ever later":  {{Hosts: 7, By: 80 * second}, laterFrom(4 * minute), laterFrom(8 * minute), laterFrom(12 * minute), laterFrom(16 * minute)},
 	} {
 		for title, by := range scalers {
 			s := balanced(10, by)
@@ -102,6 +126,10 @@ func TestIngestionStalls(t *testing.T) {
 		s.Metric.Late = []lateness{{Hosts: 7, By: 40 * second}}
 		s.Datadog.Stall = period{5*minute + 10*second, 9 * minute}
 		simulate(t, title, s, (*world).wantNoScale)
+
+		// The longer age keeps the last reply in use for the whole of the stall.
+		s.Metric.Lag, s.Metric.MaxAge = 8*minute, 25*minute
+		simulate(t, title+"/from a cloud", s, (*world).wantNoScale)
 	}
 }
 

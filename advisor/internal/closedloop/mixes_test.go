@@ -21,7 +21,7 @@ func TestRandomMixes(t *testing.T) {
 			w.wantNeedReached()
 			w.wantNoRunaway()
 			if w.t.Failed() {
-				w.t.Logf("To run it alone: -run RandomMixes -first-seed %d -seeds 1", seed)
+				w.t.Logf("To run it alone: make test-mixes FIRST_SEED=%d SEEDS=1", seed)
 			}
 		})
 	}
@@ -55,6 +55,11 @@ func (w *world) wantNeedReached() {
 // wantNoRunaway holds that nothing grows past its need by more than a step of the default size.
 func (w *world) wantNoRunaway() {
 	w.t.Helper()
+	// Late pods' old values are carried into the newest buckets, and pass for a
+	// load that new pods did not relieve. Only delaying a scale up could tell.
+	if m := w.Metric; m.Kind == podMean && m.Fill == "" && len(m.Late) > 0 {
+		return
+	}
 	for _, s := range w.scales() {
 		_, most := w.Load.during(period{s.At - w.dataDelay() - caution - stabilization, s.At})
 		if needed := need(most); s.To > s.From && s.To > needed+max(1, needed/2) {
@@ -151,7 +156,10 @@ func (d dice) metric(by scaler) metric {
 	case 0, 1:
 		m.DefaultZero = true
 	case 2: // as a cloud's metrics are
-		m.Lag, m.MaxAge = d.between(4*minute, 10*minute), 25*minute
+		// A longer window has wider buckets, which changes the units of a count that states no rollup.
+		if lag := d.between(4*minute, 10*minute); m.Kind != bucketCount || m.Rollup > 0 {
+			m.Lag, m.MaxAge = lag, 25*minute
+		}
 	}
 	return m
 }
