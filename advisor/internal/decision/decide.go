@@ -57,7 +57,7 @@ type decider struct {
 // logReadyPods keeps no log for totals, which need none.
 func (d *decider) logReadyPods() {
 	if d.policy.Average {
-		d.history.ready = nil
+		d.history.ready, d.history.removals, d.history.replicas = nil, nil, 0
 		return
 	}
 	var oldest time.Time
@@ -65,6 +65,7 @@ func (d *decider) logReadyPods() {
 		oldest = Earlier(oldest, sample.oldest())
 	}
 	d.history.ready = d.history.ready.observed(&d.seen, d.now, oldest)
+	d.logRemoval(Earlier(oldest, d.now))
 }
 
 // step moves the recommendation, and records why.

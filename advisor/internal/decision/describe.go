@@ -81,6 +81,9 @@ func (d *decider) describeUnsettled(reading string, metric Metric, sample Sample
 	if d.predicting() {
 		return metric.Name + " is " + figure.Format(sample.Value) + " in all, but may still rise; no scale down until its fall from " + figure.Format(sample.Peak) + " has settled"
 	}
+	if sample.Peak <= sample.Value {
+		return reading + ", but may still count pods that were removed, as Datadog repeats their last value for " + carryForward.String()
+	}
 	return reading + ", but may still rise; no scale down until its fall from " + figure.Format(d.perPod(sample.Peak)) + " has settled"
 }
 

@@ -132,6 +132,9 @@ type History struct {
 	ScaledToZero bool
 
 	ready readyLog
+	// replicas is the count at the last decision, and removals are its recent falls.
+	replicas int32
+	removals []removal
 	// fellShort is set after a scale up on a bucket during which pods were still coming.
 	fellShort bool
 }

@@ -26,8 +26,8 @@ func (d *decider) propose() {
 	}
 
 	winner := 0
-	for i, metric := range d.policy.Metrics {
-		proposal := d.proposalOf(metric, d.seen.Samples[i])
+	for i := range d.policy.Metrics {
+		proposal := d.proposalOf(i)
 		d.Proposals[i] = proposal
 		d.Above = d.Above || proposal.Position == Above
 		d.Below = d.Below || proposal.Position == Below
@@ -88,7 +88,8 @@ func (p Proposal) reliable() bool {
 	return p.Position != Unknown && p.Reason != MetricFailed && p.Reason != SampleBeforeScale && p.Reason != ValueUnsettled
 }
 
-func (d *decider) proposalOf(metric Metric, sample Sample) Proposal {
+func (d *decider) proposalOf(index int) Proposal {
+	metric, sample := d.policy.Metrics[index], d.seen.Samples[index]
 	var proposal Proposal
 	switch {
 	case sample.awaited():
@@ -100,6 +101,10 @@ func (d *decider) proposalOf(metric Metric, sample Sample) Proposal {
 	case d.predicting():
 		proposal = d.fromOutlook(sample)
 	default:
+		// Replay and metrics.k8s.io have no buckets, and carry nothing forward.
+		if hidden := d.hiddenByRemovals(index, sample); hidden > 0 && !sample.Settled.IsZero() {
+			sample.Peak = sample.peak() + hidden/float64(max(d.Ready, 1))
+		}
 		proposal = d.fromWatermarks(metric, sample)
 	}
 

@@ -14,6 +14,8 @@ const (
 	shortestGap = time.Minute
 	// longGap is so long that what came before says nothing of what comes after.
 	longGap = 5 * time.Minute
+	// longestRepeat is the five minutes for which Datadog carries a gauge forward, with room to spare.
+	longestRepeat = 7 * time.Minute
 )
 
 // series is the buckets of one reply, oldest first. It is never empty.
@@ -119,15 +121,23 @@ func (s series) levelAt(index int) float64 {
 }
 
 // repeatedFor is how long a bucket's value has been repeated exactly, as it is
-// for five minutes after a gauge's source stops. A round value may well be a
-// limit that is really reached, and one that fills the window a constant.
-func (s series) repeatedFor(index int) time.Duration {
-	value, first := s.reports[index].Value, index
-	for first > 0 && s.reports[first-1].Value == value {
+// after a gauge's source stops. A round value may well be a limit that is
+// really reached, and one that has always been the same is a constant.
+func (s series) repeatedFor(index int, held *store.Point) time.Duration {
+	report, first := s.reports[index], index
+	for first > 0 && s.reports[first-1].Value == report.Value {
 		first--
 	}
-	if hundredths := 100 * value; first == 0 || math.Abs(hundredths-math.Round(hundredths)) < 1e-6 {
+	since := s.reports[first].Start
+	if first == 0 {
+		if held == nil || held.Value != report.Value || held.Carried == 0 {
+			return 0
+		}
+		since = held.Start.Add(held.Offset - held.Carried)
+	}
+	hundredths, repeated := 100*report.Value, report.Start.Sub(since)
+	if math.Abs(hundredths-math.Round(hundredths)) < 1e-6 || repeated > longestRepeat {
 		return 0
 	}
-	return s.reports[index].Start.Sub(s.reports[first].Start)
+	return max(repeated, 0)
 }

@@ -74,7 +74,7 @@ func Choose(reply Reply, held *store.Point) store.Point {
 
 	last := s.newestCounted(reply.Key.Grouped, reached.Add(-query.Settling))
 	bucket := func(index int) store.Bucket {
-		found := store.Bucket{Value: s.reports[index].Value, Offset: s.reports[index].Start.Sub(point.Start), Carried: s.repeatedFor(index)}
+		found := store.Bucket{Value: s.reports[index].Value, Offset: s.reports[index].Start.Sub(point.Start), Carried: s.repeatedFor(index, held)}
 		if index > complete && lateness > 0 { // Datadog stands in for a late host with its last report
 			found.Carried = max(found.Carried, lateness+usualRefresh)
 		}

@@ -41,7 +41,7 @@ const replicaSkew = time.Minute
 
 func (p *Point) isSound(key Key, now time.Time) bool {
 	for _, offset := range []time.Duration{p.Offset, p.Newest.Offset, p.Peak.Offset, p.Settled, p.Carried, p.Newest.Carried} {
-		if offset.Abs() > 2*key.Window {
+		if offset.Abs() > key.Window+time.Hour {
 			return false
 		}
 	}
