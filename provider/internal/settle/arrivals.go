@@ -94,7 +94,7 @@ func lagOf(reply Reply, arrivals *store.Arrivals, held *store.Point) time.Durati
 	}
 	// Zeros must outlast the longest wait, which is that of the oldest bucket to be filled in.
 	oldest := slices.IndexFunc(reply.Reports, func(r store.Report) bool { return r.Value != 0 && r.Start.After(before.Newest) })
-	arrived := held.LastSeen.Add(min(reply.Asked.Sub(held.LastSeen), usualRefresh))
+	arrived := held.LastSeen.Add(min(reply.Asked.Sub(held.LastSeen), usualRefresh, reply.Width))
 	return max(arrived.Sub(reply.Reports[oldest].Start), 0)
 }
 
