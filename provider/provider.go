@@ -139,6 +139,7 @@ func (p *Provider) Run(ctx context.Context) {
 	if !cache.WaitForCacheSync(ctx.Done(), p.HasSynced) {
 		return
 	}
+	p.statuses.Start()
 	p.notify(p.referrersOfMissing())
 	select {
 	case <-ctx.Done():

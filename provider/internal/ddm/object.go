@@ -24,6 +24,8 @@ type Object struct {
 	metav1.ObjectMeta
 	Spec   Spec
 	Status v1alpha1.DatadogMetricStatus
+
+	foreignWrite foreignWrite
 }
 
 // Spec is a checked spec.
@@ -48,7 +50,7 @@ func Decode(raw *unstructured.Unstructured, variables query.Variables) *Object {
 	if err := object.Spec.decode(raw, variables); err != nil {
 		object.Spec.Problem = err.Error()
 	}
-	object.Status = stored.Status[v1alpha1.DatadogMetricStatus](raw)
+	object.Status, object.foreignWrite = stored.Status[v1alpha1.DatadogMetricStatus](raw), lastForeignWrite(raw)
 	return object
 }
 

@@ -22,10 +22,18 @@ type Writer struct {
 	Objects *watch.Cache[*Object]
 	Gate    *permit.Gate
 	Queue   *statusqueue.Queue
-	Clock   clock.PassiveClock
+	Clock   clock.WithDelayedExecution
 	StateOf func(*Object) State
 
-	settled atomic.Bool
+	started, settled atomic.Bool
+	handover         handover
+}
+
+// Start says that every object has been reviewed once. Until then nothing is
+// written, as one that is yet to come may show that the Cluster Agent is writing.
+func (w *Writer) Start() {
+	w.started.Store(true)
+	w.ReviewAll(metav1.NamespaceAll)
 }
 
 // Settle says that autoscalers have had time to be listed. Until then a status
@@ -63,7 +71,10 @@ func (w *Writer) ReviewStored(name types.NamespacedName) {
 
 func (w *Writer) plan(name types.NamespacedName) (*Object, v1alpha1.DatadogMetricStatus, difference) {
 	object, found := w.Objects.Get(name.Namespace, name.Name)
-	if !found || object.Generated() || w.Gate.Check(name.Namespace) != permit.Allowed {
+	if found {
+		w.handover.observe(object.foreignWrite, w.Clock, func() { go w.ReviewAll(metav1.NamespaceAll) })
+	}
+	if !found || object.Generated() || !w.started.Load() || w.handover.pending(w.Clock.Now()) || w.Gate.Check(name.Namespace) != permit.Allowed {
 		return nil, v1alpha1.DatadogMetricStatus{}, same
 	}
 	state := w.StateOf(object)
