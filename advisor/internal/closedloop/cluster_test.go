@@ -21,6 +21,7 @@ import (
 
 	policyv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/policy/v1alpha1"
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/dpa"
 	metricv1alpha1 "github.com/tidemark-autoscaler/tidemark/provider/api/v1alpha1"
 )
 
@@ -47,6 +48,8 @@ func newCluster(t *testing.T) *cluster {
 		policyv1alpha1.ScalingPolicyResource:                     "ScalingPolicyList",
 		metricv1alpha1.Resource:                                  "DatadogMetricList",
 		wpav1alpha1.GroupVersion.WithResource("datadogmonitors"): "DatadogMonitorList",
+		dpa.Resources[0]:                                         dpa.Kind + "List",
+		dpa.Resources[1]:                                         dpa.Kind + "List",
 	})
 	c.dynamic.PrependReactor("patch", "*", func(action clienttesting.Action) (bool, runtime.Object, error) {
 		patched, err := c.patchStatus(action)

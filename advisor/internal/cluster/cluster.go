@@ -30,9 +30,11 @@ type View struct {
 	Policies *watch.Cache[*Policy]
 	monitors *watch.Cache[*monitor]
 	freezes  *watch.Cache[*freezeState]
+
+	podAutoscalers []*watch.Cache[*podAutoscaler]
 }
 
-// NewView watches WPAs in namespaces, or everywhere for none, and HPAs
+// NewView watches WPAs in namespaces, or everywhere for none, and other autoscalers
 // everywhere. home is Tidemark's own namespace. changed is called for each WPA
 // whose decision may be affected, and must not block.
 func NewView(kube kubernetes.Interface, dynamic dynamic.Interface, home string, namespaces []string, changed func(types.NamespacedName)) *View {
@@ -66,6 +68,7 @@ func NewView(kube kubernetes.Interface, dynamic dynamic.Interface, home string, 
 		all(v.WPAsOn(wpa.Target()))
 	})
 	onEither(v.HPAs, func(hpa *HPA) { all(v.WPAsOn(hpa.Target)) })
+	v.watchPodAutoscalers(dynamic, func(target workload.Reference) { all(v.WPAsOn(target)) })
 	onEither(v.Policies, func(policy *Policy) { changed(policy.Autoscaler) })
 	onEither(v.monitors, func(m *monitor) { changed(types.NamespacedName{Namespace: m.Namespace, Name: m.Name}) })
 	onEither(v.freezes, func(*freezeState) { all(v.WPAs.List("")) })

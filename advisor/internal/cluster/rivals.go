@@ -1,9 +1,12 @@
 package cluster
 
-import "github.com/tidemark-autoscaler/tidemark/advisor/internal/workload"
+import (
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/dpa"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/workload"
+)
 
 // Rivals names the autoscalers that can scale a target, but for self, in the
-// form "WPA web" or "HPA web".
+// form "WPA web", "HPA web" or "DatadogPodAutoscaler web".
 func (v *View) Rivals(target workload.Reference, self string) []string {
 	var rivals []string
 	for _, wpa := range v.WPAsOn(target) {
@@ -15,6 +18,9 @@ func (v *View) Rivals(target workload.Reference, self string) []string {
 		if hpa.Target.Same(target) && "HPA "+hpa.Name != self {
 			rivals = append(rivals, "HPA "+hpa.Name)
 		}
+	}
+	for _, name := range v.podAutoscalersOn(target) {
+		rivals = append(rivals, dpa.Kind+" "+name)
 	}
 	return rivals
 }

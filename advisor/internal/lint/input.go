@@ -10,6 +10,7 @@ import (
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/admission"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/decision"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/dpa"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/findings"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/hpa"
 )
@@ -63,11 +64,16 @@ func (in *input) find(kind string, name types.NamespacedName, asker *object) *ob
 	return in.objects[objectKey{kind, name, ""}]
 }
 
-func (o *object) scales() bool { return o.hpaPolicy != nil || o.wpaPolicy != nil && !o.wpaSpec.DryRun }
+func (o *object) scales() bool {
+	return o.hpaPolicy != nil || o.kind == dpa.Kind || o.wpaPolicy != nil && !o.wpaSpec.DryRun
+}
 
 func (o *object) label() string {
-	if o.kind == hpa.Kind {
+	switch o.kind {
+	case hpa.Kind:
 		return "HPA " + o.name.Name
+	case dpa.Kind:
+		return dpa.Kind + " " + o.name.Name
 	}
 	return "WPA " + o.name.Name
 }

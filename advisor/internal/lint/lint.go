@@ -13,6 +13,7 @@ import (
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/admission"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/decision"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/dpa"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/findings"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/hpa"
 	"github.com/tidemark-autoscaler/tidemark/internal/manifest"
@@ -64,20 +65,25 @@ func Check(documents []manifest.Document, unreadable manifest.Errors, namespace 
 	for _, failure := range unreadable {
 		result.Findings = append(result.Findings, Finding{File: failure.Source, Line: failure.Line, Finding: findings.UnreadableManifest.Errorf("%s", failure.Message)})
 	}
-	var objects []*object
+	var objects, rivals []*object
 	for _, document := range documents {
 		verdict := admission.Check(document.Object)
-		if verdict.Kind == "" {
-			result.Skipped++
-			continue
-		}
 		o := &object{Document: document, kind: verdict.Kind, found: verdict.Refusals, name: types.NamespacedName{
 			Namespace: cmp.Or(document.Object.GetNamespace(), namespace), Name: document.Object.GetName(),
 		}}
+		if verdict.Kind == "" {
+			// A DatadogPodAutoscaler is not checked, but can share a target with those that are.
+			if target, scales := dpa.Read(document.Object); scales && dpa.Is(document.Object) {
+				o.kind, o.target = dpa.Kind, target
+				rivals = append(rivals, o)
+			}
+			result.Skipped++
+			continue
+		}
 		o.read()
 		objects = append(objects, o)
 	}
-	around := newInput(objects)
+	around := newInput(slices.Concat(objects, rivals))
 	for _, o := range objects {
 		around.judge(o)
 		for _, finding := range o.found {

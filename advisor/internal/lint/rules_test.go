@@ -166,6 +166,21 @@ func TestAnHPAAndAWPAOnOneTarget(t *testing.T) {
 	expect(t, "", checkText(wpa(band)+hpa("")), "2 Error SharedTarget: …target of HPA web;", "4 Error SharedTarget: …target of WPA web;")
 }
 
+func TestADatadogPodAutoscalerIsARivalUnlessItIsPassive(t *testing.T) {
+	beside := func(policy string) string {
+		return wpa(band) + object("datadoghq.com/v1alpha2", "DatadogPodAutoscaler", "targetRef: {apiVersion: apps/v1, kind: Deployment, name: web}, "+policy)
+	}
+	for _, policy := range []string{"", "applyPolicy: {mode: Apply, scaleDown: {strategy: Disabled}}", "policy: {applyMode: Manual}"} {
+		expect(t, policy, checkText(beside(policy)), "2 Error SharedTarget: …target of DatadogPodAutoscaler web;")
+	}
+	for _, policy := range []string{
+		"applyPolicy: {mode: Preview}", "applyPolicy: {scaleUp: {strategy: Disabled}, scaleDown: {strategy: Disabled}}",
+		"policy: {applyMode: None}", "policy: {upscale: {strategy: Disabled}, downscale: {strategy: Disabled}}",
+	} {
+		expect(t, policy, checkText(beside(policy)))
+	}
+}
+
 func FuzzCheck(f *testing.F) {
 	for _, seed := range []string{
 		wpa(ddmBand) + ddm(late) + policy(predictive), hpa(byValue + ", behavior: {scaleUp: {policies: [{type: Pods, value: 1, periodSeconds: 1}]}}"),

@@ -27,6 +27,7 @@ import (
 
 	policyv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/policy/v1alpha1"
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/dpa"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/recommender"
 	"github.com/tidemark-autoscaler/tidemark/internal/permit"
 	"github.com/tidemark-autoscaler/tidemark/internal/statusqueue"
@@ -88,6 +89,8 @@ func newRigWith(t *testing.T, spec, policy, status string) *rig {
 	dynamic := dynamicfake.NewSimpleDynamicClientWithCustomListKinds(runtime.NewScheme(), map[schema.GroupVersionResource]string{
 		wpav1alpha1.Resource: "WatermarkPodAutoscalerList", policyv1alpha1.ScalingPolicyResource: "ScalingPolicyList",
 		wpav1alpha1.GroupVersion.WithResource("datadogmonitors"): "DatadogMonitorList",
+		dpa.Resources[0]: dpa.Kind + "List",
+		dpa.Resources[1]: dpa.Kind + "List",
 	}, r.object("tidemark.dev/v1alpha1", "ScalingPolicy", policy, ""), r.object("datadoghq.com/v1alpha1", wpav1alpha1.Kind, `
 		scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}, maxReplicas: 50, algorithm: average, scaleUpLimitFactor: 1000, `+spec, status))
 	dynamic.PrependReactor("update", "deployments", func(action clienttesting.Action) (bool, runtime.Object, error) {
