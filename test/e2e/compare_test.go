@@ -43,6 +43,13 @@ func TestCompareDuringATrial(t *testing.T) {
 		`wpa/web +replicas +2 +3 +Differs +ScaleUpLimit: `, `wpa/web .* 73 +400 +Differs`,
 		`datadogmetric/depth +value +40 +90 +Differs`, `hpa/jobs +compare.jobs +100 +250 +Differs`)
 
-	// A namespace takes seconds to go, and until then this would pass for a competing controller.
-	kubectl(t, "delete", "wpa", "web", "-n", namespace)
+	// Datadog's controller starts a window with each dry-run decision, and writes no desiredReplicas without data.
+	web.start("spec: {scaleUpLimitFactor: 50, dryRun: true, upscaleForbiddenWindowSeconds: 600}")
+	web.writeStatusAs("wpa-controller", "desiredReplicas: 3, lastScaleTime: "+ago(0))
+	blind := newAutoscaled(t, namespace, "blind", 2).start("spec: {metrics: [{type: External, external: {metricName: compare.none, highWatermark: 1}}]}")
+	blind.writeStatusAs("wpa-controller", `currentReplicas: 2, desiredReplicas: 0, conditions: [{type: ScalingActive, status: "False", reason: FailedGetExternalMetric}]`)
+	awaitPlugin(t, compare+" --kinds wpa --show-all", 1, `wpa/web +replicas +3 +3 +Agrees .*BackoffUpscale`, `wpa/blind +replicas +2 +2 +Agrees`)
+
+	// A namespace takes seconds to go, and until then these would pass for the work of competing controllers.
+	kubectl(t, "delete", "wpa,datadogmetric", "--all", "-n", namespace)
 }

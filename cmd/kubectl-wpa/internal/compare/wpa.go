@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -21,6 +22,10 @@ const (
 	recommenderMetric = "recommender"
 	// targetAwaited is the step of a WPA whose target Tidemark has yet to read.
 	targetAwaited = "TargetAwaited"
+
+	// These are reasons of waits that count from lastScaleTime.
+	backoffUpscale, backoffDownscale, backoffBoth = "BackoffUpscale", "BackoffDownscale", "BackoffBoth"
+	sampleBeforeScale                             = "SampleBeforeScale"
 )
 
 var (
@@ -32,7 +37,10 @@ var (
 
 type wpa struct {
 	metav1.ObjectMeta `json:"metadata"`
-	Status            wpav1alpha1.Status `json:"status"`
+	Spec              struct {
+		DryRun bool `json:"dryRun"`
+	} `json:"spec"`
+	Status wpav1alpha1.Status `json:"status"`
 }
 
 func (t *trial) compareWPAs(ctx context.Context) ([]row, error) {
@@ -87,10 +95,42 @@ func (w *wpa) compareReplicas(r row, advice *recommendationv1alpha1.Recommendati
 		r.Why = "Datadog's controller says " + fault.Reason
 		return r.judged(exactly)
 	}
-	r.Datadog = new(float64(w.Status.DesiredReplicas))
+	desired := w.desired()
+	if r.Datadog = new(float64(desired)); r.Tidemark == nil {
+		return r.judged(exactly)
+	}
 	// Two decisions that start from different counts say nothing about each other.
-	if current := advice.Replicas.Current; r.Tidemark != nil && current != w.Status.CurrentReplicas && current != w.Status.DesiredReplicas {
+	if current := advice.Replicas.Current; current != w.Status.CurrentReplicas && (current != desired || w.Spec.DryRun) {
 		return r.skipped(fmt.Sprintf("the status is from when the target had %d replicas, and it now has %d; run this again", w.Status.CurrentReplicas, current))
+	}
+	if w.Spec.DryRun {
+		return w.compareDryRun(r, advice)
+	}
+	return r.judged(exactly)
+}
+
+// desired is the count that Datadog's controller wants. While a metric fails, it
+// leaves the target alone and desiredReplicas as it was: 0, if there never was a value.
+func (w *wpa) desired() int32 {
+	if w.Status.DesiredReplicas == 0 || strings.HasPrefix(w.failing("ScalingActive").Reason, "FailedGet") {
+		return w.Status.CurrentReplicas
+	}
+	return w.Status.DesiredReplicas
+}
+
+// compareDryRun allows for Datadog's controller stamping lastScaleTime at each
+// dry-run decision. Tidemark reads that as a scale, and so always waits just when
+// the status shows a move, and moves just before it does.
+func (w *wpa) compareDryRun(r row, advice *recommendationv1alpha1.Recommendation) row {
+	step, waitsFor := decidingStep(advice), w.failing("AbleToScale").Reason
+	switch moves, counts := w.desired() != w.Status.CurrentReplicas, advice.Replicas; {
+	case moves && (step.Reason == backoffUpscale || step.Reason == backoffDownscale):
+		r.Tidemark, r.Why = new(float64(step.From)), "Tidemark's count is that before the window which this dry-run decision began"
+	case moves && step.Reason == sampleBeforeScale:
+		return r.skipped("Tidemark waits for a value that is newer than this dry-run decision; compare the metrics' values")
+	case !moves && counts.Recommended > counts.Current && (waitsFor == backoffBoth || waitsFor == backoffUpscale),
+		!moves && counts.Recommended < counts.Current && (waitsFor == backoffBoth || waitsFor == backoffDownscale):
+		return r.skipped("the status is from a forbidden window that has ended since; run this again")
 	}
 	return r.judged(exactly)
 }
