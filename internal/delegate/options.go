@@ -122,7 +122,7 @@ func (s *settings) addNamePattern(value string) error {
 		return fmt.Errorf("name=%q is not a pattern for metric names, such as queue_* or s[0-9]-*", value)
 	}
 	if metricname.IsReference(pattern) {
-		return fmt.Errorf("name=%q would match nothing, since Tidemark always serves %s names itself; remove it", value, metricname.ReferencePrefix)
+		return fmt.Errorf("name=%q would match nothing, since only selector-key= can claim a %s name; remove it", value, metricname.ReferencePrefix)
 	}
 	s.namePatterns = append(s.namePatterns, pattern)
 	return nil

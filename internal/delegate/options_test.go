@@ -61,7 +61,8 @@ func TestOwners(t *testing.T) {
 		{"lag", expressed, "localhost:2"},
 		{"jobs_total", nil, "localhost:2"},
 		{"my_queue_depth", &metav1.LabelSelector{MatchLabels: map[string]string{"app": "web"}}, ""},
-		{"DatadogMetric@shop:jobs_total", labelled, ""},
+		{"DatadogMetric@shop:jobs_total", labelled, "localhost:2"},
+		{"DatadogMetric@shop:jobs_total", nil, ""},
 	} {
 		got := ""
 		if router.Owns(test.name, test.selector) {

@@ -86,11 +86,11 @@ func (r *Router) owner(name string, selector *metav1.LabelSelector) *client {
 	}
 	// An HPA lower-cases names and a WPA does not, and both must reach the same provider.
 	name = strings.ToLower(name)
-	if metricname.IsReference(name) {
-		return nil
-	}
+	// Only a selector key claims a DatadogMetric. KEDA's HPAs have one, and KEDA
+	// then asks Tidemark for the same name without it, which must not go back to KEDA.
+	byName := !metricname.IsReference(name)
 	for _, client := range r.clients {
-		if client.claimsName(name) || client.claimsSelector(selector) {
+		if byName && client.claimsName(name) || client.claimsSelector(selector) {
 			return client
 		}
 	}

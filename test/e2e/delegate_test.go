@@ -175,6 +175,40 @@ func TestDelegates(t *testing.T) {
 		kubectl(t, "delete", "hpa", "by-hpa", "-n", namespace)
 	})
 
+	t.Run("KEDA's proxy mode keeps its fallback", func(t *testing.T) {
+		const fallback = 500
+		name := "datadogmetric@" + namespace + ":proxied"
+		other.Proxy(name, func(ctx context.Context) int64 {
+			if value, err := readThroughAPIService(ctx, namespace, name, ""); err == nil {
+				return value
+			}
+			return fallback
+		})
+		cluster.Datadog.Set("delegates.proxied", 300)
+		apply(t, namespace, `{apiVersion: datadoghq.com/v1alpha1, kind: DatadogMetric, metadata: {name: proxied}, spec: {query: "avg:delegates.proxied{*}.rollup(1)"}}`)
+		eventually(t, servesValue(t, namespace, name, 300))
+		if requests := other.RequestsFor(name); len(requests) > 0 {
+			t.Errorf("a read with no selector went back to the delegate: %+v", requests)
+		}
+		newDeployment(t, namespace, "proxied", 1)
+		applyHPAOn(t, namespace, "proxied", fmt.Sprintf("{name: %q, selector: {matchLabels: {%s: proxied}}}", name, kedaSelectorKey))
+		eventually(t, hasReplicas(t, namespace, "proxied", 3))
+		prints(t, "^True hpa:"+namespace+"/proxied$", "get", "datadogmetric", "proxied", "-n", namespace,
+			"-o", `jsonpath={.status.conditions[?(@.type=="Active")].status} {.status.autoscalerReferences}`)
+
+		kubectl(t, "delete", "datadogmetric", "proxied", "-n", namespace)
+		eventually(t, hasReplicas(t, namespace, "proxied", fallback/100))
+		advice := autoscaled{t, namespace, "hpa:proxied"}
+		eventually(t, func() error {
+			got, err := advice.recommendation()
+			if err == nil && (len(got.Metrics) != 1 || got.Metrics[0].Value == nil || got.Metrics[0].Error != "") {
+				err = fmt.Errorf("the Recommendation has %+v, want the value that KEDA gave the HPA", got.Metrics)
+			}
+			return err
+		})
+		kubectl(t, "delete", "hpa", "proxied", "-n", namespace)
+	})
+
 	t.Run("an unauthorized caller never reaches it", func(t *testing.T) {
 		other.Set("queue_private", 1)
 		token, err := cluster.ServiceAccountToken(t.Context(), namespace, "default")

@@ -26,6 +26,7 @@ type Metrics struct {
 	mutex    sync.Mutex
 	items    map[string][]int64
 	requests map[string][]Request
+	proxies  map[string]func(context.Context) int64
 	token    string
 }
 
@@ -37,6 +38,17 @@ func (m *Metrics) Set(name string, values ...int64) {
 		m.items = map[string][]int64{}
 	}
 	m.items[name] = values
+}
+
+// Proxy has each read of a metric answered by fetch, as KEDA's Datadog scaler
+// does in proxy mode.
+func (m *Metrics) Proxy(name string, fetch func(context.Context) int64) {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	if m.proxies == nil {
+		m.proxies = map[string]func(context.Context) int64{}
+	}
+	m.proxies[name] = fetch
 }
 
 // RequestsFor returns the reads of a metric so far, oldest first.
@@ -70,7 +82,6 @@ func (m *Metrics) GetExternalMetric(
 	ctx context.Context, namespace string, selector labels.Selector, info provider.ExternalMetricInfo,
 ) (*metricsapi.ExternalMetricValueList, error) {
 	m.mutex.Lock()
-	defer m.mutex.Unlock()
 	if m.requests == nil {
 		m.requests = map[string][]Request{}
 	}
@@ -78,7 +89,11 @@ func (m *Metrics) GetExternalMetric(
 	m.requests[info.Metric] = append(m.requests[info.Metric], Request{caller.GetName(), namespace, selector.String()})
 
 	values, known := m.items[info.Metric]
-	if !known {
+	fetch := m.proxies[info.Metric]
+	m.mutex.Unlock()
+	if fetch != nil {
+		values = []int64{fetch(ctx)}
+	} else if !known {
 		return nil, apierrors.NewNotFound(metricsapi.Resource("metric"), info.Metric)
 	}
 	list := &metricsapi.ExternalMetricValueList{}
