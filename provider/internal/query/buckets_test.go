@@ -1,0 +1,30 @@
+package query
+
+import (
+	"testing"
+	"time"
+)
+
+func TestAgeAndWindowFollowTheRollup(t *testing.T) {
+	const minute = time.Minute
+	for text, want := range map[string]struct {
+		maxAge, window time.Duration
+		filled         bool
+	}{
+		"avg:load{*}":                                                  {2 * minute, 0, false},
+		"avg:load{*}.rollup(30)":                                       {2 * minute, 0, false},
+		"sum:hits{*}.as_count().rollup(sum, 60)":                       {3 * minute, 10 * minute, false},
+		"sum:hits{*}.as_count().rollup(sum, 300)":                      {15 * minute, 30 * minute, false},
+		"sum:a{*}.rollup(sum, 30) / sum:b{*}.rollup(sum, 120)":         {6 * minute, 15 * minute, false},
+		"default_zero(sum:load{*})":                                    {2 * minute, 0, true},
+		"sum:load{*}.fill(zero)":                                       {2 * minute, 0, true},
+		"sum:load{*}.fill(null)":                                       {2 * minute, 0, false},
+		"sum:queue.default_zero{name:default}.rollup(max, 30).fill(0)": {2 * minute, 0, true},
+		"sum:queue.default_zero{name:default}":                         {2 * minute, 0, false},
+	} {
+		buckets := BucketsOf(text)
+		if maxAge, window := buckets.MaxAge(2*minute), buckets.DefaultWindow(); maxAge != want.maxAge || window != want.window || buckets.Filled != want.filled {
+			t.Errorf("%s: got an age of %s, a window of %s and filled=%t; want %v", text, maxAge, window, buckets.Filled, want)
+		}
+	}
+}
