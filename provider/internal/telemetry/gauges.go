@@ -46,7 +46,7 @@ var (
 	limitPeriod  = gauge("rate_limit_queries_period", "Seconds in a period of the rate limit.", "endpoint")
 	limitReset   = gauge("rate_limit_queries_reset", "Seconds until the next period, at the latest reply.", "endpoint")
 
-	value   = gauge("external_metrics_processed_value", "Value being served for a query.", "metric")
+	value   = gauge("external_metrics_processed_value", "Best estimate of a query's value. After a fall, HPAs are served a higher one until it has settled.", "metric")
 	delay   = gauge("external_metrics_delay_seconds", "Age of the point being served for a query.", "metric")
 	updated = gauge("external_metrics_updated", "1 if a query's latest refresh gave a fresh point, else 0.", "metric")
 	objects = gauge("external_metrics_datadog_metrics", "1 for each DatadogMetric.", "namespace", "name", "valid", "active")
