@@ -27,10 +27,10 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/nodegroup"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/recommender"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/report"
-	"github.com/tidemark-autoscaler/tidemark/internal/bulletin"
 	"github.com/tidemark-autoscaler/tidemark/internal/delegate"
-	"github.com/tidemark-autoscaler/tidemark/internal/permit"
-	"github.com/tidemark-autoscaler/tidemark/internal/statusqueue"
+	"github.com/tidemark-autoscaler/tidemark/internal/ha/sharedstate"
+	"github.com/tidemark-autoscaler/tidemark/internal/ha/writegate"
+	"github.com/tidemark-autoscaler/tidemark/internal/kube/statusqueue"
 	"github.com/tidemark-autoscaler/tidemark/provider"
 )
 
@@ -41,9 +41,9 @@ type Dependencies struct {
 	Namespace  string
 	Provider   *provider.Provider
 	Delegates  *delegate.Router
-	Gate       *permit.Gate
+	Gate       *writegate.Gate
 	Statuses   *statusqueue.Queue
-	Board      *bulletin.Board
+	Board      *sharedstate.Board
 	Registerer prometheus.Registerer
 	Clock      clock.WithTickerAndDelayedExecution
 }

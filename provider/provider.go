@@ -16,10 +16,10 @@ import (
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/utils/clock"
 
-	"github.com/tidemark-autoscaler/tidemark/internal/bulletin"
-	"github.com/tidemark-autoscaler/tidemark/internal/permit"
-	"github.com/tidemark-autoscaler/tidemark/internal/statusqueue"
-	"github.com/tidemark-autoscaler/tidemark/internal/watch"
+	"github.com/tidemark-autoscaler/tidemark/internal/ha/sharedstate"
+	"github.com/tidemark-autoscaler/tidemark/internal/ha/writegate"
+	"github.com/tidemark-autoscaler/tidemark/internal/kube/statusqueue"
+	"github.com/tidemark-autoscaler/tidemark/internal/kube/watch"
 	"github.com/tidemark-autoscaler/tidemark/provider/api/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadog"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/ddm"
@@ -42,10 +42,10 @@ const (
 // caller runs Gate and Statuses.
 type Dependencies struct {
 	Dynamic  dynamic.Interface
-	Gate     *permit.Gate
+	Gate     *writegate.Gate
 	Statuses *statusqueue.Queue
 	// Board carries results between replicas. With none, this one polls for itself.
-	Board      *bulletin.Board
+	Board      *sharedstate.Board
 	Registerer prometheus.Registerer
 	Clock      clock.WithTickerAndDelayedExecution
 	// Transport reaches Datadog. With none, the network does, by the proxy settings.
@@ -62,7 +62,7 @@ type Provider struct {
 	results   store.Store
 	client    *datadog.Client
 	poller    *poll.Poller
-	board     *bulletin.Board
+	board     *sharedstate.Board
 	statuses  *ddm.Writer
 	telemetry *telemetry.Telemetry
 	tracking  tracking

@@ -23,9 +23,9 @@ import (
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/yaml"
 
-	"github.com/tidemark-autoscaler/tidemark/internal/bulletin"
-	"github.com/tidemark-autoscaler/tidemark/internal/permit"
-	"github.com/tidemark-autoscaler/tidemark/internal/statusqueue"
+	"github.com/tidemark-autoscaler/tidemark/internal/ha/sharedstate"
+	"github.com/tidemark-autoscaler/tidemark/internal/ha/writegate"
+	"github.com/tidemark-autoscaler/tidemark/internal/kube/statusqueue"
 	"github.com/tidemark-autoscaler/tidemark/provider/api/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/test/fakedatadog"
 )
@@ -39,7 +39,7 @@ type rig struct {
 	clock    *skippingClock
 	datadog  *fakedatadog.Server
 	cluster  *dynamicfake.FakeDynamicClient
-	gate     *permit.Gate
+	gate     *writegate.Gate
 	registry *prometheus.Registry
 	notified sync.Map // Consumer to *atomic.Int64
 }
@@ -57,14 +57,14 @@ func (c *skippingClock) skip(d time.Duration)            { c.skipped.Add(int64(d
 func newRig(t testing.TB, args ...string) *rig { return newRigOn(t, nil, args...) }
 
 // newRigOn shares results on a board.
-func newRigOn(t testing.TB, board *bulletin.Board, args ...string) *rig {
+func newRigOn(t testing.TB, board *sharedstate.Board, args ...string) *rig {
 	r := &rig{t: t, clock: &skippingClock{}, registry: prometheus.NewPedanticRegistry()}
 	r.datadog = fakedatadog.New(r.clock)
 	server := httptest.NewServer(r.datadog)
 	t.Cleanup(server.Close)
 	r.cluster = dynamicfake.NewSimpleDynamicClientWithCustomListKinds(runtime.NewScheme(),
 		map[schema.GroupVersionResource]string{v1alpha1.Resource: v1alpha1.Kind + "List"})
-	r.gate = permit.NewGate(nil, false, labels.Everything())
+	r.gate = writegate.NewGate(nil, false, labels.Everything())
 	r.gate.SetLeading(true)
 
 	options, flags := NewOptions(), pflag.NewFlagSet("test", pflag.ContinueOnError)

@@ -1,18 +1,18 @@
 package provider
 
 import (
-	"github.com/tidemark-autoscaler/tidemark/internal/bulletin"
+	"github.com/tidemark-autoscaler/tidemark/internal/ha/sharedstate"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/store"
 )
 
 // noticeOf includes the endpoint, so that a move to another site inherits nothing.
-func (p *Provider) noticeOf(key store.Key) bulletin.Key {
-	return bulletin.KeyOf("datadog/1 "+p.settings.BaseURL, key)
+func (p *Provider) noticeOf(key store.Key) sharedstate.Key {
+	return sharedstate.KeyOf("datadog/1 "+p.settings.BaseURL, key)
 }
 
 // startSharing is called, under the tracking lock, when a key gains its first hold.
 func (p *Provider) startSharing(key store.Key) {
-	bulletin.Follow(p.board, p.noticeOf(key), func(result store.Result) { p.inherit(key, result) })
+	sharedstate.Follow(p.board, p.noticeOf(key), func(result store.Result) { p.inherit(key, result) })
 	p.share(key, p.results.Find(key).Result()) // an ad-hoc request may have fetched it already
 }
 

@@ -12,13 +12,13 @@ import (
 	clienttesting "k8s.io/client-go/testing"
 	"k8s.io/utils/clock"
 
-	"github.com/tidemark-autoscaler/tidemark/internal/bulletin"
+	"github.com/tidemark-autoscaler/tidemark/internal/ha/sharedstate"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/schedule"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/store"
 )
 
 func newReplica(t testing.TB, cluster *fake.Clientset, leading bool, args ...string) *rig {
-	board := bulletin.New(cluster, "tidemark", clock.RealClock{})
+	board := sharedstate.New(cluster, "tidemark", clock.RealClock{})
 	board.SetLeading(leading)
 	return newRigOn(t, board, args...)
 }
@@ -82,7 +82,7 @@ func TestSharedRefusalHoldsNoVariable(t *testing.T) {
 		return slices.ContainsFunc(cluster.Actions(), func(action clienttesting.Action) bool { return action.GetVerb() == "create" })
 	})
 	reader := newReplica(t, cluster, false)
-	bulletin.Follow(reader.board, r.noticeOf(r.keyOf(metric)), func(result store.Result) { latest.Store(&result) })
+	sharedstate.Follow(reader.board, r.noticeOf(r.keyOf(metric)), func(result store.Result) { latest.Store(&result) })
 	r.await("the refusal to be shared", func() bool { return latest.Load() != nil })
 	shared := latest.Load()
 	if !strings.Contains(shared.Fault.Detail, "cannot parse site:%%env_SITE_CLUSTER%%") || !shared.Apart {

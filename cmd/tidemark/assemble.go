@@ -17,11 +17,11 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor"
 	"github.com/tidemark-autoscaler/tidemark/apiserver"
 	"github.com/tidemark-autoscaler/tidemark/cmd/internal/version"
-	"github.com/tidemark-autoscaler/tidemark/internal/bulletin"
 	"github.com/tidemark-autoscaler/tidemark/internal/delegate"
-	"github.com/tidemark-autoscaler/tidemark/internal/leader"
-	"github.com/tidemark-autoscaler/tidemark/internal/permit"
-	"github.com/tidemark-autoscaler/tidemark/internal/statusqueue"
+	"github.com/tidemark-autoscaler/tidemark/internal/ha/leader"
+	"github.com/tidemark-autoscaler/tidemark/internal/ha/sharedstate"
+	"github.com/tidemark-autoscaler/tidemark/internal/ha/writegate"
+	"github.com/tidemark-autoscaler/tidemark/internal/kube/statusqueue"
 	"github.com/tidemark-autoscaler/tidemark/provider"
 )
 
@@ -31,8 +31,8 @@ func assemble(o *options, registry *prometheus.Registry) (*parts, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--kubeconfig: %w", err)
 	}
-	gate := permit.NewGate(client, o.dryRun, o.selector)
-	var board *bulletin.Board // a dry run works alone, and must not touch a real installation's
+	gate := writegate.NewGate(client, o.dryRun, o.selector)
+	var board *sharedstate.Board // a dry run works alone, and must not touch a real installation's
 	election, guarded, err := elect(o, func(leading bool) {
 		board.SetLeading(leading)
 		gate.SetLeading(leading)
@@ -46,7 +46,7 @@ func assemble(o *options, registry *prometheus.Registry) (*parts, error) {
 	}
 	workers := []task{gate.Run}
 	if !o.dryRun {
-		board = bulletin.New(guardedClient, o.namespace, clock.RealClock{})
+		board = sharedstate.New(guardedClient, o.namespace, clock.RealClock{})
 		workers = append(workers, board.Run)
 	}
 	dynamicClient, err := dynamic.NewForConfig(guarded)

@@ -12,15 +12,15 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
-	"github.com/tidemark-autoscaler/tidemark/internal/leader"
-	"github.com/tidemark-autoscaler/tidemark/internal/permit"
+	"github.com/tidemark-autoscaler/tidemark/internal/ha/leader"
+	"github.com/tidemark-autoscaler/tidemark/internal/ha/writegate"
 )
 
 func TestWritesWaitForTheLeaseOnlyWhereThereIsOne(t *testing.T) {
 	cluster := httptest.NewServer(http.NotFoundHandler())
 	defer cluster.Close()
-	for leaderElect, want := range map[bool]permit.Verdict{true: permit.NotLeader, false: permit.Allowed} {
-		gate := permit.NewGate(nil, false, labels.Everything())
+	for leaderElect, want := range map[bool]writegate.Verdict{true: writegate.NotLeader, false: writegate.Allowed} {
+		gate := writegate.NewGate(nil, false, labels.Everything())
 		election, config, err := elect(&options{leaderElect: leaderElect, cluster: &rest.Config{Host: cluster.URL}, namespace: "tidemark"}, gate.SetLeading)
 		if err != nil {
 			t.Fatal(err)

@@ -24,8 +24,8 @@ import (
 
 	"github.com/tidemark-autoscaler/tidemark/advisor"
 	"github.com/tidemark-autoscaler/tidemark/apiserver"
-	"github.com/tidemark-autoscaler/tidemark/internal/permit"
-	"github.com/tidemark-autoscaler/tidemark/internal/statusqueue"
+	"github.com/tidemark-autoscaler/tidemark/internal/ha/writegate"
+	"github.com/tidemark-autoscaler/tidemark/internal/kube/statusqueue"
 	"github.com/tidemark-autoscaler/tidemark/provider"
 	"github.com/tidemark-autoscaler/tidemark/test/fakedatadog"
 	"github.com/tidemark-autoscaler/tidemark/test/fleet"
@@ -73,7 +73,7 @@ func serveInProcess(b *testing.B, cluster *stack.Stack, queries int, refresh tim
 		return key, set
 	}))
 
-	registry, gate := prometheus.NewRegistry(), permit.NewGate(cluster.Kube, false, labels.Everything())
+	registry, gate := prometheus.NewRegistry(), writegate.NewGate(cluster.Kube, false, labels.Everything())
 	metrics, err := provider.New(polling, provider.Dependencies{
 		Dynamic: cluster.Dynamic, Gate: gate, Statuses: statusqueue.New(statusqueue.DefaultBudget), Registerer: registry, Clock: clock.RealClock{},
 	})

@@ -13,7 +13,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
-	"github.com/tidemark-autoscaler/tidemark/internal/watch"
+	"github.com/tidemark-autoscaler/tidemark/internal/kube/watch"
 	"github.com/tidemark-autoscaler/tidemark/test/fleet"
 	"github.com/tidemark-autoscaler/tidemark/test/stack"
 )

@@ -17,7 +17,7 @@ import (
 	"k8s.io/client-go/dynamic"
 
 	recommendationv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
-	"github.com/tidemark-autoscaler/tidemark/internal/leader"
+	"github.com/tidemark-autoscaler/tidemark/internal/ha/leader"
 	"github.com/tidemark-autoscaler/tidemark/test/fakedatadog"
 	"github.com/tidemark-autoscaler/tidemark/test/stack"
 )

@@ -11,8 +11,8 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/loop"
-	"github.com/tidemark-autoscaler/tidemark/internal/permit"
-	"github.com/tidemark-autoscaler/tidemark/internal/statusqueue"
+	"github.com/tidemark-autoscaler/tidemark/internal/ha/writegate"
+	"github.com/tidemark-autoscaler/tidemark/internal/kube/statusqueue"
 	"github.com/tidemark-autoscaler/tidemark/provider"
 	"github.com/tidemark-autoscaler/tidemark/test/fakedatadog"
 )
@@ -32,7 +32,7 @@ func (w *world) startTidemark() *tidemark {
 	env := map[string]string{"DD_API_KEY": fakedatadog.APIKey, "DD_APP_KEY": fakedatadog.AppKey}
 	must(w.t, options.Complete(func(name string) (string, bool) { value, set := env[name]; return value, set }))
 
-	gate, statuses := permit.NewGate(w.cluster.kube, false, labels.Everything()), statusqueue.New(statusqueue.DefaultBudget)
+	gate, statuses := writegate.NewGate(w.cluster.kube, false, labels.Everything()), statusqueue.New(statusqueue.DefaultBudget)
 	gate.SetLeading(true)
 	values, err := provider.New(options, provider.Dependencies{
 		Dynamic: w.cluster.dynamic, Gate: gate, Statuses: statuses, Registerer: prometheus.NewRegistry(), Clock: clock.RealClock{}, Transport: w.datadog,

@@ -9,7 +9,7 @@ import (
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/dpa"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/workload"
-	"github.com/tidemark-autoscaler/tidemark/internal/watch"
+	"github.com/tidemark-autoscaler/tidemark/internal/kube/watch"
 )
 
 // podAutoscaler is what is kept of a DatadogPodAutoscaler.

@@ -17,7 +17,7 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/decision"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/workload"
 	"github.com/tidemark-autoscaler/tidemark/internal/freeze"
-	"github.com/tidemark-autoscaler/tidemark/internal/watch"
+	"github.com/tidemark-autoscaler/tidemark/internal/kube/watch"
 )
 
 // maxRivalsNamed keeps a message short.

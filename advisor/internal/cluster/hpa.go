@@ -12,8 +12,8 @@ import (
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/hpa"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/workload"
+	"github.com/tidemark-autoscaler/tidemark/internal/kube/watch"
 	"github.com/tidemark-autoscaler/tidemark/internal/metricname"
-	"github.com/tidemark-autoscaler/tidemark/internal/watch"
 	"github.com/tidemark-autoscaler/tidemark/provider"
 )
 

@@ -10,8 +10,8 @@ import (
 	policyv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/policy/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/decision"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/spec"
+	"github.com/tidemark-autoscaler/tidemark/internal/kube/watch"
 	"github.com/tidemark-autoscaler/tidemark/internal/stored"
-	"github.com/tidemark-autoscaler/tidemark/internal/watch"
 )
 
 // Policy is a ScalingPolicy, read and checked once.

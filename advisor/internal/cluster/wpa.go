@@ -13,8 +13,8 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/findings"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/spec"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/workload"
+	"github.com/tidemark-autoscaler/tidemark/internal/kube/watch"
 	"github.com/tidemark-autoscaler/tidemark/internal/stored"
-	"github.com/tidemark-autoscaler/tidemark/internal/watch"
 )
 
 // DatadogManager is the field manager of Datadog's WPA controller.

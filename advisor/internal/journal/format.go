@@ -16,8 +16,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	recommendationv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
+	"github.com/tidemark-autoscaler/tidemark/internal/kube/watch"
 	"github.com/tidemark-autoscaler/tidemark/internal/stored"
-	"github.com/tidemark-autoscaler/tidemark/internal/watch"
 )
 
 // A shard is a ConfigMap with one entry for each WPA: a gzipped JSON array of

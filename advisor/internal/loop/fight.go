@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/workload"
-	"github.com/tidemark-autoscaler/tidemark/internal/watch"
+	"github.com/tidemark-autoscaler/tidemark/internal/kube/watch"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 
 	recommendationv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
-	"github.com/tidemark-autoscaler/tidemark/internal/statusqueue"
+	"github.com/tidemark-autoscaler/tidemark/internal/kube/statusqueue"
 )
 
 // contest is a WPA with default windows under a steady load, and a writer that sets its target back to 2.

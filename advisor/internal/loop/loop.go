@@ -20,18 +20,18 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/cluster"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/feed"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/inventory"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/journal"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/predict"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/recommender"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/usage"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/workload"
-	"github.com/tidemark-autoscaler/tidemark/internal/bulletin"
 	"github.com/tidemark-autoscaler/tidemark/internal/delegate"
-	"github.com/tidemark-autoscaler/tidemark/internal/permit"
-	"github.com/tidemark-autoscaler/tidemark/internal/statusqueue"
-	"github.com/tidemark-autoscaler/tidemark/internal/watch"
+	"github.com/tidemark-autoscaler/tidemark/internal/ha/sharedstate"
+	"github.com/tidemark-autoscaler/tidemark/internal/ha/writegate"
+	"github.com/tidemark-autoscaler/tidemark/internal/kube/statusqueue"
+	"github.com/tidemark-autoscaler/tidemark/internal/kube/watch"
+	"github.com/tidemark-autoscaler/tidemark/internal/poller"
 	"github.com/tidemark-autoscaler/tidemark/provider"
 )
 
@@ -66,9 +66,9 @@ type Config struct {
 	Delegates   *delegate.Router
 	Recommender Recommender
 	Events      record.EventRecorder
-	Gate        *permit.Gate
+	Gate        *writegate.Gate
 	Statuses    *statusqueue.Queue
-	Board       *bulletin.Board
+	Board       *sharedstate.Board
 	Clock       clock.WithTicker
 	// Home is Tidemark's own namespace. Namespaces are those of the WPAs; none means all.
 	Home       string
@@ -83,9 +83,9 @@ type Loop struct {
 	view      *cluster.View
 	workloads *workload.Store
 	inventory *inventory.Inventory
-	usage     *feed.Set[string, usage.Snapshot] // by namespace
-	advice    *feed.Set[adviceKey, recommender.Reply]
-	delegated *feed.Set[delegatedKey, delegate.Value]
+	usage     *poller.Set[string, usage.Snapshot] // by namespace
+	advice    *poller.Set[adviceKey, recommender.Reply]
+	delegated *poller.Set[delegatedKey, delegate.Value]
 	forecasts *predict.Forecasts
 	policies  *policyStatuses
 	journal   *journal.Journal
@@ -116,9 +116,9 @@ func New(config Config) *Loop {
 		Reader: l.queue.Add,
 		Pod:    podChanged,
 	})
-	l.usage = feed.NewSharedSet[string, usage.Snapshot](config.Clock, l.queue.Add, config.Board, "usage/1")
-	l.advice = feed.NewSharedSet[adviceKey, recommender.Reply](config.Clock, l.queue.Add, config.Board, "advice/1")
-	l.delegated = feed.NewSharedSet[delegatedKey, delegate.Value](config.Clock, l.queue.Add, config.Board, "delegated/1")
+	l.usage = poller.NewSharedSet[string, usage.Snapshot](config.Clock, l.queue.Add, config.Board, "usage/1")
+	l.advice = poller.NewSharedSet[adviceKey, recommender.Reply](config.Clock, l.queue.Add, config.Board, "advice/1")
+	l.delegated = poller.NewSharedSet[delegatedKey, delegate.Value](config.Clock, l.queue.Add, config.Board, "delegated/1")
 	l.forecasts = predict.New(config.History, config.Board, config.Clock, l.queue.Add)
 	l.policies = &policyStatuses{config: &l.config, view: l.view}
 	l.journal = l.newJournal()

@@ -14,7 +14,7 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/decision"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/report"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/workload"
-	"github.com/tidemark-autoscaler/tidemark/internal/watch"
+	"github.com/tidemark-autoscaler/tidemark/internal/kube/watch"
 )
 
 // memory is what one reconciliation of a WPA leaves for the next. Readers work on copies.

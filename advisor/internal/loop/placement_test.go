@@ -16,7 +16,7 @@ import (
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/inventory"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/workload"
-	"github.com/tidemark-autoscaler/tidemark/internal/watch"
+	"github.com/tidemark-autoscaler/tidemark/internal/kube/watch"
 )
 
 // withNodes turns placement on, in a cluster with no nodes. addNode returns once its node is seen.

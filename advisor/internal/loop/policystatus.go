@@ -15,8 +15,8 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/cluster"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/decision"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/report"
-	"github.com/tidemark-autoscaler/tidemark/internal/permit"
-	"github.com/tidemark-autoscaler/tidemark/internal/statusqueue"
+	"github.com/tidemark-autoscaler/tidemark/internal/ha/writegate"
+	"github.com/tidemark-autoscaler/tidemark/internal/kube/statusqueue"
 )
 
 // policyStatuses keeps the status of ScalingPolicies.
@@ -53,7 +53,7 @@ func (p *policyStatuses) WriteStatus(ctx context.Context, name types.NamespacedN
 }
 
 func (p *policyStatuses) due(policy *cluster.Policy, status *policyv1alpha1.ScalingPolicyStatus) bool {
-	return p.config.Gate.Check(policy.Namespace) == permit.Allowed && !equality.Semantic.DeepEqual(&policy.Status, status)
+	return p.config.Gate.Check(policy.Namespace) == writegate.Allowed && !equality.Semantic.DeepEqual(&policy.Status, status)
 }
 
 func (p *policyStatuses) statusOf(policy *cluster.Policy) (status policyv1alpha1.ScalingPolicyStatus, changes time.Time) {

@@ -13,7 +13,7 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/cluster"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/decision"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/report"
-	"github.com/tidemark-autoscaler/tidemark/internal/permit"
+	"github.com/tidemark-autoscaler/tidemark/internal/ha/writegate"
 )
 
 // reconcile makes and applies one decision. It returns when to make the next if nothing else changes.
@@ -79,7 +79,7 @@ func (l *Loop) queueStatus(e *evaluation, record *wpaRecord) {
 
 func (l *Loop) announceStandingBack(ctx context.Context, e *evaluation) {
 	cause := e.standing.unapplied
-	if e.standing.verdict == permit.Allowed && e.memory.announced != cause.Reason {
+	if e.standing.verdict == writegate.Allowed && e.memory.announced != cause.Reason {
 		e.memory.announced = cause.Reason
 		l.emit(ctx, e.wpa, report.Event{Type: corev1.EventTypeWarning, Reason: string(cause.Reason), Message: cause.Message})
 	}

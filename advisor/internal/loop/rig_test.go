@@ -29,9 +29,9 @@ import (
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/dpa"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/recommender"
-	"github.com/tidemark-autoscaler/tidemark/internal/permit"
-	"github.com/tidemark-autoscaler/tidemark/internal/statusqueue"
-	"github.com/tidemark-autoscaler/tidemark/internal/watch"
+	"github.com/tidemark-autoscaler/tidemark/internal/ha/writegate"
+	"github.com/tidemark-autoscaler/tidemark/internal/kube/statusqueue"
+	"github.com/tidemark-autoscaler/tidemark/internal/kube/watch"
 	"github.com/tidemark-autoscaler/tidemark/provider"
 )
 
@@ -108,7 +108,7 @@ func newRigWith(t *testing.T, spec, policy, status string) *rig {
 		return true, patched, r.statusErr
 	})
 
-	gate := permit.NewGate(r.kube, false, labels.Everything())
+	gate := writegate.NewGate(r.kube, false, labels.Everything())
 	gate.SetLeading(true)
 	r.Loop = New(Config{
 		Kube: r.kube, Dynamic: dynamic, Metadata: metadata, Provider: r, Recommender: r, Events: &record.FakeRecorder{}, Gate: gate,

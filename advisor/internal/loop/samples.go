@@ -9,11 +9,11 @@ import (
 
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/decision"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/feed"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/report"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/spec"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/usage"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/workload"
+	"github.com/tidemark-autoscaler/tidemark/internal/poller"
 	"github.com/tidemark-autoscaler/tidemark/provider"
 )
 
@@ -76,7 +76,7 @@ func (l *Loop) resourceSample(e *evaluation, source *wpav1alpha1.ResourceMetricS
 }
 
 // sampleOf fills in all but the value. stamped is the time that the reply itself gives.
-func sampleOf[V any](result feed.Result[V], stamped, now time.Time) decision.Sample {
+func sampleOf[V any](result poller.Result[V], stamped, now time.Time) decision.Sample {
 	sample := decision.Sample{HasValue: now.Sub(result.Fetched) < replyLife, Time: result.Fetched}
 	switch {
 	case result.Err != nil:

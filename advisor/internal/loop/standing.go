@@ -5,7 +5,7 @@ import (
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/cluster"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/report"
-	"github.com/tidemark-autoscaler/tidemark/internal/permit"
+	"github.com/tidemark-autoscaler/tidemark/internal/ha/writegate"
 )
 
 // handoverQuiet is how long Datadog's controller must have left a status alone
@@ -14,7 +14,7 @@ const handoverQuiet = 2 * time.Minute
 
 // standing says whether this replica may write to a WPA and its target.
 type standing struct {
-	verdict permit.Verdict
+	verdict writegate.Verdict
 	// owning is true when it may.
 	owning bool
 	// unapplied says why decisions are only advice. It is the same on every replica.
@@ -26,9 +26,9 @@ type standing struct {
 func (l *Loop) standingOn(wpa *cluster.WPA, now time.Time) standing {
 	s := standing{verdict: l.config.Gate.Check(wpa.Namespace)}
 	switch quiet := wpa.DatadogWrote.Add(handoverQuiet); {
-	case s.verdict == permit.DryRun:
+	case s.verdict == writegate.DryRun:
 		s.unapplied = report.Cause{Reason: report.DryRun, Message: "not applied: Tidemark runs with --dry-run"}
-	case s.verdict == permit.NamespaceNotSelected:
+	case s.verdict == writegate.NamespaceNotSelected:
 		s.unapplied = report.Cause{Reason: report.NamespaceNotSelected,
 			Message: "not applied: the namespace's labels do not match Tidemark's --namespace-selector"}
 	case now.Before(quiet):
@@ -36,7 +36,7 @@ func (l *Loop) standingOn(wpa *cluster.WPA, now time.Time) standing {
 		s.unapplied = report.Cause{Reason: report.OtherController, Message: "not applied: the field manager " + cluster.DatadogManager +
 			" wrote this WPA's status in the last two minutes; Tidemark takes over once Datadog's controller leaves it alone"}
 	default:
-		s.owning = s.verdict == permit.Allowed
+		s.owning = s.verdict == writegate.Allowed
 		if wpa.DeletionTimestamp != nil {
 			s.unapplied = report.Cause{Reason: report.BeingDeleted, Message: "not applied: the WPA is being deleted"}
 		} else if wpa.Spec.DryRun {

@@ -18,14 +18,14 @@ import (
 	"k8s.io/client-go/kubernetes/fake"
 
 	policyv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/policy/v1alpha1"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/feed"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/predict"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/recommender"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/report"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/usage"
-	"github.com/tidemark-autoscaler/tidemark/internal/bulletin"
 	"github.com/tidemark-autoscaler/tidemark/internal/delegate"
 	"github.com/tidemark-autoscaler/tidemark/internal/freeze"
+	"github.com/tidemark-autoscaler/tidemark/internal/ha/sharedstate"
+	"github.com/tidemark-autoscaler/tidemark/internal/poller"
 	"github.com/tidemark-autoscaler/tidemark/provider"
 	"github.com/tidemark-autoscaler/tidemark/test/damage"
 )
@@ -68,7 +68,7 @@ func (r *rig) renderAll(load float64) (scale string) {
 // sharedKind is one kind of notice on the board. Its sound notice takes the rig's two replicas to one.
 type sharedKind struct {
 	spec, policy, sound string
-	key                 func(*rig) bulletin.Key
+	key                 func(*rig) sharedstate.Key
 	// damages are pairs: a part of sound, and what replaces it.
 	damages [][2]string
 }
@@ -76,7 +76,7 @@ type sharedKind struct {
 // rigTime is the start of the rig's clock, in JSON.
 const rigTime = `"2027-03-01T12:00:00Z"`
 
-func feedKind(spec, value string, key func(*rig) bulletin.Key, damages ...[2]string) sharedKind {
+func feedKind(spec, value string, key func(*rig) sharedstate.Key, damages ...[2]string) sharedKind {
 	fetched, tried := `"fetched":`+rigTime, `"tried":`+rigTime
 	return sharedKind{spec: spec, sound: `{"value":` + value + `,` + fetched + `,` + tried + `}`, key: key, damages: append(damages,
 		[2]string{value, `null`}, [2]string{value, `{}`}, [2]string{value, `[]`}, [2]string{`"value":`, `"groups":`},
@@ -88,29 +88,29 @@ func feedKind(spec, value string, key func(*rig) bulletin.Key, damages ...[2]str
 var sharedKinds = []sharedKind{
 	feedKind("metrics: [{type: Resource, resource: {name: memory, lowWatermark: 50, highWatermark: 100}}]",
 		`{"a":{"t":`+rigTime+`,"u":{"memory":"10"}},"b":{"t":`+rigTime+`,"u":{"memory":"10"}}}`,
-		func(*rig) bulletin.Key { return bulletin.KeyOf("usage/1", web.Namespace) },
+		func(*rig) sharedstate.Key { return sharedstate.KeyOf("usage/1", web.Namespace) },
 		[2]string{`"10"`, `null`}, [2]string{`"10"`, `"-5"`}, [2]string{`"10"`, `"1e-999999999"`}, [2]string{`"10"`, `"1e999999999"`},
 		[2]string{`"t":` + rigTime, `"t":"9999-12-31T23:59:59-10:00"`}),
 	feedKind("recommender: {url: u, highWatermark: 1}",
 		`{"Replicas":1,"LowerBound":0,"UpperBound":0,"Timestamp":`+rigTime+`,"Value":0.5}`,
-		func(*rig) bulletin.Key {
-			return bulletin.KeyOf("advice/1", adviceKey{Generation: 1, Target: "target", Replicas: 2})
+		func(*rig) sharedstate.Key {
+			return sharedstate.KeyOf("advice/1", adviceKey{Generation: 1, Target: "target", Replicas: 2})
 		},
 		[2]string{`"Replicas":1,`, ``}, [2]string{`"Replicas":1`, `"Replicas":null`}, [2]string{`"Replicas":1`, `"Replicas":-2147483648`},
 		[2]string{`"UpperBound":0`, `"UpperBound":-1`}),
 	feedKind("tolerateZero: true, "+loadMetric, `{"Value":10,"Timestamp":`+rigTime+`}`,
-		func(r *rig) bulletin.Key {
+		func(r *rig) sharedstate.Key {
 			r.delegateLoad()
-			return bulletin.KeyOf("delegated/1", delegatedKeyOf(provider.Metric{Namespace: web.Namespace, Name: "load"}))
+			return sharedstate.KeyOf("delegated/1", delegatedKeyOf(provider.Metric{Namespace: web.Namespace, Name: "load"}))
 		},
 		[2]string{`"Value":10,`, ``}, [2]string{`"Value":10`, `"Value":null`}, [2]string{`"Value":10`, `"Value":1.7e308`},
 		[2]string{`"Timestamp":` + rigTime, `"Timestamp":"9999-12-31T23:59:59-10:00"`}),
 	{
 		spec: loadMetric, policy: `predictive: {mode: Apply, capacityPerReplica: "200", startup: 1m}`,
 		sound: `{"outlook":{"state":"Ready","through":` + rigTime + `,"lag":60000000000,"demand":160,"replicas":1,"overloaded":0.01,"learned":1,"needed":1}}`,
-		key: func(r *rig) bulletin.Key {
+		key: func(r *rig) sharedstate.Key {
 			wpa, _ := r.view.WPAs.Get(web.Namespace, web.Name)
-			return bulletin.KeyOf("forecast/1", r.subjectOf(wpa, r.view.PolicyFor(web).Controls.Predictive.Goal, externalMetrics(wpa)[0], "avg:load{*}"))
+			return sharedstate.KeyOf("forecast/1", r.subjectOf(wpa, r.view.PolicyFor(web).Controls.Predictive.Goal, externalMetrics(wpa)[0], "avg:load{*}"))
 		},
 		damages: [][2]string{
 			{`"outlook":`, `"outlook":null,"other":`}, {`"Ready"`, `"<b>"`}, {`0.01`, `1e308`}, {`160`, `-1`}, {`"replicas":1,`, ``}, {`"replicas":1`, `"replicas":-1`},
@@ -123,13 +123,13 @@ var sharedKinds = []sharedKind{
 func (k sharedKind) inherit(t *testing.T, notice string) (scale string) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newBubbleRig(t, k.spec, k.policy, storedAtTwo)
-		board := bulletin.New(fake.NewSimpleClientset(&corev1.ConfigMap{
+		board := sharedstate.New(fake.NewSimpleClientset(&corev1.ConfigMap{
 			ObjectMeta: metav1.ObjectMeta{Namespace: "tidemark", Name: "tidemark-state-0", Labels: map[string]string{"tidemark.dev/state": "values"}},
 			BinaryData: map[string][]byte{"v1.json.gz": damage.Gzip(fmt.Sprintf(`{%q:%s}`, k.key(r), notice))},
 		}), "tidemark", r.clock)
-		r.usage = feed.NewSharedSet[string, usage.Snapshot](r.clock, r.queue.Add, board, "usage/1")
-		r.advice = feed.NewSharedSet[adviceKey, recommender.Reply](r.clock, r.queue.Add, board, "advice/1")
-		r.delegated = feed.NewSharedSet[delegatedKey, delegate.Value](r.clock, r.queue.Add, board, "delegated/1")
+		r.usage = poller.NewSharedSet[string, usage.Snapshot](r.clock, r.queue.Add, board, "usage/1")
+		r.advice = poller.NewSharedSet[adviceKey, recommender.Reply](r.clock, r.queue.Add, board, "advice/1")
+		r.delegated = poller.NewSharedSet[delegatedKey, delegate.Value](r.clock, r.queue.Add, board, "delegated/1")
 		r.forecasts = predict.New(nil, board, r.clock, r.queue.Add)
 		go board.Run(t.Context())
 		r.await(board.HasSynced)

@@ -14,9 +14,9 @@ import (
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/api/policy/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/capacity"
-	"github.com/tidemark-autoscaler/tidemark/internal/permit"
-	"github.com/tidemark-autoscaler/tidemark/internal/statusqueue"
-	"github.com/tidemark-autoscaler/tidemark/internal/watch"
+	"github.com/tidemark-autoscaler/tidemark/internal/ha/writegate"
+	"github.com/tidemark-autoscaler/tidemark/internal/kube/statusqueue"
+	"github.com/tidemark-autoscaler/tidemark/internal/kube/watch"
 )
 
 // After each review the controller rests, and changes pile up into the next one.
@@ -34,7 +34,7 @@ var ErrAwaited = errors.New("the cluster is being read")
 // Config is what a Controller works with.
 type Config struct {
 	Dynamic  dynamic.Interface
-	Gate     *permit.Gate
+	Gate     *writegate.Gate
 	Statuses *statusqueue.Queue
 	Clock    clock.Clock
 	// Observe reads memory. It returns ErrAwaited, or an error that says what to mend.

@@ -27,8 +27,8 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/capacity"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/inventory"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/placement"
-	"github.com/tidemark-autoscaler/tidemark/internal/permit"
-	"github.com/tidemark-autoscaler/tidemark/internal/statusqueue"
+	"github.com/tidemark-autoscaler/tidemark/internal/ha/writegate"
+	"github.com/tidemark-autoscaler/tidemark/internal/kube/statusqueue"
 )
 
 // rig runs a leading controller in a bubble's time, on one new node with one pod slot.
@@ -48,7 +48,7 @@ func withRig(t *testing.T, dryRun bool, story func(*rig)) {
 		r := &rig{t: t, client: fake.NewSimpleDynamicClientWithCustomListKinds(runtime.NewScheme(),
 			map[schema.GroupVersionResource]string{v1alpha1.CapacityProviderResource: "CapacityProviderList"})}
 		// A selector that matches no namespace must not matter.
-		gate, statuses := permit.NewGate(kubefake.NewClientset(), dryRun, labels.SelectorFromSet(labels.Set{"a": "b"})), statusqueue.New(statusqueue.DefaultBudget)
+		gate, statuses := writegate.NewGate(kubefake.NewClientset(), dryRun, labels.SelectorFromSet(labels.Set{"a": "b"})), statusqueue.New(statusqueue.DefaultBudget)
 		r.Controller = New(Config{Dynamic: r.client, Gate: gate, Statuses: statuses, Clock: clock.RealClock{}, Observe: r.observe})
 		r.node = placement.NewNode(&corev1.Node{
 			ObjectMeta: metav1.ObjectMeta{Name: "n", CreationTimestamp: metav1.Now()},

@@ -10,7 +10,7 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/capacity"
-	"github.com/tidemark-autoscaler/tidemark/internal/permit"
+	"github.com/tidemark-autoscaler/tidemark/internal/ha/writegate"
 	"github.com/tidemark-autoscaler/tidemark/test/damage"
 )
 
@@ -18,7 +18,7 @@ import (
 func FuzzStatus(f *testing.F) {
 	damage.AddStatuses(f, capacity.Ready)
 	f.Add(`{"step":-9223372036854775808,"presentNodes":1e300,"scaleIn":{"removableNodes":[null]},"warmingUpUntil":"9999-12-31T23:59:59-10:00"}`)
-	gate := permit.NewGate(kubefake.NewSimpleClientset(), false, labels.Everything())
+	gate := writegate.NewGate(kubefake.NewSimpleClientset(), false, labels.Everything())
 	gate.SetLeading(true)
 	f.Fuzz(func(t *testing.T, status string) {
 		write := func(status string) (next string, due bool) {

@@ -9,8 +9,8 @@ import (
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/api/policy/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/capacity"
+	"github.com/tidemark-autoscaler/tidemark/internal/kube/watch"
 	"github.com/tidemark-autoscaler/tidemark/internal/stored"
-	"github.com/tidemark-autoscaler/tidemark/internal/watch"
 )
 
 // provider is a CapacityProvider, read and checked once.

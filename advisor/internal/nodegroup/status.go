@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/api/policy/v1alpha1"
-	"github.com/tidemark-autoscaler/tidemark/internal/permit"
-	"github.com/tidemark-autoscaler/tidemark/internal/statusqueue"
+	"github.com/tidemark-autoscaler/tidemark/internal/ha/writegate"
+	"github.com/tidemark-autoscaler/tidemark/internal/kube/statusqueue"
 )
 
 // A quiet group shows each change of a figure at once, and a busy one four a minute.
@@ -49,7 +49,7 @@ func (c *Controller) recordOf(p *provider) (record, bool) {
 func (c *Controller) due(p *provider) (status v1alpha1.CapacityProviderStatus, due bool) {
 	kept, known := c.recordOf(p)
 	// --namespace-selector does not bear on a kind that has no namespace.
-	if !known || c.config.Gate.Following() || c.config.Gate.Check(metav1.NamespaceNone) == permit.DryRun {
+	if !known || c.config.Gate.Following() || c.config.Gate.Check(metav1.NamespaceNone) == writegate.DryRun {
 		return status, false
 	}
 	status = kept.advice

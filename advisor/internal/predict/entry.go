@@ -6,7 +6,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/forecast"
-	"github.com/tidemark-autoscaler/tidemark/internal/bulletin"
+	"github.com/tidemark-autoscaler/tidemark/internal/ha/sharedstate"
 	"github.com/tidemark-autoscaler/tidemark/provider"
 )
 
@@ -29,7 +29,7 @@ func (s State) equal(other State) bool {
 // entry is guarded by the lock of Forecasts.
 type entry struct {
 	subject Subject
-	notice  bulletin.Key
+	notice  sharedstate.Key
 	metric  provider.Metric
 	// fresh is set while the metric has a live value.
 	fresh bool

@@ -11,7 +11,7 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/forecast"
-	"github.com/tidemark-autoscaler/tidemark/internal/bulletin"
+	"github.com/tidemark-autoscaler/tidemark/internal/ha/sharedstate"
 	"github.com/tidemark-autoscaler/tidemark/provider"
 )
 
@@ -35,7 +35,7 @@ type Subject struct {
 // Forecasts is safe for concurrent use.
 type Forecasts struct {
 	source Source
-	board  *bulletin.Board
+	board  *sharedstate.Board
 	clock  clock.Clock
 	notify func(wpa types.NamespacedName)
 	wake   chan struct{}
@@ -46,7 +46,7 @@ type Forecasts struct {
 
 // New returns forecasts that are not seeded until Run. It calls notify, which
 // must not block, when a WPA's State changes other than in Follow.
-func New(source Source, board *bulletin.Board, clock clock.Clock, notify func(wpa types.NamespacedName)) *Forecasts {
+func New(source Source, board *sharedstate.Board, clock clock.Clock, notify func(wpa types.NamespacedName)) *Forecasts {
 	f := &Forecasts{
 		source: source, board: board, clock: clock, notify: notify,
 		wake: make(chan struct{}, 1), entries: map[types.NamespacedName]*entry{},
@@ -80,10 +80,10 @@ func (f *Forecasts) obtain(subject Subject) *entry {
 		return e
 	}
 	f.Leave(subject.WPA)
-	e := &entry{subject: subject, notice: bulletin.KeyOf(topic, subject), learner: learner{goal: subject.Goal, seeded: subject.Delegated}}
+	e := &entry{subject: subject, notice: sharedstate.KeyOf(topic, subject), learner: learner{goal: subject.Goal, seeded: subject.Delegated}}
 	e.seeding.due = f.clock.Now()
 	// The entry is listed only afterwards, so that nothing is posted over what there is to inherit.
-	bulletin.Follow(f.board, e.notice, func(state State) { f.inherit(e, state) })
+	sharedstate.Follow(f.board, e.notice, func(state State) { f.inherit(e, state) })
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.entries[subject.WPA] = e

@@ -15,7 +15,7 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/forecast"
-	"github.com/tidemark-autoscaler/tidemark/internal/bulletin"
+	"github.com/tidemark-autoscaler/tidemark/internal/ha/sharedstate"
 	"github.com/tidemark-autoscaler/tidemark/provider"
 )
 
@@ -176,7 +176,7 @@ func TestFollowersAnswerAlikeAndTakeOverWarm(t *testing.T) {
 			return false, nil, nil
 		})
 		join := func(source Source, leading bool) *replica {
-			board := bulletin.New(cluster, "tidemark", clock.RealClock{})
+			board := sharedstate.New(cluster, "tidemark", clock.RealClock{})
 			r := start(t, source, board)
 			board.SetLeading(leading)
 			go board.Run(t.Context())

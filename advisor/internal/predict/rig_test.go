@@ -12,7 +12,7 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/forecast"
-	"github.com/tidemark-autoscaler/tidemark/internal/bulletin"
+	"github.com/tidemark-autoscaler/tidemark/internal/ha/sharedstate"
 	"github.com/tidemark-autoscaler/tidemark/internal/trace"
 	"github.com/tidemark-autoscaler/tidemark/provider"
 )
@@ -77,7 +77,7 @@ type replica struct {
 	notified sync.Map
 }
 
-func start(t *testing.T, source Source, board *bulletin.Board) *replica {
+func start(t *testing.T, source Source, board *sharedstate.Board) *replica {
 	r := &replica{}
 	r.Forecasts = New(source, board, clock.RealClock{}, func(wpa types.NamespacedName) { r.notified.Store(wpa, true) })
 	go r.Run(t.Context())

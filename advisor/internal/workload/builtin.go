@@ -12,8 +12,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/placement"
-	"github.com/tidemark-autoscaler/tidemark/internal/statusqueue"
-	"github.com/tidemark-autoscaler/tidemark/internal/watch"
+	"github.com/tidemark-autoscaler/tidemark/internal/kube/statusqueue"
+	"github.com/tidemark-autoscaler/tidemark/internal/kube/watch"
 )
 
 // builtinKind is a kind of the apps group, which is watched rather than polled.

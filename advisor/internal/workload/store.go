@@ -11,10 +11,10 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/utils/clock"
 
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/feed"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/inventory"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/placement"
-	"github.com/tidemark-autoscaler/tidemark/internal/watch"
+	"github.com/tidemark-autoscaler/tidemark/internal/kube/watch"
+	"github.com/tidemark-autoscaler/tidemark/internal/poller"
 )
 
 // Store reads targets from memory: built-in kinds from watches, and others from
@@ -25,8 +25,8 @@ type Store struct {
 
 	builtins map[string]*builtinKind // by lower-case kind
 	pods     *podIndex
-	kinds    *feed.Set[struct{}, []Kind]
-	scales   *feed.Set[scaleKey, Target]
+	kinds    *poller.Set[struct{}, []Kind]
+	scales   *poller.Set[scaleKey, Target]
 	watches  watch.Group
 }
 
@@ -47,8 +47,8 @@ func NewStore(kube kubernetes.Interface, dynamic dynamic.Interface, clock clock.
 		kube: kube, dynamic: dynamic,
 		builtins: watchBuiltins(kube, namespaces, shapes, listeners.Target),
 		pods:     newPodIndex(),
-		kinds:    feed.NewSet[struct{}, []Kind](clock, listeners.Reader),
-		scales:   feed.NewSet[scaleKey, Target](clock, listeners.Reader),
+		kinds:    poller.NewSet[struct{}, []Kind](clock, listeners.Reader),
+		scales:   poller.NewSet[scaleKey, Target](clock, listeners.Reader),
 	}
 	pods := watch.Builtin(kube, kube.CoreV1().Pods, func(pod *corev1.Pod) *Pod { return trimPod(pod, shapes) }, watch.Options[*Pod]{Namespaces: namespaces})
 	pods.OnChange(func(before, after *Pod) {

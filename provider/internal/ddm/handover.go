@@ -9,7 +9,7 @@ import (
 	"k8s.io/klog/v2"
 	"k8s.io/utils/clock"
 
-	"github.com/tidemark-autoscaler/tidemark/internal/statusqueue"
+	"github.com/tidemark-autoscaler/tidemark/internal/kube/statusqueue"
 )
 
 // handoverQuiet is how long other programs must have left every status alone

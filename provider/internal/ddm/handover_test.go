@@ -16,9 +16,9 @@ import (
 	"k8s.io/client-go/dynamic/fake"
 	"k8s.io/utils/clock"
 
-	"github.com/tidemark-autoscaler/tidemark/internal/permit"
-	"github.com/tidemark-autoscaler/tidemark/internal/statusqueue"
-	"github.com/tidemark-autoscaler/tidemark/internal/watch"
+	"github.com/tidemark-autoscaler/tidemark/internal/ha/writegate"
+	"github.com/tidemark-autoscaler/tidemark/internal/kube/statusqueue"
+	"github.com/tidemark-autoscaler/tidemark/internal/kube/watch"
 	"github.com/tidemark-autoscaler/tidemark/provider/api/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/query"
 )
@@ -44,7 +44,7 @@ func runWriter(t *testing.T, other *unstructured.Unstructured) (client *fake.Fak
 	}
 	client = fake.NewSimpleDynamicClientWithCustomListKinds(runtime.NewScheme(), map[schema.GroupVersionResource]string{v1alpha1.Resource: "DatadogMetricList"}, objects...)
 	w := &Writer{
-		Client: client, Gate: permit.NewGate(nil, false, labels.Everything()), Queue: statusqueue.New(100), Clock: clock.RealClock{},
+		Client: client, Gate: writegate.NewGate(nil, false, labels.Everything()), Queue: statusqueue.New(100), Clock: clock.RealClock{},
 		Objects: watch.Custom(client, v1alpha1.Resource, func(raw *unstructured.Unstructured) *Object { return Decode(raw, query.Variables{}) }, watch.Options[*Object]{}),
 		StateOf: func(*Object) State { return State{} },
 	}

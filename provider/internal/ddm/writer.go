@@ -9,9 +9,9 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/utils/clock"
 
-	"github.com/tidemark-autoscaler/tidemark/internal/permit"
-	"github.com/tidemark-autoscaler/tidemark/internal/statusqueue"
-	"github.com/tidemark-autoscaler/tidemark/internal/watch"
+	"github.com/tidemark-autoscaler/tidemark/internal/ha/writegate"
+	"github.com/tidemark-autoscaler/tidemark/internal/kube/statusqueue"
+	"github.com/tidemark-autoscaler/tidemark/internal/kube/watch"
 	"github.com/tidemark-autoscaler/tidemark/provider/api/v1alpha1"
 )
 
@@ -20,7 +20,7 @@ import (
 type Writer struct {
 	Client  dynamic.Interface
 	Objects *watch.Cache[*Object]
-	Gate    *permit.Gate
+	Gate    *writegate.Gate
 	Queue   *statusqueue.Queue
 	Clock   clock.WithDelayedExecution
 	StateOf func(*Object) State
@@ -74,7 +74,7 @@ func (w *Writer) plan(name types.NamespacedName) (*Object, v1alpha1.DatadogMetri
 	if found {
 		w.handover.observe(object.foreignWrite, w.Clock, func() { go w.ReviewAll(metav1.NamespaceAll) })
 	}
-	if !found || object.Generated() || !w.started.Load() || w.handover.pending(w.Clock.Now()) || w.Gate.Check(name.Namespace) != permit.Allowed {
+	if !found || object.Generated() || !w.started.Load() || w.handover.pending(w.Clock.Now()) || w.Gate.Check(name.Namespace) != writegate.Allowed {
 		return nil, v1alpha1.DatadogMetricStatus{}, same
 	}
 	state := w.StateOf(object)

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/duration"
 	"k8s.io/utils/ptr"
 
-	"github.com/tidemark-autoscaler/tidemark/internal/leader"
+	"github.com/tidemark-autoscaler/tidemark/internal/ha/leader"
 )
 
 // clockSkew is how far this machine's clock may be ahead of the leader's.

@@ -8,7 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/inspect"
-	"github.com/tidemark-autoscaler/tidemark/internal/leader"
+	"github.com/tidemark-autoscaler/tidemark/internal/ha/leader"
 )
 
 const everyExternalMetric = "*.external.metrics.k8s.io"

@@ -3,7 +3,7 @@ package inspect
 import (
 	"testing"
 
-	"github.com/tidemark-autoscaler/tidemark/internal/statusqueue"
+	"github.com/tidemark-autoscaler/tidemark/internal/kube/statusqueue"
 	"github.com/tidemark-autoscaler/tidemark/provider"
 )
 

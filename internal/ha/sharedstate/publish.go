@@ -1,4 +1,4 @@
-package bulletin
+package sharedstate
 
 import (
 	"bytes"
@@ -15,8 +15,8 @@ import (
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
 
-	"github.com/tidemark-autoscaler/tidemark/internal/statusqueue"
-	"github.com/tidemark-autoscaler/tidemark/internal/watch"
+	"github.com/tidemark-autoscaler/tidemark/internal/kube/statusqueue"
+	"github.com/tidemark-autoscaler/tidemark/internal/kube/watch"
 )
 
 const (

@@ -1,4 +1,4 @@
-package bulletin
+package sharedstate
 
 import (
 	"bytes"
@@ -14,8 +14,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/tidemark-autoscaler/tidemark/internal/kube/watch"
 	"github.com/tidemark-autoscaler/tidemark/internal/stored"
-	"github.com/tidemark-autoscaler/tidemark/internal/watch"
 )
 
 // A shard is a ConfigMap whose one entry is a gzipped JSON object of notices by key.

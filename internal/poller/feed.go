@@ -1,4 +1,4 @@
-package feed
+package poller
 
 import (
 	"context"
@@ -8,7 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/tidemark-autoscaler/tidemark/internal/bulletin"
+	"github.com/tidemark-autoscaler/tidemark/internal/ha/sharedstate"
 )
 
 const (
@@ -53,14 +53,14 @@ func (p published[V]) Validate(now time.Time) error {
 	case p.Value == nil:
 		return errors.New("it has no value")
 	}
-	if validator, can := any(p.Value).(bulletin.Validator); can {
+	if validator, can := any(p.Value).(sharedstate.Validator); can {
 		return validator.Validate(p.Fetched.Add(timeout))
 	}
 	return nil
 }
 
 type feed[V any] struct {
-	notice  bulletin.Key
+	notice  sharedstate.Key
 	result  atomic.Pointer[Result[V]]
 	readers map[types.NamespacedName]struct{} // guarded by the set's lock
 	refresh chan struct{}

@@ -1,7 +1,7 @@
-// Package bulletin carries what the leader learns from outside the cluster to
+// Package sharedstate carries what the leader learns from outside the cluster to
 // the other replicas, and to the next process, through a few ConfigMaps. So
 // every replica answers alike, Datadog is asked once, and a restart begins warm.
-package bulletin
+package sharedstate
 
 import (
 	"crypto/sha256"
@@ -17,7 +17,7 @@ import (
 	"k8s.io/klog/v2"
 	"k8s.io/utils/clock"
 
-	"github.com/tidemark-autoscaler/tidemark/internal/watch"
+	"github.com/tidemark-autoscaler/tidemark/internal/kube/watch"
 )
 
 // Key names a notice. It is a hash, so it has one size and shows no query.

@@ -1,4 +1,4 @@
-package bulletin
+package sharedstate
 
 import (
 	"compress/gzip"

@@ -1,6 +1,6 @@
-// Package feed polls, in the background, what decisions need but cannot watch.
+// Package poller polls, in the background, what decisions need but cannot watch.
 // Each key has its own goroutine, so a slow source delays only its own readers.
-package feed
+package poller
 
 import (
 	"context"
@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/clock"
 
-	"github.com/tidemark-autoscaler/tidemark/internal/bulletin"
+	"github.com/tidemark-autoscaler/tidemark/internal/ha/sharedstate"
 )
 
 // Fetch reads a key's source once.
@@ -21,7 +21,7 @@ type Fetch[K comparable, V any] func(context.Context, K) (V, error)
 type Set[K comparable, V any] struct {
 	clock  clock.Clock
 	notify func(reader types.NamespacedName)
-	board  *bulletin.Board
+	board  *sharedstate.Board
 	topic  string
 
 	mu       sync.RWMutex
@@ -36,7 +36,7 @@ func NewSet[K comparable, V any](clock clock.Clock, notify func(reader types.Nam
 }
 
 // NewSharedSet returns a set that only the leader polls. K and V travel as JSON.
-func NewSharedSet[K comparable, V any](clock clock.Clock, notify func(types.NamespacedName), board *bulletin.Board, topic string) *Set[K, V] {
+func NewSharedSet[K comparable, V any](clock clock.Clock, notify func(types.NamespacedName), board *sharedstate.Board, topic string) *Set[K, V] {
 	s := NewSet[K, V](clock, notify)
 	s.board, s.topic = board, topic
 	board.OnRoleChange(func() {
@@ -73,9 +73,9 @@ func (s *Set[K, V]) Leave(reader types.NamespacedName) {
 func (s *Set[K, V]) start(ctx context.Context, key K, fetch Fetch[K, V]) *feed[V] {
 	ctx, stop := context.WithCancel(ctx)
 	f := &feed[V]{
-		notice: bulletin.KeyOf(s.topic, key), readers: map[types.NamespacedName]struct{}{}, refresh: make(chan struct{}, 1), stop: stop,
+		notice: sharedstate.KeyOf(s.topic, key), readers: map[types.NamespacedName]struct{}{}, refresh: make(chan struct{}, 1), stop: stop,
 	}
-	bulletin.Follow(s.board, f.notice, func(notice published[V]) { s.inherit(f, notice) })
+	sharedstate.Follow(s.board, f.notice, func(notice published[V]) { s.inherit(f, notice) })
 	go s.poll(ctx, f, key, fetch)
 	return f
 }

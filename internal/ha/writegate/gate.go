@@ -1,5 +1,5 @@
-// Package permit says whether this replica may write to users' objects.
-package permit
+// Package writegate says whether this replica may write to users' objects.
+package writegate
 
 import (
 	"context"
@@ -11,7 +11,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 
-	"github.com/tidemark-autoscaler/tidemark/internal/watch"
+	"github.com/tidemark-autoscaler/tidemark/internal/kube/watch"
 )
 
 // Verdict is the answer for one namespace.

@@ -1,4 +1,4 @@
-package feed
+package poller
 
 import (
 	"context"
@@ -12,7 +12,7 @@ import (
 	"k8s.io/client-go/kubernetes/fake"
 	"k8s.io/utils/clock"
 
-	"github.com/tidemark-autoscaler/tidemark/internal/bulletin"
+	"github.com/tidemark-autoscaler/tidemark/internal/ha/sharedstate"
 )
 
 var web, mail = types.NamespacedName{Name: "web"}, types.NamespacedName{Name: "mail"}
@@ -63,8 +63,8 @@ func TestOnlyTheLeaderFetches(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var from source
 		cluster := fake.NewClientset()
-		replica := func(leading bool) (*bulletin.Board, *Set[string, int32]) {
-			board := bulletin.New(cluster, "tidemark", clock.RealClock{})
+		replica := func(leading bool) (*sharedstate.Board, *Set[string, int32]) {
+			board := sharedstate.New(cluster, "tidemark", clock.RealClock{})
 			set := NewSharedSet[string, int32](clock.RealClock{}, func(types.NamespacedName) {}, board, "test")
 			set.Follow(t.Context(), web, from.fetch, "load")
 			board.SetLeading(leading)
