@@ -8,10 +8,10 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/tidemark-autoscaler/tidemark/provider/internal/ddm"
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadogmetric"
 )
 
-func (p *Provider) objectChanged(before, after *ddm.Object) {
+func (p *Provider) objectChanged(before, after *datadogmetric.Object) {
 	name := cmp.Or(after, before).NamespacedName()
 	if before != nil && after != nil && before.Spec == after.Spec {
 		p.statuses.ReviewStored(name)
@@ -50,7 +50,7 @@ func (p *Provider) activate(name types.NamespacedName) {
 	}
 }
 
-func isActive(object *ddm.Object, referrers int) bool {
+func isActive(object *datadogmetric.Object, referrers int) bool {
 	return referrers > 0 || object.Spec.AlwaysActive
 }
 
@@ -68,8 +68,8 @@ func (p *Provider) referrersOfMissing() sets.Set[Consumer] {
 	return consumers
 }
 
-func (p *Provider) stateOf(object *ddm.Object) ddm.State {
-	var state ddm.State
+func (p *Provider) stateOf(object *datadogmetric.Object) datadogmetric.State {
+	var state datadogmetric.State
 	p.tracking.mutex.Lock()
 	for consumer := range p.tracking.referrers[object.NamespacedName()] {
 		state.References = append(state.References, consumer.Kind+":"+consumer.Namespace+"/"+consumer.Name)

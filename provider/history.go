@@ -10,12 +10,12 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/tidemark-autoscaler/tidemark/internal/trace"
+	"github.com/tidemark-autoscaler/tidemark/provider/history"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadog"
-	"github.com/tidemark-autoscaler/tidemark/provider/internal/past"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/poll"
-	"github.com/tidemark-autoscaler/tidemark/provider/internal/query"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/schedule"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/store"
+	"github.com/tidemark-autoscaler/tidemark/provider/query"
 )
 
 const (
@@ -74,25 +74,25 @@ func (p *Provider) History(ctx context.Context, request HistoryRequest) (History
 		}
 	}
 
-	history, sources := History{Metrics: make([]MetricHistory, len(request.Metrics))}, make([]source, len(request.Metrics))
-	var queries []*past.Query
-	bySent := map[string]*past.Query{}
+	answer, sources := History{Metrics: make([]MetricHistory, len(request.Metrics))}, make([]source, len(request.Metrics))
+	var queries []*history.Query
+	bySent := map[string]*history.Query{}
 	for i, metric := range request.Metrics {
 		var resolution query.Resolution
-		sources[i], resolution, history.Metrics[i].Failure = p.resolveHistory(metric)
-		if sent := sources[i].key.Query; history.Metrics[i].Failure == nil && bySent[sent] == nil {
-			bySent[sent] = &past.Query{Sent: sent, Resolution: resolution}
+		sources[i], resolution, answer.Metrics[i].Failure = p.resolveHistory(metric)
+		if sent := sources[i].key.Query; answer.Metrics[i].Failure == nil && bySent[sent] == nil {
+			bySent[sent] = &history.Query{Sent: sent, Resolution: resolution}
 			queries = append(queries, bySent[sent])
 		}
 	}
 	var err error
-	reader := past.Reader{Ask: p.askHistory(request.Background), Clock: p.clock, BatchSize: p.settings.BatchSize}
-	if history.Until, err = reader.Read(ctx, queries, from, until); err != nil && history.Until.Equal(from) {
+	reader := history.Reader{Ask: p.askHistory(request.Background), Clock: p.clock, BatchSize: p.settings.BatchSize}
+	if answer.Until, err = reader.Read(ctx, queries, from, until); err != nil && answer.Until.Equal(from) {
 		return History{}, explainNoHistory(err)
 	}
 
 	for i, source := range sources {
-		metric, read := &history.Metrics[i], bySent[source.key.Query]
+		metric, read := &answer.Metrics[i], bySent[source.key.Query]
 		switch metric.Query = source.shown; {
 		case metric.Failure != nil:
 		case read.Fault.Kind == store.Outage:
@@ -103,7 +103,7 @@ func (p *Provider) History(ctx context.Context, request HistoryRequest) (History
 			metric.Series, metric.Step = read.Series, read.Step
 		}
 	}
-	return history, nil
+	return answer, nil
 }
 
 func checkSpan(from, until, now time.Time, metrics int) error {
@@ -135,7 +135,7 @@ func (p *Provider) resolveHistory(metric Metric) (source, query.Resolution, *Fai
 	return from, resolution, failure
 }
 
-func (p *Provider) askHistory(background bool) past.Ask {
+func (p *Provider) askHistory(background bool) history.Ask {
 	return func(ctx context.Context, request datadog.Request, finishing bool) (datadog.Reply, error) {
 		switch {
 		case background:

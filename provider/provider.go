@@ -22,7 +22,7 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/internal/kube/watch"
 	"github.com/tidemark-autoscaler/tidemark/provider/api/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadog"
-	"github.com/tidemark-autoscaler/tidemark/provider/internal/ddm"
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadogmetric"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/poll"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/quota"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/schedule"
@@ -58,12 +58,12 @@ type Dependencies struct {
 type Provider struct {
 	settings  *settings.Settings
 	clock     clock.Clock
-	objects   *watch.Cache[*ddm.Object]
+	objects   *watch.Cache[*datadogmetric.Object]
 	results   store.Store
 	client    *datadog.Client
 	poller    *poll.Poller
 	board     *sharedstate.Board
-	statuses  *ddm.Writer
+	statuses  *datadogmetric.Writer
 	telemetry *telemetry.Telemetry
 	tracking  tracking
 	spellings spellings
@@ -90,10 +90,12 @@ func New(options *Options, deps Dependencies) (*Provider, error) {
 	p.poller.FollowRole(p.board.Polling)
 	p.board.OnRoleChange(func() { p.poller.FollowRole(p.board.Polling) })
 
-	decode := func(raw *unstructured.Unstructured) *ddm.Object { return ddm.Decode(raw, s.Variables) }
-	p.objects = watch.Custom(deps.Dynamic, v1alpha1.Resource, decode, watch.Options[*ddm.Object]{})
+	decode := func(raw *unstructured.Unstructured) *datadogmetric.Object {
+		return datadogmetric.Decode(raw, s.Variables)
+	}
+	p.objects = watch.Custom(deps.Dynamic, v1alpha1.Resource, decode, watch.Options[*datadogmetric.Object]{})
 	p.objects.OnChange(p.objectChanged)
-	p.statuses = &ddm.Writer{
+	p.statuses = &datadogmetric.Writer{
 		Client: deps.Dynamic, Objects: p.objects, Gate: deps.Gate, Queue: deps.Statuses, Clock: deps.Clock, StateOf: p.stateOf,
 	}
 	deps.Gate.OnChange(p.statuses.ReviewAll)

@@ -8,9 +8,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/tidemark-autoscaler/tidemark/internal/metricname"
-	"github.com/tidemark-autoscaler/tidemark/provider/internal/ddm"
-	"github.com/tidemark-autoscaler/tidemark/provider/internal/query"
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadogmetric"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/store"
+	"github.com/tidemark-autoscaler/tidemark/provider/query"
 )
 
 // source is where a reading comes from, and how old its point may be.
@@ -60,7 +60,7 @@ func (p *Provider) parseReference(metric Metric) (types.NamespacedName, *Failure
 	return target, nil
 }
 
-func (p *Provider) objectSource(object *ddm.Object) (source, *Failure) {
+func (p *Provider) objectSource(object *datadogmetric.Object) (source, *Failure) {
 	spec := object.Spec
 	if spec.Problem != "" {
 		return source{shown: spec.Query.Shown}, failf(ReasonBadQuery, "DatadogMetric %s is invalid: %s", object.NamespacedName(), spec.Problem)

@@ -4,7 +4,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/tidemark-autoscaler/tidemark/provider/internal/ddm"
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadogmetric"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/telemetry"
 )
 
@@ -14,7 +14,7 @@ func (p *Provider) snapshot() telemetry.Snapshot {
 		Pace:           p.poller.Stats(),
 		Skew:           p.client.Skew(),
 		Values:         map[string]telemetry.Value{},
-		DatadogMetrics: map[types.NamespacedName]ddm.State{},
+		DatadogMetrics: map[types.NamespacedName]datadogmetric.State{},
 	}
 	for shown, from := range p.heldSources() {
 		reading := p.current(from)

@@ -12,8 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/tidemark-autoscaler/tidemark/internal/manifest"
-	"github.com/tidemark-autoscaler/tidemark/provider/internal/ddm"
-	"github.com/tidemark-autoscaler/tidemark/provider/internal/query"
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadogmetric"
+	"github.com/tidemark-autoscaler/tidemark/provider/query"
 )
 
 // The server's defaults, which a file cannot tell of.
@@ -46,7 +46,7 @@ func describe(text string) Query {
 func DatadogMetric(document manifest.Document) Query {
 	spec, _ := document.Object.Object["spec"].(map[string]any)
 	written, _ := spec["query"].(string)
-	decoded := ddm.Decode(document.Object, standIns(written)).Spec
+	decoded := datadogmetric.Decode(document.Object, standIns(written)).Spec
 	checked := describe(decoded.Query.Shown)
 	checked.Problem, checked.MaxAge = decoded.Problem, cmp.Or(decoded.MaxAge, decoded.Buckets.MaxAge(defaultMaxAge))
 	return checked

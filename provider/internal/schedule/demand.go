@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tidemark-autoscaler/tidemark/provider/internal/query"
+	"github.com/tidemark-autoscaler/tidemark/provider/query"
 )
 
 const (

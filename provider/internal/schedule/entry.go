@@ -3,8 +3,8 @@ package schedule
 import (
 	"time"
 
-	"github.com/tidemark-autoscaler/tidemark/provider/internal/query"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/store"
+	"github.com/tidemark-autoscaler/tidemark/provider/query"
 )
 
 // entry is the state of one key. It is in a lane or in a job, unless it

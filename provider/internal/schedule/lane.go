@@ -4,8 +4,8 @@ import (
 	"container/heap"
 	"time"
 
-	"github.com/tidemark-autoscaler/tidemark/provider/internal/query"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/store"
+	"github.com/tidemark-autoscaler/tidemark/provider/query"
 )
 
 // maxSeries keeps a batch of grouped queries well under the cap on replies, so

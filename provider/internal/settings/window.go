@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/tidemark-autoscaler/tidemark/provider/internal/query"
+	"github.com/tidemark-autoscaler/tidemark/provider/query"
 )
 
 // WindowFor returns how far back to look for a query, given a DatadogMetric's

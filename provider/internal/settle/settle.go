@@ -16,8 +16,8 @@ import (
 	"math"
 	"time"
 
-	"github.com/tidemark-autoscaler/tidemark/provider/internal/query"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/store"
+	"github.com/tidemark-autoscaler/tidemark/provider/query"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadog"
-	"github.com/tidemark-autoscaler/tidemark/provider/internal/ddm"
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadogmetric"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/schedule"
 )
 
@@ -19,7 +19,7 @@ type Snapshot struct {
 	Skew time.Duration
 	// Values are by query, with its variables unexpanded.
 	Values         map[string]Value
-	DatadogMetrics map[types.NamespacedName]ddm.State
+	DatadogMetrics map[types.NamespacedName]datadogmetric.State
 }
 
 // Value is the state of a query that an autoscaler or DatadogMetric keeps fresh.

@@ -1,5 +1,5 @@
-// Package ddm reads DatadogMetrics and writes their status.
-package ddm
+// Package datadogmetric reads DatadogMetrics and writes their status.
+package datadogmetric
 
 import (
 	"fmt"
@@ -13,7 +13,7 @@ import (
 
 	"github.com/tidemark-autoscaler/tidemark/internal/stored"
 	"github.com/tidemark-autoscaler/tidemark/provider/api/v1alpha1"
-	"github.com/tidemark-autoscaler/tidemark/provider/internal/query"
+	"github.com/tidemark-autoscaler/tidemark/provider/query"
 )
 
 // generatedPrefix marks the objects that the Cluster Agent made for plain names.

@@ -1,4 +1,4 @@
-package past
+package history
 
 import (
 	"math"
@@ -7,8 +7,8 @@ import (
 
 	"github.com/tidemark-autoscaler/tidemark/internal/trace"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadog"
-	"github.com/tidemark-autoscaler/tidemark/provider/internal/query"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/settle"
+	"github.com/tidemark-autoscaler/tidemark/provider/query"
 )
 
 const (

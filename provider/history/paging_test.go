@@ -1,10 +1,10 @@
-package past
+package history
 
 import (
 	"testing"
 	"time"
 
-	"github.com/tidemark-autoscaler/tidemark/provider/internal/query"
+	"github.com/tidemark-autoscaler/tidemark/provider/query"
 )
 
 func TestEveryRollupHasPagesThatDatadogDoesNotCoarsen(t *testing.T) {

@@ -1,11 +1,11 @@
-// Package past reads a query's history in windows short enough that Datadog
+// Package history reads a query's history in windows short enough that Datadog
 // keeps its buckets as they are, and turns those into minutes.
-package past
+package history
 
 import (
 	"time"
 
-	"github.com/tidemark-autoscaler/tidemark/provider/internal/query"
+	"github.com/tidemark-autoscaler/tidemark/provider/query"
 )
 
 const (

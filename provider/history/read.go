@@ -1,4 +1,4 @@
-package past
+package history
 
 import (
 	"context"
@@ -10,8 +10,8 @@ import (
 
 	"github.com/tidemark-autoscaler/tidemark/internal/trace"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadog"
-	"github.com/tidemark-autoscaler/tidemark/provider/internal/query"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/store"
+	"github.com/tidemark-autoscaler/tidemark/provider/query"
 )
 
 // Ask makes one request once quota allows. finishing is set for one without

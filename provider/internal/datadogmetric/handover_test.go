@@ -1,4 +1,4 @@
-package ddm
+package datadogmetric
 
 import (
 	"context"
@@ -20,7 +20,7 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/internal/kube/statusqueue"
 	"github.com/tidemark-autoscaler/tidemark/internal/kube/watch"
 	"github.com/tidemark-autoscaler/tidemark/provider/api/v1alpha1"
-	"github.com/tidemark-autoscaler/tidemark/provider/internal/query"
+	"github.com/tidemark-autoscaler/tidemark/provider/query"
 )
 
 // writtenBy returns a DatadogMetric whose status is out of date, and was last changed by a manager.

@@ -1,10 +1,10 @@
-package ddm
+package datadogmetric
 
 import (
 	"testing"
 	"time"
 
-	"github.com/tidemark-autoscaler/tidemark/provider/internal/query"
+	"github.com/tidemark-autoscaler/tidemark/provider/query"
 	"github.com/tidemark-autoscaler/tidemark/test/damage"
 )
 
