@@ -1,7 +1,7 @@
 package offline
 
 import (
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/replay"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/replay"
 	"github.com/tidemark-autoscaler/tidemark/internal/manifest"
 	"github.com/tidemark-autoscaler/tidemark/internal/trace"
 )

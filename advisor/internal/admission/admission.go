@@ -19,9 +19,9 @@ import (
 
 	policyv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/policy/v1alpha1"
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/findings"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/hpa"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/spelling"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/findings"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/hpa"
 	ddmv1alpha1 "github.com/tidemark-autoscaler/tidemark/provider/api/v1alpha1"
 )
 

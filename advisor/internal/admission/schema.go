@@ -13,8 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/yaml"
 
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/findings"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/spelling"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/findings"
 	"github.com/tidemark-autoscaler/tidemark/manifests"
 )
 

@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/findings"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/spelling"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/findings"
 	"github.com/tidemark-autoscaler/tidemark/internal/figure"
 )
 

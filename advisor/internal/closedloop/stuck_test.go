@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/findings"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/findings"
 )
 
 func TestBlippingPodsStillScaleUp(t *testing.T) {

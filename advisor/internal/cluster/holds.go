@@ -14,8 +14,8 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/decision"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/workload"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
 	"github.com/tidemark-autoscaler/tidemark/internal/freeze"
 	"github.com/tidemark-autoscaler/tidemark/internal/kube/watch"
 )

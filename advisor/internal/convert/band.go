@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/hpa"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/hpa"
 )
 
 // maxTolerance leaves a lower edge above zero.

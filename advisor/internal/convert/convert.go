@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/hpa"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/hpa"
 )
 
 // Result is a dry-run WPA, with a note on each thing that did not carry over as it was.

@@ -10,9 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/decision"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/hpa"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/spec"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/hpa"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/spec"
 )
 
 // twins are an HPA with a target of 10 a pod, and its WPA.

@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/kubernetes/fake"
 
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/placement"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/placement"
 )
 
 const benchNodes, benchPods = 1_000, 30_000

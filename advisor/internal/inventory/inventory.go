@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/placement"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/placement"
 )
 
 // ErrOff is Snapshot's error in a process that does no placement.

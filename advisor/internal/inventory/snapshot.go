@@ -5,7 +5,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/placement"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/placement"
 )
 
 // Snapshot is the cluster at one moment, with the answers that it has given.

@@ -8,9 +8,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	policyv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/policy/v1alpha1"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/findings"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/hpa"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/spec"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/findings"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/hpa"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/spec"
 	"github.com/tidemark-autoscaler/tidemark/provider/querycheck"
 )
 

@@ -7,13 +7,13 @@ import (
 	"time"
 
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/capacity"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/cluster"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/decision"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/hpa"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/nodegroup"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/report"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/workload"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/hpa"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/nodecount"
 	"github.com/tidemark-autoscaler/tidemark/provider"
 )
 
@@ -57,13 +57,13 @@ func asked(r *report.Report) int32 {
 }
 
 // Demand returns the cluster, and what autoscalers want of it. It reads only memory.
-func (l *Loop) Demand() (capacity.Observation, error) {
+func (l *Loop) Demand() (nodecount.Observation, error) {
 	if !l.HasSynced() {
-		return capacity.Observation{}, nodegroup.ErrAwaited
+		return nodecount.Observation{}, nodegroup.ErrAwaited
 	}
 	snapshot, err := l.inventory.Snapshot()
 	if err != nil {
-		return capacity.Observation{}, err
+		return nodecount.Observation{}, err
 	}
 	all, now := wishes{}, l.config.Clock.Now()
 	for _, wpa := range l.view.WPAs.List("") {
@@ -76,12 +76,12 @@ func (l *Loop) Demand() (capacity.Observation, error) {
 			all.add(autoscaler.Target, l.hpaWish(autoscaler))
 		}
 	}
-	sorted := slices.SortedFunc(maps.Values(all), func(a, b capacity.Wish) int { return cmp.Compare(a.Source, b.Source) })
-	return capacity.Observation{Cluster: snapshot.Cluster, Wishes: sorted}, nil
+	sorted := slices.SortedFunc(maps.Values(all), func(a, b nodecount.Wish) int { return cmp.Compare(a.Source, b.Source) })
+	return nodecount.Observation{Cluster: snapshot.Cluster, Wishes: sorted}, nil
 }
 
-func (l *Loop) wpaWish(wpa *cluster.WPA, target workload.Target, now time.Time) capacity.Wish {
-	wish := capacity.Wish{
+func (l *Loop) wpaWish(wpa *cluster.WPA, target workload.Target, now time.Time) nodecount.Wish {
+	wish := nodecount.Wish{
 		Source: wpav1alpha1.Kind + " " + wpa.Key().String(), Workload: l.workloads.Workload(target, wpa.Settings.SkipOwnerCheck),
 		Recommended: target.Replicas,
 	}
@@ -105,8 +105,8 @@ func (l *Loop) wpaWish(wpa *cluster.WPA, target workload.Target, now time.Time) 
 	return wish
 }
 
-func (l *Loop) hpaWish(autoscaler *cluster.HPA) capacity.Wish {
-	wish := capacity.Wish{Source: hpa.Kind + " " + autoscaler.Namespace + "/" + autoscaler.Name}
+func (l *Loop) hpaWish(autoscaler *cluster.HPA) nodecount.Wish {
+	wish := nodecount.Wish{Source: hpa.Kind + " " + autoscaler.Namespace + "/" + autoscaler.Name}
 	replicas := l.recommendHPA(autoscaler).Replicas
 	if target, err := l.workloads.Get(autoscaler.Target); err == nil {
 		// A canary's or a Job's pods may match the selector, but are none of the replicas.
@@ -118,9 +118,9 @@ func (l *Loop) hpaWish(autoscaler *cluster.HPA) capacity.Wish {
 }
 
 // wishes are by target, so that the replicas of one with several autoscalers count once.
-type wishes map[string]capacity.Wish
+type wishes map[string]nodecount.Wish
 
-func (w wishes) add(target workload.Reference, wish capacity.Wish) {
+func (w wishes) add(target workload.Reference, wish nodecount.Wish) {
 	if other, shared := w[target.Key()]; shared {
 		// The one that asks for most is named, whichever came first.
 		if cmp.Or(cmp.Compare(max(other.Recommended, other.DryRun), max(wish.Recommended, wish.DryRun)), cmp.Compare(other.Source, wish.Source)) > 0 {

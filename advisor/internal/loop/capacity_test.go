@@ -8,9 +8,9 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/capacity"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/cluster"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/hpa"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/hpa"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/nodecount"
 	"github.com/tidemark-autoscaler/tidemark/provider"
 )
 
@@ -18,14 +18,14 @@ func TestWishes(t *testing.T) {
 	const metrics = "metrics: [{type: External, external: {metricName: load, lowWatermark: 50, highWatermark: 100}}]"
 	const sales = `schedules: [{name: past, from: "2026-11-26T00:00:00Z", until: "2026-11-30T00:00:00Z", maxReplicas: 90},
 		{name: next, from: "2027-11-26T00:00:00Z", until: "2027-11-30T00:00:00Z", maxReplicas: 80}]`
-	check := func(wish capacity.Wish, want string) {
+	check := func(wish nodecount.Wish, want string) {
 		t.Helper()
 		if got := fmt.Sprintf("%s: %d, dry %d, max %d", wish.Source, wish.Recommended, wish.DryRun, wish.Max); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
 	// The target's watch stays at two replicas throughout.
-	decide := func(spec, policy string) (*rig, *cluster.WPA, capacity.Wish) {
+	decide := func(spec, policy string) (*rig, *cluster.WPA, nodecount.Wish) {
 		r, changes := newRigWith(t, spec, policy, ""), 0
 		r.demandChanged = func() { changes++ }
 		r.reading = provider.Reading{Sample: &provider.Sample{Value: 900, Timestamp: r.clock.Now()}}
@@ -56,7 +56,7 @@ func TestWishes(t *testing.T) {
 	stock := r.hpaWish(&cluster.HPA{ObjectMeta: metav1.ObjectMeta{Namespace: web.Namespace, Name: web.Name}, Target: wpa.Target(), Policy: policy})
 	check(stock, "HorizontalPodAutoscaler shop/web: 3, dry 0, max 20")
 
-	for _, order := range [][]capacity.Wish{{dry, stock}, {stock, dry}} {
+	for _, order := range [][]nodecount.Wish{{dry, stock}, {stock, dry}} {
 		all := wishes{}
 		all.add(wpa.Target(), order[0])
 		all.add(wpa.Target(), order[1])

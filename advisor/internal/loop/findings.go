@@ -9,10 +9,10 @@ import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 
 	recommendationv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/decision"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/findings"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/hpa"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/workload"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/findings"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/hpa"
 	"github.com/tidemark-autoscaler/tidemark/provider"
 )
 

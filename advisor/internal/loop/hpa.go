@@ -10,10 +10,10 @@ import (
 
 	recommendationv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/cluster"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/decision"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/findings"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/hpa"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/report"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/findings"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/hpa"
 	"github.com/tidemark-autoscaler/tidemark/provider"
 )
 

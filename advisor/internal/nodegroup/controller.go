@@ -13,7 +13,7 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/api/policy/v1alpha1"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/capacity"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/nodecount"
 	"github.com/tidemark-autoscaler/tidemark/internal/ha/writegate"
 	"github.com/tidemark-autoscaler/tidemark/internal/kube/statusqueue"
 	"github.com/tidemark-autoscaler/tidemark/internal/kube/watch"
@@ -38,7 +38,7 @@ type Config struct {
 	Statuses *statusqueue.Queue
 	Clock    clock.Clock
 	// Observe reads memory. It returns ErrAwaited, or an error that says what to mend.
-	Observe func() (capacity.Observation, error)
+	Observe func() (nodecount.Observation, error)
 }
 
 // Controller is safe for concurrent use.
@@ -48,7 +48,7 @@ type Controller struct {
 	changed   chan struct{}
 
 	// Only Run uses these. seen is what the last review went by.
-	seen                  capacity.Observation
+	seen                  nodecount.Observation
 	restUntil, atMaxAfter time.Time
 
 	mu      sync.Mutex

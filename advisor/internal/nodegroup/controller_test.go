@@ -24,9 +24,9 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/api/policy/v1alpha1"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/capacity"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/inventory"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/placement"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/nodecount"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/placement"
 	"github.com/tidemark-autoscaler/tidemark/internal/ha/writegate"
 	"github.com/tidemark-autoscaler/tidemark/internal/kube/statusqueue"
 )
@@ -70,12 +70,12 @@ func withRig(t *testing.T, dryRun bool, story func(*rig)) {
 	})
 }
 
-func (r *rig) observe() (capacity.Observation, error) {
+func (r *rig) observe() (nodecount.Observation, error) {
 	r.looks.Add(1)
 	if failure := r.failure.Load(); failure != nil {
-		return capacity.Observation{}, *failure
+		return nodecount.Observation{}, *failure
 	}
-	return capacity.Observation{Cluster: r.cluster.Load()}, nil
+	return nodecount.Observation{Cluster: r.cluster.Load()}, nil
 }
 
 var shape = new(placement.Shapes).OfPod(&corev1.Pod{})

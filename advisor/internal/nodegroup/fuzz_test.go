@@ -9,14 +9,14 @@ import (
 	kubefake "k8s.io/client-go/kubernetes/fake"
 	"k8s.io/utils/clock"
 
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/capacity"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/nodecount"
 	"github.com/tidemark-autoscaler/tidemark/internal/ha/writegate"
 	"github.com/tidemark-autoscaler/tidemark/test/damage"
 )
 
 // One write mends any status.
 func FuzzStatus(f *testing.F) {
-	damage.AddStatuses(f, capacity.Ready)
+	damage.AddStatuses(f, nodecount.Ready)
 	f.Add(`{"step":-9223372036854775808,"presentNodes":1e300,"scaleIn":{"removableNodes":[null]},"warmingUpUntil":"9999-12-31T23:59:59-10:00"}`)
 	gate := writegate.NewGate(kubefake.NewSimpleClientset(), false, labels.Everything())
 	gate.SetLeading(true)
@@ -24,7 +24,7 @@ func FuzzStatus(f *testing.F) {
 		write := func(status string) (next string, due bool) {
 			p := decode(damage.WithStatus(t, "{}", status))
 			kept := newRecord(p)
-			kept.advice = capacity.NoAdvice("PlacementOff", "")
+			kept.advice = nodecount.NoAdvice("PlacementOff", "")
 			c := &Controller{config: Config{Gate: gate, Clock: clock.RealClock{}}, records: map[types.UID]record{p.UID: kept}}
 			wanted, due := c.due(p)
 			sameAdvice(&p.status, &wanted)

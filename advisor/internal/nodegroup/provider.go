@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/api/policy/v1alpha1"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/capacity"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/nodecount"
 	"github.com/tidemark-autoscaler/tidemark/internal/kube/watch"
 	"github.com/tidemark-autoscaler/tidemark/internal/stored"
 )
@@ -16,7 +16,7 @@ import (
 // provider is a CapacityProvider, read and checked once.
 type provider struct {
 	metav1.ObjectMeta
-	group capacity.Group
+	group nodecount.Group
 	// invalid says why there is no group.
 	invalid error
 	status  v1alpha1.CapacityProviderStatus
@@ -29,7 +29,7 @@ func decode(object *unstructured.Unstructured) *provider {
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &spec); err != nil {
 		p.invalid = fmt.Errorf("correct the spec, which cannot be read: %w", err)
 	} else {
-		p.group, p.invalid = capacity.Compile(&spec)
+		p.group, p.invalid = nodecount.Compile(&spec)
 	}
 	p.status = stored.Status[v1alpha1.CapacityProviderStatus](object)
 	p.status.Conditions = stored.DatedConditions(p.status.Conditions)

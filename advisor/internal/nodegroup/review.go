@@ -7,9 +7,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/capacity"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/decision"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/inventory"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/nodecount"
 )
 
 // review works out every group's advice. It returns when to do so again if nothing changes.
@@ -17,7 +17,7 @@ func (c *Controller) review() (recheck time.Time) {
 	now, providers := c.config.Clock.Now(), c.providers.List("")
 	c.restUntil = now.Add(shortestRest)
 	if len(providers) == 0 || c.config.Gate.Following() {
-		c.seen = capacity.Observation{}
+		c.seen = nodecount.Observation{}
 		c.keep(nil)
 		return time.Time{}
 	}
@@ -41,11 +41,11 @@ func (c *Controller) review() (recheck time.Time) {
 		}
 		switch {
 		case p.invalid != nil:
-			kept.advice = capacity.NoAdvice("InvalidSpec", p.invalid.Error())
+			kept.advice = nodecount.NoAdvice("InvalidSpec", p.invalid.Error())
 		case errors.Is(err, inventory.ErrOff):
-			kept.advice = capacity.NoAdvice("PlacementOff", "Tidemark runs with --placement=false, so it sees no nodes; turn placement on to get advice")
+			kept.advice = nodecount.NoAdvice("PlacementOff", "Tidemark runs with --placement=false, so it sees no nodes; turn placement on to get advice")
 		case err != nil:
-			kept.advice, kept.atMaxOwed = capacity.NoAdvice("ClusterUnreadable", err.Error()), false
+			kept.advice, kept.atMaxOwed = nodecount.NoAdvice("ClusterUnreadable", err.Error()), false
 		case !unchanged || kept.atMaxOwed || kept.advice.WarmingUpUntil != nil:
 			atMaxWork += c.advise(p, &kept, now)
 		}
@@ -76,7 +76,7 @@ func (c *Controller) restAfter(work time.Duration) time.Time {
 // advise updates a record, and returns how long the figures at maxReplicas took.
 func (c *Controller) advise(p *provider, kept *record, now time.Time) time.Duration {
 	earlier := kept.advice.AtMaxReplicas
-	advice, atMax := capacity.Advise(p.group, c.seen, now)
+	advice, atMax := nodecount.Advise(p.group, c.seen, now)
 	kept.advice, kept.atMaxOwed = advice, false
 	if atMax == nil {
 		return 0

@@ -4,7 +4,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/apimachinery/pkg/api/meta"
 
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/capacity"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/nodecount"
 )
 
 func describe(name, help string, more ...string) *prometheus.Desc {
@@ -57,7 +57,7 @@ func (c *Controller) Collect(out chan<- prometheus.Metric) {
 			gauge(presentSeries, float64(*status.PresentNodes))
 			gauge(unavailableSeries, float64(status.UnavailableNodes))
 		}
-		if !meta.IsStatusConditionTrue(status.Conditions, capacity.Ready) {
+		if !meta.IsStatusConditionTrue(status.Conditions, nodecount.Ready) {
 			gauge(readySeries, 0)
 			continue
 		}
@@ -65,7 +65,7 @@ func (c *Controller) Collect(out chan<- prometheus.Metric) {
 		gauge(neededSeries, float64(status.NeededNodes.Running), "running")
 		gauge(neededSeries, float64(status.NeededNodes.Pending), "pending")
 		gauge(neededSeries, float64(status.NeededNodes.Recommended), "recommended")
-		gauge(reservationSeries, capacity.Reservation(status.NeededNodes.Total, *status.PresentNodes))
+		gauge(reservationSeries, nodecount.Reservation(status.NeededNodes.Total, *status.PresentNodes))
 		gauge(desiredSeries, float64(*status.DesiredNodes))
 		gauge(stepSeries, float64(*status.Step))
 		gauge(protectedSeries, float64(status.ScaleIn.ProtectedNodes))

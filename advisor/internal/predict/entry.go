@@ -5,7 +5,7 @@ import (
 
 	"k8s.io/utils/ptr"
 
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/forecast"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/forecast"
 	"github.com/tidemark-autoscaler/tidemark/internal/ha/sharedstate"
 	"github.com/tidemark-autoscaler/tidemark/provider"
 )

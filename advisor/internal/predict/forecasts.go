@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/clock"
 
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/forecast"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/forecast"
 	"github.com/tidemark-autoscaler/tidemark/internal/ha/sharedstate"
 	"github.com/tidemark-autoscaler/tidemark/provider"
 )

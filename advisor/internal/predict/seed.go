@@ -8,7 +8,7 @@ import (
 
 	"k8s.io/klog/v2"
 
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/forecast"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/forecast"
 	"github.com/tidemark-autoscaler/tidemark/provider"
 )
 

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/forecast"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/forecast"
 	"github.com/tidemark-autoscaler/tidemark/internal/stored"
 )
 

@@ -9,7 +9,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/decision"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
 )
 
 // afterglow is how long status goes on showing a scale. Its own write triggers

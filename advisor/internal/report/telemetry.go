@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/decision"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
 )
 
 // The names and labels with this prefix are those of Datadog's controller, so dashboards carry over.

@@ -13,8 +13,8 @@ import (
 	testclock "k8s.io/utils/clock/testing"
 
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/decision"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/forecast"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/forecast"
 )
 
 // scrapeOf goes through Gatherers, which refuses a series that stands twice or has an illegal name.

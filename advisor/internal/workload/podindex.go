@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/placement"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/placement"
 )
 
 // podIndex finds pods by selector, and readers by pod, each at a cost that is

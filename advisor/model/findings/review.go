@@ -1,0 +1,85 @@
+package findings
+
+import (
+	"encoding/json"
+	"reflect"
+
+	corev1 "k8s.io/api/core/v1"
+
+	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/spelling"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/spec"
+)
+
+const maxDroppedFields = 8
+
+// Review lists what a WPA has that is ignored or misread. It depends on the
+// object alone, so it is worked out once, and the WPA's status shows it too.
+func Review(written *wpav1alpha1.Spec, policy *decision.Policy, annotations map[string]string) []Finding {
+	var found list
+	if value := written.Algorithm; value != "" && value != "absolute" && value != "average" {
+		found.add(MisspeltValue.Warningf(`spec.algorithm is %.40q, which acts as "absolute"; %s`, value, either(value, "absolute", "average")))
+	}
+	if value := written.ConvergeTowardsWatermark; value != "" && policy.Converge == decision.NoConvergence {
+		found.add(MisspeltValue.Warningf("spec.convergeTowardsWatermark is %.40q, which is ignored; %s", value, either(value, "highwatermark", "lowwatermark")))
+	}
+	for i, metric := range policy.Metrics {
+		if metric.Source != decision.Resource {
+			continue
+		}
+		found.add(resourceName(i, metric.Name)...)
+		if raw := resourceUnits(metric.Name, metric.High, policy.Average); raw != nil {
+			if !policy.Average {
+				raw.example += ", with algorithm: average to compare it per pod"
+			}
+			found.add(PercentAsRawUnits.Warningf("spec.metrics[%d] has a high watermark of %s", i, raw))
+		}
+	}
+	_, ignored := spec.ReadAnnotations(annotations)
+	for _, message := range ignored {
+		found.add(MisspeltValue.Warningf("%s", message))
+	}
+	return found
+}
+
+func either(value, one, other string) string {
+	if meant := spelling.Nearest(value, one, other); meant != "" {
+		return `write "` + meant + `", in lower case`
+	}
+	return `write "` + one + `" or "` + other + `", in lower case`
+}
+
+func resourceName(index int, name string) []Finding {
+	if name == string(corev1.ResourceCPU) || name == string(corev1.ResourceMemory) {
+		return nil
+	}
+	return []Finding{MisspeltValue.Warningf(`spec.metrics[%d] has the resource %.40q, but metrics.k8s.io reports "cpu" and "memory"; %s`,
+		index, name, either(name, "cpu", "memory"))}
+}
+
+// DroppedFields lists spec fields that the API server dropped from a WPA, as far
+// as kubectl's last-applied annotation still shows them.
+func DroppedFields(annotations map[string]string) []Finding {
+	var applied struct {
+		Spec any `json:"spec"`
+	}
+	if json.Unmarshal([]byte(annotations[corev1.LastAppliedConfigAnnotation]), &applied) != nil {
+		return nil
+	}
+	var found list
+	for field := range spelling.Fields("spec", applied.Spec, reflect.TypeFor[wpav1alpha1.Spec]()) {
+		if field.Type == nil && len(found) < maxDroppedFields {
+			found.add(UnknownField.Warningf("%.100q is not a field of a WPA, and was dropped; %s", field.Path, Respell(field, "wpa")))
+		}
+	}
+	return found
+}
+
+// Respell is the remedy for an unknown field. resource is as kubectl takes it.
+func Respell(field spelling.Field, resource string) string {
+	if meant := field.Meant(); meant != "" {
+		return "write " + meant
+	}
+	return "remove it, or see `kubectl explain " + resource + " --recursive` for where it belongs"
+}

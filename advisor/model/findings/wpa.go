@@ -1,0 +1,151 @@
+package findings
+
+import (
+	"math"
+	"strings"
+	"time"
+
+	recommendationv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
+	"github.com/tidemark-autoscaler/tidemark/internal/figure"
+)
+
+// WPA is a valid one, and what is known around it.
+type WPA struct {
+	Target Target
+	// Policy includes the controls of its ScalingPolicy.
+	Policy *decision.Policy
+	// Sources has an entry for each of the policy's metrics.
+	Sources []Source
+	Rivals  Rivals
+	// Live is nil without a decision, as for a file.
+	Live *Live
+}
+
+// Live is a WPA's present decision, and its past.
+type Live struct {
+	Decision *decision.Decision
+	Samples  []decision.Sample
+	History  decision.History
+	// Scales returns the past ones, newest first. It is costly, and seldom called.
+	Scales func() []recommendationv1alpha1.Scale
+}
+
+// Findings lists all but those of Review and of its ScalingPolicy.
+func (w WPA) Findings() []Finding {
+	var found list
+	found.sharedTarget(w.Target, w.Rivals)
+	found.targetKind(w.Target, strings.EqualFold)
+	if lacks, wanted := lacksAPIVersion(w.Target); lacks {
+		found.add(TargetWithoutAPIVersion.Warningf("spec.scaleTargetRef has no apiVersion, so Tidemark goes by the kind alone; add %s", wanted))
+	}
+	found.limitFactors(w.Policy)
+	for i, metric := range w.Policy.Metrics {
+		found.source(i, metric.Name, w.Sources[i])
+		found.externalUnits(i, "a high watermark", metric.High, w.Sources[i])
+		// Of a metric that does not answer to replicas, band and window say nothing.
+		if metric.Source != decision.Recommender && !w.forecasts() && !found.cannotMove(w, i) {
+			found.bandTooNarrow(w, i)
+			found.windowsShorterThanLag(w, i)
+		}
+	}
+	switch {
+	case w.Live != nil:
+		decided, field := w.Live.Decision, "spec.maxReplicas"
+		if decided.Max != w.Policy.Max {
+			field = "the maxReplicas of the schedule in force"
+		}
+		found.pinnedAtMax(Replicas{Current: decided.Current, Proposed: decided.Proposed, Max: decided.Max}, field)
+	case len(w.Policy.Schedules) > 0 || w.Policy.ZeroAfter > 0: // the ScalingPolicy moves it
+	case len(w.Policy.Metrics) == 0:
+		found.add(NoMetrics.Warningf("spec has neither metrics nor a recommender, so only minReplicas and maxReplicas apply; add spec.metrics"))
+	default:
+		found.pinnedByBounds(w.Policy.Min, w.Policy.Max)
+	}
+	return found
+}
+
+// forecasts reports whether a forecast stands in for the watermarks.
+func (w WPA) forecasts() bool {
+	if w.Live != nil {
+		return w.Live.Decision.Prediction != nil && w.Live.Decision.Prediction.InForce
+	}
+	return w.Policy.Predicts()
+}
+
+// BrokenControls lists the parts of a ScalingPolicy that did not compile.
+func BrokenControls(problems error) (found []Finding) {
+	if problems != nil {
+		for problem := range strings.Lines(problems.Error()) {
+			found = append(found, InvalidPolicy.Errorf("spec of the ScalingPolicy: %s", strings.TrimSpace(problem)))
+		}
+	}
+	return found
+}
+
+// Controls lists the parts of a ScalingPolicy that its WPA cannot have.
+func Controls(policy *decision.Policy) []Finding {
+	var found list
+	if policy.Predictive != nil && !policy.CanPredict() {
+		remedy := "give the WPA just one External metric, of total demand"
+		if len(policy.Metrics) == 1 && policy.Metrics[0].Source == decision.External {
+			remedy = "make the WPA's metric one of total demand"
+		}
+		if !policy.Average {
+			remedy += ", and set algorithm: average"
+		}
+		found.add(PredictiveUnsupported.Errorf("spec.predictive of the ScalingPolicy is ignored; %s", remedy))
+	}
+	if policy.ZeroAfter > 0 && !policy.CanWake() {
+		found.add(ScaleToZeroUnsupported.Errorf("spec.scaleToZero of the ScalingPolicy is ignored; give the WPA only External metrics, as no other can be read without pods"))
+	}
+	return found
+}
+
+// limitFactors passes over 1, the usual way to say "one replica at a time", and
+// over a target so large that a small percentage is a real step.
+func (l *list) limitFactors(policy *decision.Policy) {
+	suspect := func(factor, under float64) bool {
+		return factor > 0 && factor != 1 && factor < under && factor*float64(policy.Min) < 200
+	}
+	warn := func(field string, factor, meant float64) {
+		l.add(LimitFactorAsMultiplier.Warningf(`spec.%s is %v, which means %[2]v%% and so one replica at a time up to %.0[3]f replicas; write "%[4]s" for %[4]s%%, or "1" if such steps are meant`,
+			field, factor, math.Ceil(200/factor)-1, figure.Format(meant)))
+	}
+	switch up := policy.Up.LimitPercent; {
+	case suspect(up, 1):
+		warn("scaleUpLimitFactor", up, 100*up)
+	case suspect(up, 5):
+		warn("scaleUpLimitFactor", up, 100*(up-1))
+	}
+	switch down := policy.Down.LimitPercent; {
+	case suspect(down, 1):
+		warn("scaleDownLimitFactor", down, 100*down)
+	case suspect(down, 2.5): // as a divisor
+		warn("scaleDownLimitFactor", down, 100-100/down)
+	}
+}
+
+// windowsShorterThanLag passes over algorithm: average, under which an old
+// total still says how many replicas are needed.
+func (l *list) windowsShorterThanLag(w WPA, index int) {
+	lag, why := w.Sources[index].lag()
+	if w.Policy.Average || l.has(WindowShorterThanLag) {
+		return
+	}
+	short := func(pace decision.Pace) bool { return pace.LimitPercent > 0 && pace.Window < lag }
+	var field, fields string
+	var window time.Duration
+	switch up, down := w.Policy.Up, w.Policy.Down; {
+	case short(up) && short(down):
+		field, window, fields = "upscaleForbiddenWindowSeconds", up.Window, "it and downscaleForbiddenWindowSeconds"
+	case short(up):
+		field, window, fields = "upscaleForbiddenWindowSeconds", up.Window, "it"
+	case short(down):
+		field, window, fields = "downscaleForbiddenWindowSeconds", down.Window, "it"
+	default:
+		return
+	}
+	l.add(WindowShorterThanLag.Warningf("spec.%s is %.0f, but %.200s %s, and after a scale the WPA waits for a newer value; set %s to %.0f, or scale on a total with algorithm: average",
+		field, window.Seconds(), w.Policy.Metrics[index].Name, why, fields, lag.Seconds()))
+}

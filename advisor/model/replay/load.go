@@ -1,0 +1,162 @@
+package replay
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	recommendationv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
+	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/admission"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/hpa"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/spec"
+	"github.com/tidemark-autoscaler/tidemark/internal/manifest"
+)
+
+// maxSubjects is the most autoscalers that are replayed side by side.
+const maxSubjects = 16
+
+// Load finds the autoscalers among documents, and gives each WPA its
+// ScalingPolicy. Documents with no source are live. It also returns an error
+// for each autoscaler that cannot be replayed.
+func Load(documents []manifest.Document) (subjects []Subject, refused []error) {
+	pairs, refused := pair(documents)
+	if len(pairs) > maxSubjects {
+		return nil, []error{fmt.Errorf("there are %d autoscalers, over the limit of %d; give only those that follow this history's metric", len(pairs), maxSubjects)}
+	}
+	if len(pairs)+len(refused) == 0 {
+		return nil, []error{errors.New("there is no WatermarkPodAutoscaler or HorizontalPodAutoscaler to replay; give a file that holds one")}
+	}
+	for i, label := range labels(pairs) {
+		subject, err := pairs[i].compile()
+		if err != nil {
+			refused = append(refused, fmt.Errorf("%s%s cannot be replayed: %w", place(pairs[i].autoscaler), pairs[i].name(), err))
+			continue
+		}
+		subject.Label = label
+		subjects = append(subjects, subject)
+	}
+	return subjects, refused
+}
+
+// pairing is an autoscaler with the ScalingPolicy, if any, that extends it.
+type pairing struct {
+	autoscaler, policy *manifest.Document
+}
+
+// pair matches as applying the files would. A policy in a file without its WPA
+// is an alternative to any other policy, so each one makes a pairing.
+func pair(documents []manifest.Document) (pairs []pairing, refused []error) {
+	var loose, live []*manifest.Document
+	for i := range documents {
+		if kind := documents[i].Object.GetKind(); kind == wpav1alpha1.Kind || kind == hpa.Kind {
+			pairs = append(pairs, pairing{autoscaler: &documents[i]})
+		}
+	}
+	for i := range documents {
+		policy := &documents[i]
+		if !isPolicy(policy.Object) {
+			continue
+		}
+		beside := false
+		for j, p := range pairs {
+			if p.autoscaler.Source == policy.Source && p.policy == nil && extends(policy, p.autoscaler) {
+				pairs[j].policy, beside = policy, true
+			}
+		}
+		if policy.Source == "" {
+			live = append(live, policy)
+		} else if !beside {
+			loose = append(loose, policy)
+		}
+	}
+
+	originals := slices.Clone(pairs)
+	for _, policy := range loose {
+		matches := slices.DeleteFunc(slices.Clone(originals), func(p pairing) bool { return !extends(policy, p.autoscaler) })
+		if bare := slices.DeleteFunc(slices.Clone(matches), func(p pairing) bool { return p.policy != nil || p.live() }); len(bare) > 0 {
+			matches = bare
+			pairs = slices.DeleteFunc(pairs, func(p pairing) bool { return slices.Contains(bare, p) })
+		}
+		if len(matches) == 0 {
+			refused = append(refused, fmt.Errorf("%sScalingPolicy %.80q extends the WPA %.80q, which was not given; add its file with -f, or name the live one",
+				place(policy), policy.Object.GetName(), spec.Extended(policy.Object)))
+		}
+		for _, match := range matches {
+			pairs = append(pairs, pairing{match.autoscaler, policy})
+		}
+		if len(pairs) > maxSubjects {
+			break
+		}
+	}
+	// Applying a WPA alone leaves the live policy in place.
+	for i, p := range pairs {
+		if j := slices.IndexFunc(live, func(policy *manifest.Document) bool { return extends(policy, p.autoscaler) }); j >= 0 && p.policy == nil {
+			pairs[i].policy = live[j]
+		}
+	}
+	return pairs, refused
+}
+
+// isPolicy passes over other projects' kinds of that name, as lint does.
+func isPolicy(object *unstructured.Unstructured) bool {
+	return object.GetKind() == admission.PolicyKind && admission.Check(object).Kind == admission.PolicyKind
+}
+
+func extends(policy, autoscaler *manifest.Document) bool {
+	a, b := policy.Object.GetNamespace(), autoscaler.Object.GetNamespace()
+	return autoscaler.Object.GetKind() == wpav1alpha1.Kind && spec.Extended(policy.Object) == autoscaler.Object.GetName() && (a == b || a == "" || b == "")
+}
+
+func (p pairing) live() bool {
+	return p.autoscaler.Source == "" && (p.policy == nil || p.policy.Source == "")
+}
+
+func (p pairing) name() string {
+	name := fmt.Sprintf("%.80s", p.autoscaler.Object.GetName())
+	if p.autoscaler.Object.GetKind() == hpa.Kind {
+		name = recommendationv1alpha1.HPAPrefix + name
+	}
+	return manifest.Printable(name)
+}
+
+// origin is the file that sets this pairing apart.
+func (p pairing) origin() string {
+	switch {
+	case p.live():
+		return "live"
+	case p.policy == nil || p.policy.Source == "" || p.policy.Source == p.autoscaler.Source:
+		return p.autoscaler.Source
+	case p.autoscaler.Source == "":
+		return "live + " + p.policy.Source
+	}
+	return p.autoscaler.Source + " + " + p.policy.Source
+}
+
+// labels are names, with as much added as it takes to tell them apart.
+func labels(pairs []pairing) []string {
+	labels := make([]string, len(pairs))
+	names, taken := map[string]int{}, map[string]int{}
+	for _, p := range pairs {
+		names[p.name()]++
+	}
+	for i, p := range pairs {
+		if labels[i] = p.name(); names[labels[i]] > 1 {
+			labels[i] += " (" + manifest.Printable(p.origin()) + ")"
+		}
+		if taken[labels[i]]++; taken[labels[i]] > 1 {
+			labels[i] += " #" + strconv.Itoa(taken[labels[i]])
+		}
+	}
+	return labels
+}
+
+func place(document *manifest.Document) string {
+	if document.Source == "" {
+		return ""
+	}
+	return fmt.Sprintf("%s:%d: ", manifest.Printable(document.Source), document.Line)
+}

@@ -1,0 +1,112 @@
+package replay
+
+import (
+	"time"
+
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/forecast"
+)
+
+// WPA is a WatermarkPodAutoscaler with one External or Resource metric.
+type WPA struct {
+	Policy decision.Policy
+	// ReadinessDelay is how long a starting pod passes for ready.
+	ReadinessDelay time.Duration
+}
+
+// Bounds counts schedules and scaling to zero.
+func (a WPA) Bounds() (fewest, most int32) {
+	fewest, most = a.Policy.Min, a.Policy.Max
+	for _, schedule := range a.Policy.Schedules {
+		most = max(most, schedule.Min, schedule.Max)
+		if schedule.Min > 0 {
+			fewest = min(fewest, schedule.Min)
+		}
+	}
+	if a.Policy.ZeroAfter > 0 {
+		fewest = 0
+	}
+	return fewest, most
+}
+
+// PerReplica reports whether the metric falls as replicas are added. A Resource
+// metric is a sum over the pods under either algorithm.
+func (a WPA) PerReplica() bool {
+	return !a.Policy.Average && a.Policy.Metrics[0].Source == decision.External
+}
+
+func (a WPA) start(w *world) controller {
+	c := &wpaController{WPA: a, world: w}
+	if a.Policy.Predicts() {
+		c.model = forecast.New(a.Policy.ForecastGoal(a.Policy.Predictive.Goal), time.Duration(w.lag)*time.Minute)
+	}
+	return c.decide
+}
+
+type wpaController struct {
+	WPA
+	*world
+	history decision.History
+	model   *forecast.Model
+	outlook *forecast.Outlook
+
+	// samples is a buffer, as a search makes millions of decisions.
+	samples [1]decision.Sample
+}
+
+func (c *wpaController) decide() Minute {
+	now, current := c.now(), c.current()
+	c.updateOutlook()
+	c.readSample()
+	starting := c.passingForReady()
+	seen := decision.Observation{
+		Replicas: current, StatusReplicas: current,
+		Pods:    decision.Pods{Counted: current, Ready: c.ready() + starting, Starting: starting},
+		Samples: c.samples[:], Outlook: c.outlook, Terse: true,
+	}
+
+	var decided decision.Decision
+	decided, c.history = decision.Decide(c.Policy, seen, c.history, now)
+	if decided.Recommended != current {
+		c.history = c.history.Scaled(decided.Recommended, now)
+	}
+	minute := Minute{Replicas: decided.Recommended, Forecast: decided.Prediction != nil && decided.Prediction.InForce}
+	switch reason := decided.Deciding().Reason; {
+	case decided.Recommended < decided.Proposed, decided.Recommended == 0, decided.Unusable != nil,
+		reason == decision.MetricFailed, reason == decision.SampleBeforeScale:
+		minute.HeldBy = string(reason)
+	}
+	return minute
+}
+
+func (c *wpaController) updateOutlook() {
+	if c.model == nil {
+		return
+	}
+	if newest, known := c.read(); known && newest.minute == c.minute()-c.lag {
+		c.model.Observe(c.demand.Time(newest.minute), newest.demand)
+		outlook := c.model.Outlook()
+		c.outlook = &outlook
+	}
+}
+
+func (c *wpaController) readSample() {
+	newest, known := c.read()
+	sample := decision.Sample{HasValue: true, Value: newest.demand, Time: c.demand.Time(newest.minute), SummedPods: newest.serving}
+	switch {
+	case c.minute() < c.lag:
+		sample = decision.Sample{}
+	case !known:
+		sample = decision.Sample{Failure: gapFailure}
+	case c.PerReplica():
+		sample.Value = newest.perReplica()
+	}
+	c.samples[0] = sample
+}
+
+// passingForReady counts the starting pods that are younger than the readiness
+// delay. A pod is taken to be Pending until it serves.
+func (c *wpaController) passingForReady() int32 {
+	age := min(minutes(c.ReadinessDelay), c.startup)
+	return c.current() - c.keptSince(c.minute()-age)
+}
