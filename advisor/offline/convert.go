@@ -3,7 +3,7 @@ package offline
 import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/convert"
+	"github.com/tidemark-autoscaler/tidemark/advisor/offline/convert"
 )
 
 // ConvertedPod is what is known of the pods of an HPA's target.

@@ -1,7 +1,7 @@
 package offline
 
 import (
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/lint"
+	"github.com/tidemark-autoscaler/tidemark/advisor/offline/lint"
 	"github.com/tidemark-autoscaler/tidemark/internal/manifest"
 )
 

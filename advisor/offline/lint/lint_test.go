@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/lint"
+	"github.com/tidemark-autoscaler/tidemark/advisor/offline/lint"
 	"github.com/tidemark-autoscaler/tidemark/internal/manifest"
 	"github.com/tidemark-autoscaler/tidemark/test/shareddata"
 )
