@@ -23,10 +23,10 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/controller/capacityprovider"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/recommender"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/loop"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/nodegroup"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/recommender"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/report"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/output/report"
 	"github.com/tidemark-autoscaler/tidemark/internal/delegate"
 	"github.com/tidemark-autoscaler/tidemark/internal/ha/sharedstate"
 	"github.com/tidemark-autoscaler/tidemark/internal/ha/writegate"
@@ -51,7 +51,7 @@ type Dependencies struct {
 // Advisor is safe for concurrent use.
 type Advisor struct {
 	loop   *loop.Loop
-	groups *nodegroup.Controller
+	groups *capacityprovider.Controller
 	series *report.Exporter
 	events record.EventBroadcaster
 	sink   record.EventSink
@@ -82,7 +82,7 @@ func New(options *Options, dependencies Dependencies) (*Advisor, error) {
 		Home: dependencies.Namespace, Namespaces: options.namespaces, Placement: options.placement,
 	})
 	// It runs with placement off too, or old advice would pass for current.
-	a.groups = nodegroup.New(nodegroup.Config{
+	a.groups = capacityprovider.New(capacityprovider.Config{
 		Dynamic: dynamicClient, Gate: dependencies.Gate, Statuses: dependencies.Statuses, Clock: dependencies.Clock, Observe: a.loop.Demand,
 	})
 	a.loop.OnDemandChange(a.groups.Changed)

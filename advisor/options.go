@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/recommender"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/recommender"
 )
 
 // Options are the advisor's settings. The variables are those of Datadog's WPA controller.

@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/recommender"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/recommender"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/spec"
 )

@@ -7,10 +7,10 @@ import (
 	"time"
 
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/cluster"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/nodegroup"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/report"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/workload"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/controller/capacityprovider"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/autoscalers"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/workload"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/output/report"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/hpa"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/nodecount"
@@ -21,9 +21,9 @@ import (
 func (l *Loop) OnDemandChange(listener func()) {
 	l.demandChanged = listener
 	l.inventory.OnChange(listener)
-	l.view.HPAs.OnChange(func(_, _ *cluster.HPA) { listener() })
-	l.view.Policies.OnChange(func(_, _ *cluster.Policy) { listener() })
-	l.view.WPAs.OnChange(func(before, after *cluster.WPA) {
+	l.view.HPAs.OnChange(func(_, _ *autoscalers.HPA) { listener() })
+	l.view.Policies.OnChange(func(_, _ *autoscalers.Policy) { listener() })
+	l.view.WPAs.OnChange(func(before, after *autoscalers.WPA) {
 		if before == nil || after == nil || before.Generation != after.Generation {
 			listener()
 		}
@@ -59,7 +59,7 @@ func asked(r *report.Report) int32 {
 // Demand returns the cluster, and what autoscalers want of it. It reads only memory.
 func (l *Loop) Demand() (nodecount.Observation, error) {
 	if !l.HasSynced() {
-		return nodecount.Observation{}, nodegroup.ErrAwaited
+		return nodecount.Observation{}, capacityprovider.ErrAwaited
 	}
 	snapshot, err := l.inventory.Snapshot()
 	if err != nil {
@@ -80,7 +80,7 @@ func (l *Loop) Demand() (nodecount.Observation, error) {
 	return nodecount.Observation{Cluster: snapshot.Cluster, Wishes: sorted}, nil
 }
 
-func (l *Loop) wpaWish(wpa *cluster.WPA, target workload.Target, now time.Time) nodecount.Wish {
+func (l *Loop) wpaWish(wpa *autoscalers.WPA, target workload.Target, now time.Time) nodecount.Wish {
 	wish := nodecount.Wish{
 		Source: wpav1alpha1.Kind + " " + wpa.Key().String(), Workload: l.workloads.Workload(target, wpa.Settings.SkipOwnerCheck),
 		Recommended: target.Replicas,
@@ -105,7 +105,7 @@ func (l *Loop) wpaWish(wpa *cluster.WPA, target workload.Target, now time.Time) 
 	return wish
 }
 
-func (l *Loop) hpaWish(autoscaler *cluster.HPA) nodecount.Wish {
+func (l *Loop) hpaWish(autoscaler *autoscalers.HPA) nodecount.Wish {
 	wish := nodecount.Wish{Source: hpa.Kind + " " + autoscaler.Namespace + "/" + autoscaler.Name}
 	replicas := l.recommendHPA(autoscaler).Replicas
 	if target, err := l.workloads.Get(autoscaler.Target); err == nil {

@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/cluster"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/autoscalers"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/hpa"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/nodecount"
 	"github.com/tidemark-autoscaler/tidemark/provider"
@@ -25,7 +25,7 @@ func TestWishes(t *testing.T) {
 		}
 	}
 	// The target's watch stays at two replicas throughout.
-	decide := func(spec, policy string) (*rig, *cluster.WPA, nodecount.Wish) {
+	decide := func(spec, policy string) (*rig, *autoscalers.WPA, nodecount.Wish) {
 		r, changes := newRigWith(t, spec, policy, ""), 0
 		r.demandChanged = func() { changes++ }
 		r.reading = provider.Reading{Sample: &provider.Sample{Value: 900, Timestamp: r.clock.Now()}}
@@ -53,7 +53,7 @@ func TestWishes(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	stock := r.hpaWish(&cluster.HPA{ObjectMeta: metav1.ObjectMeta{Namespace: web.Namespace, Name: web.Name}, Target: wpa.Target(), Policy: policy})
+	stock := r.hpaWish(&autoscalers.HPA{ObjectMeta: metav1.ObjectMeta{Namespace: web.Namespace, Name: web.Name}, Target: wpa.Target(), Policy: policy})
 	check(stock, "HorizontalPodAutoscaler shop/web: 3, dry 0, max 20")
 
 	for _, order := range [][]nodecount.Wish{{dry, stock}, {stock, dry}} {

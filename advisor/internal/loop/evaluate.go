@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/cluster"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/report"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/workload"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/autoscalers"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/workload"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/output/report"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/findings"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/spec"
@@ -17,7 +17,7 @@ import (
 // evaluation is a decision, with what it takes to act on it.
 type evaluation struct {
 	report.Report
-	wpa      *cluster.WPA
+	wpa      *autoscalers.WPA
 	standing standing
 	memory   memory // as the evaluation leaves it
 	target   workload.Target
@@ -29,7 +29,7 @@ type evaluation struct {
 
 // evaluate observes and decides. It reads only memory and changes nothing, so
 // the Recommendation API calls it too.
-func (l *Loop) evaluate(wpa *cluster.WPA, past memory) *evaluation {
+func (l *Loop) evaluate(wpa *autoscalers.WPA, past memory) *evaluation {
 	now := l.config.Clock.Now()
 	e := &evaluation{wpa: wpa, standing: l.standingOn(wpa, now), memory: past}
 	e.memory.recall(wpa, e.standing.owning, now)

@@ -3,7 +3,7 @@ package loop
 import (
 	"time"
 
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/workload"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/workload"
 	"github.com/tidemark-autoscaler/tidemark/internal/kube/watch"
 )
 

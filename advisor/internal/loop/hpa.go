@@ -9,8 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	recommendationv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/cluster"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/report"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/autoscalers"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/output/report"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/findings"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/hpa"
@@ -20,7 +20,7 @@ import (
 const targetFromStatus decision.Reason = "TargetFromStatus"
 
 // recommendHPA says what the HPA's own controller would do now. It reads only memory.
-func (l *Loop) recommendHPA(autoscaler *cluster.HPA) recommendationv1alpha1.Recommendation {
+func (l *Loop) recommendHPA(autoscaler *autoscalers.HPA) recommendationv1alpha1.Recommendation {
 	out := recommendationv1alpha1.Recommendation{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: autoscaler.Namespace, Name: recommendationv1alpha1.HPAPrefix + autoscaler.Name, Labels: maps.Clone(autoscaler.Labels),
@@ -45,7 +45,7 @@ func (l *Loop) recommendHPA(autoscaler *cluster.HPA) recommendationv1alpha1.Reco
 }
 
 // detailHPA adds what costs too much to work out for a list.
-func (l *Loop) detailHPA(autoscaler *cluster.HPA, recommendation *recommendationv1alpha1.Recommendation) {
+func (l *Loop) detailHPA(autoscaler *autoscalers.HPA, recommendation *recommendationv1alpha1.Recommendation) {
 	if target, err := l.workloads.Get(autoscaler.Target); err == nil {
 		l.size(target, false).describe(recommendation)
 	}
@@ -53,7 +53,7 @@ func (l *Loop) detailHPA(autoscaler *cluster.HPA, recommendation *recommendation
 
 // hpaTarget adds a step where the target cannot be seen. No scale is polled for
 // an HPA: that would take rights, and requests, for mere advice.
-func (l *Loop) hpaTarget(autoscaler *cluster.HPA, out *recommendationv1alpha1.Recommendation) (target hpa.Target, known bool) {
+func (l *Loop) hpaTarget(autoscaler *autoscalers.HPA, out *recommendationv1alpha1.Recommendation) (target hpa.Target, known bool) {
 	remark := func(reason decision.Reason, replicas int32, message string) {
 		out.Replicas = recommendationv1alpha1.Replicas{Current: replicas, Proposed: replicas, Recommended: replicas}
 		out.Steps = append(out.Steps, recommendationv1alpha1.Step{Reason: string(reason), From: replicas, To: replicas, Message: message})
@@ -85,7 +85,7 @@ func (l *Loop) hpaTarget(autoscaler *cluster.HPA, out *recommendationv1alpha1.Re
 }
 
 // hpaReadings leaves a delegate's metrics to the status, since nothing polls them for an HPA.
-func (l *Loop) hpaReadings(autoscaler *cluster.HPA) []*hpa.Reading {
+func (l *Loop) hpaReadings(autoscaler *autoscalers.HPA) []*hpa.Reading {
 	readings := make([]*hpa.Reading, len(autoscaler.Policy.Metrics))
 	for i, source := range autoscaler.Policy.Metrics {
 		metric := provider.Metric{Namespace: autoscaler.Namespace, Name: source.Name, Selector: source.Selector}

@@ -19,13 +19,13 @@ import (
 	metricsclient "k8s.io/metrics/pkg/client/clientset/versioned/typed/metrics/v1beta1"
 	"k8s.io/utils/clock"
 
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/cluster"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/inventory"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/journal"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/predict"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/recommender"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/usage"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/workload"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/autoscalers"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/forecaster"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/metrics"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/nodes"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/recommender"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/workload"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/output/scalehistory"
 	"github.com/tidemark-autoscaler/tidemark/internal/delegate"
 	"github.com/tidemark-autoscaler/tidemark/internal/ha/sharedstate"
 	"github.com/tidemark-autoscaler/tidemark/internal/ha/writegate"
@@ -62,7 +62,7 @@ type Config struct {
 	Metadata    metadata.Interface
 	PodMetrics  metricsclient.PodMetricsesGetter
 	Provider    Provider
-	History     predict.Source
+	History     forecaster.Source
 	Delegates   *delegate.Router
 	Recommender Recommender
 	Events      record.EventRecorder
@@ -80,15 +80,15 @@ type Config struct {
 // Loop runs on every replica, so that each can explain; the Gate says which may act.
 type Loop struct {
 	config    Config
-	view      *cluster.View
+	view      *autoscalers.View
 	workloads *workload.Store
-	inventory *inventory.Inventory
-	usage     *poller.Set[string, usage.Snapshot] // by namespace
+	inventory *nodes.Inventory
+	usage     *poller.Set[string, metrics.Snapshot] // by namespace
 	advice    *poller.Set[adviceKey, recommender.Reply]
 	delegated *poller.Set[delegatedKey, delegate.Value]
-	forecasts *predict.Forecasts
+	forecasts *forecaster.Forecasts
 	policies  *policyStatuses
-	journal   *journal.Journal
+	journal   *scalehistory.Journal
 
 	queue   workqueue.TypedRateLimitingInterface[types.NamespacedName]
 	records records
@@ -105,8 +105,8 @@ func New(config Config) *Loop {
 		workqueue.NewTypedItemExponentialFailureRateLimiter[types.NamespacedName](10*time.Millisecond, 15*time.Second),
 		workqueue.TypedRateLimitingQueueConfig[types.NamespacedName]{Name: "advisor", Clock: config.Clock})
 
-	l.view = cluster.NewView(config.Kube, config.Dynamic, config.Home, config.Namespaces, l.queue.Add)
-	var podChanged func(before, after inventory.Pod)
+	l.view = autoscalers.NewView(config.Kube, config.Dynamic, config.Home, config.Namespaces, l.queue.Add)
+	var podChanged func(before, after nodes.Pod)
 	l.inventory, podChanged = l.newInventory()
 	l.workloads = workload.NewStore(config.Kube, config.Dynamic, config.Clock, config.Namespaces, workload.Listeners{
 		Target: func(target workload.Reference) {
@@ -116,10 +116,10 @@ func New(config Config) *Loop {
 		Reader: l.queue.Add,
 		Pod:    podChanged,
 	})
-	l.usage = poller.NewSharedSet[string, usage.Snapshot](config.Clock, l.queue.Add, config.Board, "usage/1")
+	l.usage = poller.NewSharedSet[string, metrics.Snapshot](config.Clock, l.queue.Add, config.Board, "usage/1")
 	l.advice = poller.NewSharedSet[adviceKey, recommender.Reply](config.Clock, l.queue.Add, config.Board, "advice/1")
 	l.delegated = poller.NewSharedSet[delegatedKey, delegate.Value](config.Clock, l.queue.Add, config.Board, "delegated/1")
-	l.forecasts = predict.New(config.History, config.Board, config.Clock, l.queue.Add)
+	l.forecasts = forecaster.New(config.History, config.Board, config.Clock, l.queue.Add)
 	l.policies = &policyStatuses{config: &l.config, view: l.view}
 	l.journal = l.newJournal()
 
@@ -138,7 +138,7 @@ func New(config Config) *Loop {
 	return l
 }
 
-func (l *Loop) enqueue(wpas []*cluster.WPA) {
+func (l *Loop) enqueue(wpas []*autoscalers.WPA) {
 	for _, wpa := range wpas {
 		l.queue.Add(wpa.Key())
 	}

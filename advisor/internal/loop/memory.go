@@ -10,9 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/cluster"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/report"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/workload"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/autoscalers"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/workload"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/output/report"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
 	"github.com/tidemark-autoscaler/tidemark/internal/kube/watch"
 )
@@ -52,7 +52,7 @@ type suspectedScale struct {
 }
 
 // recall brings the memory in line with a status that somebody else maintains, or last did.
-func (m *memory) recall(wpa *cluster.WPA, owning bool, now time.Time) {
+func (m *memory) recall(wpa *autoscalers.WPA, owning bool, now time.Time) {
 	wasOwning := m.owning
 	if m.owning = owning; wasOwning && owning {
 		return
@@ -133,7 +133,7 @@ func (r *wpaRecord) save(m memory) {
 }
 
 // stored returns the status in the API server, and the WPA's resource version.
-func (r *wpaRecord) stored(wpa *cluster.WPA) (*wpav1alpha1.Status, string) {
+func (r *wpaRecord) stored(wpa *autoscalers.WPA) (*wpav1alpha1.Status, string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.writtenVersion == wpa.ResourceVersion || watch.Newer(r.writtenVersion, wpa.ResourceVersion) {
@@ -154,7 +154,7 @@ type records struct {
 }
 
 // find returns nil for a WPA that has none, such as one created anew under an old name.
-func (r *records) find(wpa *cluster.WPA) *wpaRecord {
+func (r *records) find(wpa *autoscalers.WPA) *wpaRecord {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
 	if found := r.byName[wpa.Key()]; found != nil && found.uid == wpa.UID {
@@ -164,7 +164,7 @@ func (r *records) find(wpa *cluster.WPA) *wpaRecord {
 }
 
 // obtain is called only by the WPA's one worker.
-func (r *records) obtain(wpa *cluster.WPA) *wpaRecord {
+func (r *records) obtain(wpa *autoscalers.WPA) *wpaRecord {
 	if found := r.find(wpa); found != nil {
 		return found
 	}

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	recommendationv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/inventory"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/workload"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/nodes"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/workload"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/placement"
 )
@@ -19,15 +19,15 @@ const (
 // sizing is a target's room, and the snapshot that it was found in, if there was one.
 type sizing struct {
 	placement.Room
-	snapshot *inventory.Snapshot
+	snapshot *nodes.Snapshot
 }
 
 // newInventory returns the inventory, and the listener that feeds it pods, which is nil with placement off.
-func (l *Loop) newInventory() (*inventory.Inventory, func(before, after inventory.Pod)) {
+func (l *Loop) newInventory() (*nodes.Inventory, func(before, after nodes.Pod)) {
 	if !l.config.Placement {
-		return inventory.Off(), nil
+		return nodes.Off(), nil
 	}
-	made := inventory.New(l.config.Kube, l.config.Namespaces)
+	made := nodes.New(l.config.Kube, l.config.Namespaces)
 	made.OnChange(l.wakeCapped)
 	return made, made.PodChanged
 }

@@ -14,8 +14,8 @@ import (
 	"k8s.io/client-go/kubernetes/fake"
 	clienttesting "k8s.io/client-go/testing"
 
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/inventory"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/workload"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/nodes"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/workload"
 	"github.com/tidemark-autoscaler/tidemark/internal/kube/watch"
 )
 
@@ -23,7 +23,7 @@ import (
 func (r *rig) withNodes() (addNode func(slots int64)) {
 	kube, events := fake.NewSimpleClientset(), apiwatch.NewFake()
 	kube.PrependWatchReactor("nodes", clienttesting.DefaultWatchReactor(events, nil))
-	r.inventory = inventory.New(kube, nil)
+	r.inventory = nodes.New(kube, nil)
 	r.inventory.OnChange(r.wakeCapped)
 	r.workloads = workload.NewStore(r.kube, r.config.Dynamic, r.clock, nil, workload.Listeners{
 		Target: func(workload.Reference) {}, Reader: func(types.NamespacedName) {}, Pod: r.inventory.PodChanged,

@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	policyv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/policy/v1alpha1"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/cluster"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/report"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/autoscalers"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/output/report"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
 	"github.com/tidemark-autoscaler/tidemark/internal/ha/writegate"
 	"github.com/tidemark-autoscaler/tidemark/internal/kube/statusqueue"
@@ -22,7 +22,7 @@ import (
 // policyStatuses keeps the status of ScalingPolicies.
 type policyStatuses struct {
 	config *Config
-	view   *cluster.View
+	view   *autoscalers.View
 }
 
 // review queues a write for each of a WPA's policies that needs one, and
@@ -52,11 +52,11 @@ func (p *policyStatuses) WriteStatus(ctx context.Context, name types.NamespacedN
 	return err
 }
 
-func (p *policyStatuses) due(policy *cluster.Policy, status *policyv1alpha1.ScalingPolicyStatus) bool {
+func (p *policyStatuses) due(policy *autoscalers.Policy, status *policyv1alpha1.ScalingPolicyStatus) bool {
 	return p.config.Gate.Check(policy.Namespace) == writegate.Allowed && !equality.Semantic.DeepEqual(&policy.Status, status)
 }
 
-func (p *policyStatuses) statusOf(policy *cluster.Policy) (status policyv1alpha1.ScalingPolicyStatus, changes time.Time) {
+func (p *policyStatuses) statusOf(policy *autoscalers.Policy) (status policyv1alpha1.ScalingPolicyStatus, changes time.Time) {
 	now := p.config.Clock.Now()
 	ready, applies := p.readiness(policy)
 	ready.Type, ready.ObservedGeneration, ready.LastTransitionTime = "Ready", policy.Generation, metav1.NewTime(now)
@@ -75,7 +75,7 @@ func (p *policyStatuses) statusOf(policy *cluster.Policy) (status policyv1alpha1
 }
 
 // readiness also reports whether any of the policy applies.
-func (p *policyStatuses) readiness(policy *cluster.Policy) (ready metav1.Condition, applies bool) {
+func (p *policyStatuses) readiness(policy *autoscalers.Policy) (ready metav1.Condition, applies bool) {
 	notReady := func(reason, format string, arguments ...any) metav1.Condition {
 		return metav1.Condition{Status: metav1.ConditionFalse, Reason: reason, Message: fmt.Sprintf(format, arguments...)}
 	}

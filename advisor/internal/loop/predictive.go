@@ -1,8 +1,8 @@
 package loop
 
 import (
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/cluster"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/predict"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/autoscalers"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/forecaster"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/forecast"
 	"github.com/tidemark-autoscaler/tidemark/provider"
@@ -10,7 +10,7 @@ import (
 
 // followForecast teaches a predictive WPA's model the present value. Each new
 // value causes a reconciliation, so nothing else has to.
-func (l *Loop) followForecast(wpa *cluster.WPA) {
+func (l *Loop) followForecast(wpa *autoscalers.WPA) {
 	controls := l.view.PolicyFor(wpa.Key()).Controls
 	switch {
 	case controls.Predictive != nil && wpa.Policy.CanPredict():
@@ -26,24 +26,24 @@ func (l *Loop) followForecast(wpa *cluster.WPA) {
 
 // readDemand returns no sample for a last good value, which says nothing of the
 // present, nor for the partial buckets of a metric that has just resumed.
-func (l *Loop) readDemand(metric provider.Metric) (query string, sample *predict.Sample) {
+func (l *Loop) readDemand(metric provider.Metric) (query string, sample *forecaster.Sample) {
 	if l.isDelegated(metric) {
 		key := delegatedKeyOf(metric)
 		result := l.delegated.Get(key)
 		if read := sampleOf(result, result.Value.Timestamp, l.config.Clock.Now()); read.HasValue && read.Failure == "" {
-			sample = &predict.Sample{Value: result.Value.Value, Start: result.Value.Timestamp}
+			sample = &forecaster.Sample{Value: result.Value.Value, Start: result.Value.Timestamp}
 		}
 		return key.Name + " " + key.Selector, sample
 	}
 	reading := l.config.Provider.Read(metric)
 	if point := reading.Sample; point != nil && reading.Failure == nil && point.Doubt != provider.Unsettled {
-		sample = &predict.Sample{Value: point.Value, Start: point.Timestamp, Width: point.BucketWidth}
+		sample = &forecaster.Sample{Value: point.Value, Start: point.Timestamp, Width: point.BucketWidth}
 	}
 	return reading.Query, sample
 }
 
-func (l *Loop) subjectOf(wpa *cluster.WPA, goal forecast.Goal, metric provider.Metric, query string) predict.Subject {
-	return predict.Subject{WPA: wpa.Key(), Goal: wpa.Policy.ForecastGoal(goal), Query: query, Delegated: l.isDelegated(metric)}
+func (l *Loop) subjectOf(wpa *autoscalers.WPA, goal forecast.Goal, metric provider.Metric, query string) forecaster.Subject {
+	return forecaster.Subject{WPA: wpa.Key(), Goal: wpa.Policy.ForecastGoal(goal), Query: query, Delegated: l.isDelegated(metric)}
 }
 
 // readForecast gives a decision no outlook that was made for another query or goal.

@@ -10,8 +10,8 @@ import (
 	"k8s.io/klog/v2"
 
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/cluster"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/report"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/autoscalers"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/output/report"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
 	"github.com/tidemark-autoscaler/tidemark/internal/ha/writegate"
 )
@@ -86,7 +86,7 @@ func (l *Loop) announceStandingBack(ctx context.Context, e *evaluation) {
 }
 
 // emit records an event, and logs it with the WPA's own attributes.
-func (l *Loop) emit(ctx context.Context, wpa *cluster.WPA, event report.Event, logged ...any) {
+func (l *Loop) emit(ctx context.Context, wpa *autoscalers.WPA, event report.Event, logged ...any) {
 	klog.FromContext(ctx).WithValues(wpa.Settings.LogAttributes...).
 		Info(event.Reason, append([]any{"wpa", klog.KObj(wpa), "detail", event.Message}, logged...)...)
 	l.config.Events.Event(&corev1.ObjectReference{

@@ -8,9 +8,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/report"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/usage"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/workload"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/metrics"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/workload"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/output/report"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/spec"
 	"github.com/tidemark-autoscaler/tidemark/internal/poller"
@@ -64,7 +64,7 @@ func (l *Loop) resourceSample(e *evaluation, source *wpav1alpha1.ResourceMetricS
 	if result.Awaited() {
 		return decision.Sample{}
 	}
-	query := usage.Query{Resource: source.Name, WarmUp: spec.Seconds(e.Spec.ReadinessDelaySeconds)}
+	query := metrics.Query{Resource: source.Name, WarmUp: spec.Seconds(e.Spec.ReadinessDelaySeconds)}
 	if source.MetricSelector != nil {
 		query.Selector, _ = metav1.LabelSelectorAsSelector(source.MetricSelector) // checked by spec.Compile
 	}

@@ -7,7 +7,7 @@ import (
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/cluster"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/autoscalers"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/hpa"
 	"github.com/tidemark-autoscaler/tidemark/internal/metricname"
@@ -37,7 +37,7 @@ func (l *Loop) Serve(ctx context.Context, metric provider.Metric) (provider.Samp
 // readersOf returns the HPAs that a request may be for, KEDA's included. It
 // returns none if any of them is not understood.
 func (l *Loop) readersOf(metric provider.Metric) (readers []hpa.Reader) {
-	key := cluster.MetricKey(metric)
+	key := autoscalers.MetricKey(metric)
 	for _, autoscaler := range l.view.HPAsReading(key) {
 		reader := hpa.Reader{Policy: &autoscaler.Policy, Replicas: autoscaler.Status.Replicas(), LastScale: autoscaler.Status.LastScale}
 		target, err := l.workloads.Get(autoscaler.Target)

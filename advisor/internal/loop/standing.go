@@ -3,8 +3,8 @@ package loop
 import (
 	"time"
 
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/cluster"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/report"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/autoscalers"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/output/report"
 	"github.com/tidemark-autoscaler/tidemark/internal/ha/writegate"
 )
 
@@ -23,7 +23,7 @@ type standing struct {
 	changes time.Time
 }
 
-func (l *Loop) standingOn(wpa *cluster.WPA, now time.Time) standing {
+func (l *Loop) standingOn(wpa *autoscalers.WPA, now time.Time) standing {
 	s := standing{verdict: l.config.Gate.Check(wpa.Namespace)}
 	switch quiet := wpa.DatadogWrote.Add(handoverQuiet); {
 	case s.verdict == writegate.DryRun:
@@ -33,7 +33,7 @@ func (l *Loop) standingOn(wpa *cluster.WPA, now time.Time) standing {
 			Message: "not applied: the namespace's labels do not match Tidemark's --namespace-selector"}
 	case now.Before(quiet):
 		s.changes = quiet
-		s.unapplied = report.Cause{Reason: report.OtherController, Message: "not applied: the field manager " + cluster.DatadogManager +
+		s.unapplied = report.Cause{Reason: report.OtherController, Message: "not applied: the field manager " + autoscalers.DatadogManager +
 			" wrote this WPA's status in the last two minutes; Tidemark takes over once Datadog's controller leaves it alone"}
 	default:
 		s.owning = s.verdict == writegate.Allowed

@@ -18,10 +18,10 @@ import (
 	"k8s.io/client-go/kubernetes/fake"
 
 	policyv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/policy/v1alpha1"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/predict"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/recommender"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/report"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/usage"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/forecaster"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/metrics"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/recommender"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/output/report"
 	"github.com/tidemark-autoscaler/tidemark/internal/delegate"
 	"github.com/tidemark-autoscaler/tidemark/internal/freeze"
 	"github.com/tidemark-autoscaler/tidemark/internal/ha/sharedstate"
@@ -127,10 +127,10 @@ func (k sharedKind) inherit(t *testing.T, notice string) (scale string) {
 			ObjectMeta: metav1.ObjectMeta{Namespace: "tidemark", Name: "tidemark-state-0", Labels: map[string]string{"tidemark.dev/state": "values"}},
 			BinaryData: map[string][]byte{"v1.json.gz": damage.Gzip(fmt.Sprintf(`{%q:%s}`, k.key(r), notice))},
 		}), "tidemark", r.clock)
-		r.usage = poller.NewSharedSet[string, usage.Snapshot](r.clock, r.queue.Add, board, "usage/1")
+		r.usage = poller.NewSharedSet[string, metrics.Snapshot](r.clock, r.queue.Add, board, "usage/1")
 		r.advice = poller.NewSharedSet[adviceKey, recommender.Reply](r.clock, r.queue.Add, board, "advice/1")
 		r.delegated = poller.NewSharedSet[delegatedKey, delegate.Value](r.clock, r.queue.Add, board, "delegated/1")
-		r.forecasts = predict.New(nil, board, r.clock, r.queue.Add)
+		r.forecasts = forecaster.New(nil, board, r.clock, r.queue.Add)
 		go board.Run(t.Context())
 		r.await(board.HasSynced)
 		scale = r.renderAll(150) + r.renderAll(150) // advice is followed only after a first decision

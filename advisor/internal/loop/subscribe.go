@@ -8,8 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/cluster"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/usage"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/autoscalers"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/metrics"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
 	"github.com/tidemark-autoscaler/tidemark/provider"
 )
@@ -19,7 +19,7 @@ const (
 	consumerWPA = "wpa"
 )
 
-func (l *Loop) trackHPA(before, after *cluster.HPA) {
+func (l *Loop) trackHPA(before, after *autoscalers.HPA) {
 	var needs provider.Needs
 	if after != nil {
 		needs.Metrics = slices.DeleteFunc(slices.Clone(after.External), l.isDelegated)
@@ -34,7 +34,7 @@ type tracked struct {
 	protection string
 }
 
-func (l *Loop) trackWPA(wpa *cluster.WPA, protection string) {
+func (l *Loop) trackWPA(wpa *autoscalers.WPA, protection string) {
 	needs := provider.Needs{Metrics: slices.DeleteFunc(externalMetrics(wpa), l.isDelegated)}
 	if protection != "" {
 		needs.Grouped = []provider.GroupedQuery{{Namespace: wpa.Namespace, Query: protection}}
@@ -46,7 +46,7 @@ func consumerOf(wpa types.NamespacedName) provider.Consumer {
 	return provider.Consumer{Kind: consumerWPA, Namespace: wpa.Namespace, Name: wpa.Name}
 }
 
-func externalMetrics(wpa *cluster.WPA) []provider.Metric {
+func externalMetrics(wpa *autoscalers.WPA) []provider.Metric {
 	var metrics []provider.Metric
 	for i, metric := range wpa.Policy.Metrics {
 		if metric.Source == decision.External {
@@ -62,7 +62,7 @@ func externalMetric(namespace string, source *wpav1alpha1.ExternalMetricSource) 
 
 // subscribe asks for all that the WPA's decisions read, but for a recommender's
 // advice, which depends on what they find.
-func (l *Loop) subscribe(ctx context.Context, wpa *cluster.WPA, record *wpaRecord) {
+func (l *Loop) subscribe(ctx context.Context, wpa *autoscalers.WPA, record *wpaRecord) {
 	if now := (tracked{wpa.Generation, l.view.PolicyFor(wpa.Key()).ProtectionQuery}); record.tracked != now {
 		record.tracked = now
 		l.trackWPA(wpa, now.protection)
@@ -74,8 +74,8 @@ func (l *Loop) subscribe(ctx context.Context, wpa *cluster.WPA, record *wpaRecor
 		l.usage.Leave(wpa.Key())
 		return
 	}
-	l.usage.Follow(ctx, wpa.Key(), func(ctx context.Context, namespace string) (usage.Snapshot, error) {
-		return usage.Fetch(ctx, l.config.PodMetrics, namespace)
+	l.usage.Follow(ctx, wpa.Key(), func(ctx context.Context, namespace string) (metrics.Snapshot, error) {
+		return metrics.Fetch(ctx, l.config.PodMetrics, namespace)
 	}, wpa.Namespace)
 }
 

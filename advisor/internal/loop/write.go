@@ -11,7 +11,7 @@ import (
 	"k8s.io/client-go/metadata"
 
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/cluster"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/autoscalers"
 	"github.com/tidemark-autoscaler/tidemark/internal/kube/statusqueue"
 )
 
@@ -57,7 +57,7 @@ func (l *Loop) writeStatus(ctx context.Context, name types.NamespacedName) error
 
 // removeDatadogFinalizer lets a deleted WPA go. The finalizer only made
 // Datadog's controller drop its own Prometheus series.
-func (l *Loop) removeDatadogFinalizer(ctx context.Context, wpa *cluster.WPA) error {
+func (l *Loop) removeDatadogFinalizer(ctx context.Context, wpa *autoscalers.WPA) error {
 	kept := slices.DeleteFunc(slices.Clone(wpa.Finalizers), func(finalizer string) bool { return finalizer == datadogFinalizer })
 	if len(kept) == len(wpa.Finalizers) {
 		return nil
@@ -71,6 +71,6 @@ func (l *Loop) removeDatadogFinalizer(ctx context.Context, wpa *cluster.WPA) err
 	return nil
 }
 
-func (l *Loop) wpaClient(wpa *cluster.WPA) metadata.ResourceInterface {
+func (l *Loop) wpaClient(wpa *autoscalers.WPA) metadata.ResourceInterface {
 	return l.config.Metadata.Resource(wpav1alpha1.Resource).Namespace(wpa.Namespace)
 }

@@ -1,0 +1,159 @@
+// Package forecaster keeps a forecast for each predictive WPA. Every replica
+// learns from live values, but only the one that polls seeds its models from
+// Datadog's history, and all answer with what that one publishes.
+package forecaster
+
+import (
+	"context"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/clock"
+
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/forecast"
+	"github.com/tidemark-autoscaler/tidemark/internal/ha/sharedstate"
+	"github.com/tidemark-autoscaler/tidemark/provider"
+)
+
+const topic = "forecast/1"
+
+// Source supplies history.
+type Source interface {
+	History(context.Context, provider.HistoryRequest) (provider.History, error)
+}
+
+// Subject is all that a model depends on. If it changes, the model starts again.
+type Subject struct {
+	WPA  types.NamespacedName
+	Goal forecast.Goal
+	// Query is Datadog's with its variables unexpanded, or else whatever tells a
+	// delegate's metrics apart.
+	Query     string
+	Delegated bool
+}
+
+// Forecasts is safe for concurrent use.
+type Forecasts struct {
+	source Source
+	board  *sharedstate.Board
+	clock  clock.Clock
+	notify func(wpa types.NamespacedName)
+	wake   chan struct{}
+
+	mu      sync.RWMutex // never held across I/O, or while history is learned
+	entries map[types.NamespacedName]*entry
+}
+
+// New returns forecasts that are not seeded until Run. It calls notify, which
+// must not block, when a WPA's State changes other than in Follow.
+func New(source Source, board *sharedstate.Board, clock clock.Clock, notify func(wpa types.NamespacedName)) *Forecasts {
+	f := &Forecasts{
+		source: source, board: board, clock: clock, notify: notify,
+		wake: make(chan struct{}, 1), entries: map[types.NamespacedName]*entry{},
+	}
+	board.OnRoleChange(f.changeRole)
+	return f
+}
+
+// Follow keeps a forecast of a subject until Leave, and teaches it the metric's
+// present value, which is nil unless the latest refresh succeeded. Calls for one
+// WPA must not overlap.
+func (f *Forecasts) Follow(subject Subject, metric provider.Metric, sample *Sample) {
+	e := f.obtain(subject)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	wasFresh := e.fresh
+	if e.metric, e.fresh = metric, sample != nil; e.fresh {
+		e.observe(*sample, f.clock.Now())
+	}
+	if e.seeded {
+		e.seeding = seeding{}
+	}
+	if !wasFresh && e.wantsHistory() {
+		f.wakeSeeder()
+	}
+	f.refresh(e)
+}
+
+func (f *Forecasts) obtain(subject Subject) *entry {
+	if e := f.find(subject); e != nil {
+		return e
+	}
+	f.Leave(subject.WPA)
+	e := &entry{subject: subject, notice: sharedstate.KeyOf(topic, subject), learner: learner{goal: subject.Goal, seeded: subject.Delegated}}
+	e.seeding.due = f.clock.Now()
+	// The entry is listed only afterwards, so that nothing is posted over what there is to inherit.
+	sharedstate.Follow(f.board, e.notice, func(state State) { f.inherit(e, state) })
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.entries[subject.WPA] = e
+	return e
+}
+
+func (f *Forecasts) find(subject Subject) *entry {
+	f.mu.RLock()
+	defer f.mu.RUnlock()
+	if e := f.entries[subject.WPA]; e != nil && e.subject == subject {
+		return e
+	}
+	return nil
+}
+
+// Leave forgets a WPA's forecast, if it has one.
+func (f *Forecasts) Leave(wpa types.NamespacedName) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if e := f.entries[wpa]; e != nil {
+		f.board.Leave(e.notice)
+		delete(f.entries, wpa)
+	}
+}
+
+// State reads from memory. It is empty for a subject that is not followed.
+func (f *Forecasts) State(subject Subject) State {
+	f.mu.RLock()
+	defer f.mu.RUnlock()
+	if e := f.entries[subject.WPA]; e != nil && e.subject == subject {
+		return e.state
+	}
+	return State{}
+}
+
+func (f *Forecasts) inherit(e *entry, state State) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	e.state = state
+	f.notify(e.subject.WPA)
+}
+
+// refresh brings the polling replica's state in line with its model, and
+// publishes it. It is called under the lock.
+func (f *Forecasts) refresh(e *entry) (changed bool) {
+	if !f.board.Polling() {
+		return false
+	}
+	state := e.currentState(f.clock.Now())
+	if changed = !state.equal(e.state); changed {
+		e.state = state
+		f.board.Post(e.notice, state)
+	}
+	return changed
+}
+
+func (f *Forecasts) changeRole() {
+	f.wakeSeeder()
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for wpa, e := range f.entries {
+		if f.refresh(e) {
+			f.notify(wpa)
+		}
+	}
+}
+
+func (f *Forecasts) wakeSeeder() {
+	select {
+	case f.wake <- struct{}{}:
+	default:
+	}
+}

@@ -1,0 +1,32 @@
+package forecaster
+
+import (
+	"errors"
+	"time"
+
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/forecast"
+	"github.com/tidemark-autoscaler/tidemark/internal/stored"
+)
+
+const (
+	// longestLag keeps a shared outlook from staying in force long after its last minute.
+	longestLag = 24 * time.Hour
+	// mostSharedReplicas is several times the pods that a cluster can hold.
+	mostSharedReplicas = 1_000_000
+)
+
+// Validate implements bulletin.Validator. It refuses an outlook that no model makes.
+func (s State) Validate(now time.Time) error {
+	o := s.Outlook
+	switch {
+	case o == nil:
+		return nil
+	case o.State != forecast.Learning && o.State != forecast.Ready && o.State != forecast.MissingBudget:
+		return errors.New("the forecast has an unknown state")
+	case !stored.IsTime(o.Through) || o.Through.After(now.Add(2*clockSkew)) || o.Lag < 0 || o.Lag > longestLag:
+		return errors.New("the forecast's time or lag is out of range")
+	case o.State != forecast.Learning && (o.Replicas < 1 || o.Replicas > mostSharedReplicas || o.Demand < 0 || o.Overloaded < 0 || o.Overloaded > 1):
+		return errors.New("a figure of the forecast is out of range")
+	}
+	return nil
+}
