@@ -9,7 +9,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/tidemark-autoscaler/tidemark/internal/trace"
+	"github.com/tidemark-autoscaler/tidemark/internal/timeseries"
 	"github.com/tidemark-autoscaler/tidemark/provider/history"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadog"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/poll"
@@ -50,7 +50,7 @@ type History struct {
 type MetricHistory struct {
 	// Query has its variables unexpanded.
 	Query  string
-	Series trace.Series
+	Series timeseries.Series
 	// Step is how long each of Datadog's points stood for, or 0 where that is unknown.
 	Step    time.Duration
 	Failure *Failure

@@ -3,7 +3,7 @@ package offline
 import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/replay"
 	"github.com/tidemark-autoscaler/tidemark/internal/manifest"
-	"github.com/tidemark-autoscaler/tidemark/internal/trace"
+	"github.com/tidemark-autoscaler/tidemark/internal/timeseries"
 )
 
 // The types of a replay, which advisor/internal/replay describes.
@@ -34,12 +34,12 @@ type Replayed struct {
 }
 
 // Replay runs an autoscaler over total demand.
-func Replay(subject ReplaySubject, demand trace.Series, rules ReplayRules) Replayed {
+func Replay(subject ReplaySubject, demand timeseries.Series, rules ReplayRules) Replayed {
 	run := replay.Run(subject.Autoscaler, demand, rules)
 	return Replayed{run, replay.Evaluate(run, demand, rules), replay.Ideal(demand, rules), replay.Causes(run, demand, rules)}
 }
 
 // Tune searches for the cheapest settings of a WPA within limits.
-func Tune(subject ReplaySubject, demand trace.Series, rules ReplayRules, limits TuneLimits, progress func(done, total int)) (Tuning, error) {
+func Tune(subject ReplaySubject, demand timeseries.Series, rules ReplayRules, limits TuneLimits, progress func(done, total int)) (Tuning, error) {
 	return replay.Tune(subject.Autoscaler, demand, rules, limits, progress)
 }

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"github.com/tidemark-autoscaler/tidemark/internal/timeseries"
 )
 
 type point struct {
@@ -23,24 +25,24 @@ type Spacing struct {
 
 // Series returns a column minute by minute.
 // Rows within one minute are averaged, and a coarser value holds for its step.
-func (t *Table) Series(column int) (Series, Spacing, error) {
+func (t *Table) Series(column int) (timeseries.Series, Spacing, error) {
 	values, err := t.readValues(column)
 	if err != nil {
-		return Series{}, Spacing{}, err
+		return timeseries.Series{}, Spacing{}, err
 	}
 	points, err := t.distinct(values, column)
 	if err == nil {
 		err = t.checkDoubledHour(points)
 	}
 	if err != nil {
-		return Series{}, Spacing{}, err
+		return timeseries.Series{}, Spacing{}, err
 	}
 	if !slices.ContainsFunc(points, func(p point) bool { return !math.IsNaN(p.value) }) {
-		return Series{}, Spacing{}, fmt.Errorf("column %s has no values; choose another with --column", t.describe([]int{column}))
+		return timeseries.Series{}, Spacing{}, fmt.Errorf("column %s has no values; choose another with --column", t.describe([]int{column}))
 	}
 	step := usualStep(points)
 	if step > maxStep {
-		return Series{}, Spacing{}, fmt.Errorf("its rows are %.0f hours apart, over the limit of %.0f; export a finer step, at best one minute", step.Hours(), maxStep.Hours())
+		return timeseries.Series{}, Spacing{}, fmt.Errorf("its rows are %.0f hours apart, over the limit of %.0f; export a finer step, at best one minute", step.Hours(), maxStep.Hours())
 	}
 	spacing := Spacing{Step: step, Repeated: len(values) - len(points)}
 	for i, p := range points[1:] {
@@ -95,8 +97,8 @@ func usualStep(points []point) time.Duration {
 	return steps[(len(steps)-1)/2]
 }
 
-func resample(points []point, step time.Duration) Series {
-	series := Series{Start: points[0].time.Truncate(time.Minute)}
+func resample(points []point, step time.Duration) timeseries.Series {
+	series := timeseries.Series{Start: points[0].time.Truncate(time.Minute)}
 	minuteOf := func(p point) int { return int(p.time.Sub(series.Start) / time.Minute) }
 	hold := max(1, int(step.Round(time.Minute)/time.Minute))
 	series.Values = make([]float64, minuteOf(points[len(points)-1])+hold)

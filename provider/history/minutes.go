@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tidemark-autoscaler/tidemark/internal/trace"
+	"github.com/tidemark-autoscaler/tidemark/internal/timeseries"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadog"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/settle"
 	"github.com/tidemark-autoscaler/tidemark/provider/query"
@@ -23,7 +23,7 @@ const (
 
 // fill sets the minutes of a page from a reply's points, and returns how long
 // each point stood for. It leaves out those that may still rise.
-func fill(page trace.Series, points []datadog.Point, q *Query, now time.Time) (step time.Duration) {
+func fill(page timeseries.Series, points []datadog.Point, q *Query, now time.Time) (step time.Duration) {
 	points = slices.DeleteFunc(points, func(point datadog.Point) bool { return point.Start.After(now) })
 	step = max(q.Resolution.Coarsest, rhythm(points))
 	end := len(page.Values)

@@ -5,7 +5,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/tidemark-autoscaler/tidemark/internal/trace"
+	"github.com/tidemark-autoscaler/tidemark/internal/timeseries"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadog"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/store"
 )
@@ -91,7 +91,7 @@ func (p *page) accept(q *Query, answer datadog.Answer, now time.Time) {
 		q.Fault = store.Fault{Kind: store.SeveralSeries, Series: len(answer.Series)}
 	case len(answer.Series) == 1:
 		start := q.Series.Start
-		minutes := trace.Series{Start: p.from, Values: q.Series.Values[p.from.Sub(start)/time.Minute : p.until.Sub(start)/time.Minute]}
+		minutes := timeseries.Series{Start: p.from, Values: q.Series.Values[p.from.Sub(start)/time.Minute : p.until.Sub(start)/time.Minute]}
 		q.Step = cmp.Or(fill(minutes, answer.Series[0].Points, q, now), q.Step)
 	}
 }

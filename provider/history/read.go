@@ -8,7 +8,7 @@ import (
 
 	"k8s.io/utils/clock"
 
-	"github.com/tidemark-autoscaler/tidemark/internal/trace"
+	"github.com/tidemark-autoscaler/tidemark/internal/timeseries"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadog"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/store"
 	"github.com/tidemark-autoscaler/tidemark/provider/query"
@@ -24,7 +24,7 @@ type Query struct {
 	Sent       string
 	Resolution query.Resolution
 
-	Series trace.Series
+	Series timeseries.Series
 	// Step is how long a point stood for, in the latest page that showed it.
 	Step  time.Duration
 	Fault store.Fault
@@ -48,7 +48,7 @@ type batch struct {
 // returns how far all of them have got, and their series end there.
 func (r Reader) Read(ctx context.Context, queries []*Query, from, until time.Time) (reached time.Time, err error) {
 	for _, q := range queries {
-		q.Series = trace.Series{Start: from, Values: slices.Repeat([]float64{math.NaN()}, int(until.Sub(from)/time.Minute))}
+		q.Series = timeseries.Series{Start: from, Values: slices.Repeat([]float64{math.NaN()}, int(until.Sub(from)/time.Minute))}
 	}
 	batches, finishing := r.batch(queries, from), false
 	for reached = until; len(batches) > 0; reached = until {

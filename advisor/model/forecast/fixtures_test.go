@@ -8,7 +8,7 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/forecast"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/replay"
-	"github.com/tidemark-autoscaler/tidemark/internal/trace"
+	"github.com/tidemark-autoscaler/tidemark/internal/timeseries"
 )
 
 const day = 24 * 60
@@ -21,9 +21,9 @@ var (
 // shape gives the demand of a minute; NaN is a gap.
 type shape func(minute int, random *rand.Rand) float64
 
-func (s shape) over(days int) trace.Series {
+func (s shape) over(days int) timeseries.Series {
 	random := rand.New(rand.NewPCG(1, 2))
-	demand := trace.Series{Start: monday, Values: make([]float64, days*day)}
+	demand := timeseries.Series{Start: monday, Values: make([]float64, days*day)}
 	for minute := range demand.Values {
 		demand.Values[minute] = s(minute, random)
 	}
@@ -48,7 +48,7 @@ func (s shape) times(factor float64, from, until int) shape {
 }
 
 // outlooks returns the outlook after each minute.
-func outlooks(goal forecast.Goal, demand trace.Series) []forecast.Outlook {
+func outlooks(goal forecast.Goal, demand timeseries.Series) []forecast.Outlook {
 	model, all := forecast.New(goal, time.Minute), make([]forecast.Outlook, len(demand.Values))
 	for minute := range all {
 		if value, known := demand.At(minute); known {
@@ -80,7 +80,7 @@ type result struct {
 	waste, ideal float64
 }
 
-func evaluate(autoscaler replay.Autoscaler, demand trace.Series, rules replay.Rules) result {
+func evaluate(autoscaler replay.Autoscaler, demand timeseries.Series, rules replay.Rules) result {
 	score, ideal := replay.Evaluate(replay.Run(autoscaler, demand, rules), demand, rules), replay.Ideal(demand, rules)
 	return result{Score: score, waste: score.ReplicaHours - ideal, ideal: ideal}
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/forecast"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/hpa"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/replay"
+	"github.com/tidemark-autoscaler/tidemark/internal/timeseries"
 	"github.com/tidemark-autoscaler/tidemark/internal/trace"
 	"github.com/tidemark-autoscaler/tidemark/test/shareddata"
 )
@@ -75,7 +76,7 @@ func median(values []float64) float64 {
 }
 
 // readTrace rescales a trace, so that the 99th percentile of its first week needs 40 replicas.
-func readTrace(t testing.TB, path string) trace.Series {
+func readTrace(t testing.TB, path string) timeseries.Series {
 	t.Helper()
 	file, err := os.Open(path)
 	if err != nil {
@@ -110,7 +111,7 @@ type tunedHPA struct {
 
 func (h tunedHPA) keepsBudget() bool { return h.OverloadedShare() <= traceGoal.Budget }
 
-func compare(t testing.TB, demand trace.Series) comparison {
+func compare(t testing.TB, demand timeseries.Series) comparison {
 	row := comparison{predictive: evaluate(predictive(traceGoal), demand, rulesFor(traceGoal, 7)), stock: tuneHPA(t, demand, hpa.DefaultDownWindow)}
 	row.anyWindow = row.stock
 	for _, window := range []time.Duration{15 * time.Minute, time.Hour} {
@@ -123,7 +124,7 @@ func compare(t testing.TB, demand trace.Series) comparison {
 
 // tuneHPA finds the highest target that keeps the budget, in steps of 2% of
 // capacity, or else takes the lowest.
-func tuneHPA(t testing.TB, demand trace.Series, window time.Duration) tunedHPA {
+func tuneHPA(t testing.TB, demand timeseries.Series, window time.Duration) tunedHPA {
 	tried := map[int]tunedHPA{}
 	at := func(percent int) tunedHPA {
 		if _, done := tried[percent]; !done {

@@ -12,7 +12,7 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/forecast"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/hpa"
-	"github.com/tidemark-autoscaler/tidemark/internal/trace"
+	"github.com/tidemark-autoscaler/tidemark/internal/timeseries"
 )
 
 var (
@@ -21,10 +21,12 @@ var (
 	usual  = Rules{Capacity: 100, Startup: 3 * time.Minute}
 )
 
-func series(values ...float64) trace.Series { return trace.Series{Start: monday, Values: values} }
+func series(values ...float64) timeseries.Series {
+	return timeseries.Series{Start: monday, Values: values}
+}
 
 // noisyDays is a daily cycle with noise, which calls for 10 to 40 replicas.
-func noisyDays(days int) trace.Series {
+func noisyDays(days int) timeseries.Series {
 	random := rand.New(rand.NewPCG(1, 2))
 	demand := series(make([]float64, days*24*60)...)
 	for t := range demand.Values {

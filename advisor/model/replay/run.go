@@ -3,7 +3,7 @@ package replay
 import (
 	"time"
 
-	"github.com/tidemark-autoscaler/tidemark/internal/trace"
+	"github.com/tidemark-autoscaler/tidemark/internal/timeseries"
 )
 
 // Autoscaler is a WPA or an HPA.
@@ -32,7 +32,7 @@ type Minute struct {
 
 // Run replays total demand, and returns an entry for each of its minutes. The
 // workload starts with the replicas that its first value needs, all serving.
-func Run(autoscaler Autoscaler, demand trace.Series, rules Rules) []Minute {
+func Run(autoscaler Autoscaler, demand timeseries.Series, rules Rules) []Minute {
 	fewest, most := autoscaler.Bounds()
 	first, _ := demand.At(0)
 	w := &world{
@@ -54,7 +54,7 @@ func Run(autoscaler Autoscaler, demand trace.Series, rules Rules) []Minute {
 
 // world is the workload at the start of a minute, before that minute's decision.
 type world struct {
-	demand       trace.Series
+	demand       timeseries.Series
 	startup, lag int
 	initial      int32
 	past         []Minute

@@ -24,7 +24,7 @@ func (s Score) EventsPerDay() float64 {
 }
 
 // Evaluate scores a run over the demand that it was made from.
-func Evaluate(run []Minute, demand trace.Series, rules Rules) Score {
+func Evaluate(run []Minute, demand timeseries.Series, rules Rules) Score {
 	var score Score
 	var replicaMinutes int64
 	streak := 0
@@ -56,7 +56,7 @@ func Evaluate(run []Minute, demand trace.Series, rules Rules) Score {
 // Ideal is the replica-hours of perfect foresight, which asks for each replica
 // one start-up before it is needed, and keeps at least one. Waste is what a run
 // spends above it.
-func Ideal(demand trace.Series, rules Rules) float64 {
+func Ideal(demand timeseries.Series, rules Rules) float64 {
 	var replicaMinutes int64
 	startup := rules.startup()
 	for t := rules.warmup(); t < len(demand.Values); t++ {
@@ -78,7 +78,7 @@ const TooLittleHeadroom = "TooLittleHeadroom"
 
 // Causes counts the scored overloaded minutes by what held replicas back, at
 // the first decision that left too few of them for that minute.
-func Causes(run []Minute, demand trace.Series, rules Rules) map[string]int {
+func Causes(run []Minute, demand timeseries.Series, rules Rules) map[string]int {
 	causes := map[string]int{}
 	for t := rules.warmup(); t < len(run); t++ {
 		value, _ := demand.At(t)

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tidemark-autoscaler/tidemark/internal/trace"
+	"github.com/tidemark-autoscaler/tidemark/internal/timeseries"
 )
 
 const (
@@ -23,7 +23,7 @@ const (
 // It holds only the earlier part of the history.
 type search struct {
 	wpa    WPA
-	demand trace.Series
+	demand timeseries.Series
 	rules  Rules
 	limits Limits
 
@@ -42,7 +42,7 @@ type fit struct {
 
 func (f fit) cost() float64 { return f.ReplicaHours * (1 + eventPrice*f.EventsPerDay()) }
 
-func assess(run []Minute, demand trace.Series, rules Rules) fit {
+func assess(run []Minute, demand timeseries.Series, rules Rules) fit {
 	// Overloaded minutes come in runs, so the error is taken between long stretches.
 	const stretches = 8
 	assessed := fit{Score: Evaluate(run, demand, rules)}

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tidemark-autoscaler/tidemark/internal/timeseries"
 	"github.com/tidemark-autoscaler/tidemark/internal/trace"
 	"github.com/tidemark-autoscaler/tidemark/test/shareddata"
 )
@@ -43,7 +44,7 @@ func TestAgreesWithTheReferenceScores(t *testing.T) {
 	}
 }
 
-func sharedTrace(t testing.TB, name string) trace.Series {
+func sharedTrace(t testing.TB, name string) timeseries.Series {
 	t.Helper()
 	file, err := os.Open(shareddata.Path(t, "traces/"+name+".csv"))
 	must(t, err)

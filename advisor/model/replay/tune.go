@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tidemark-autoscaler/tidemark/internal/trace"
+	"github.com/tidemark-autoscaler/tidemark/internal/timeseries"
 )
 
 // fewestMinutes is the least that each part of the history must score.
@@ -69,7 +69,7 @@ type Candidate struct {
 // Tune searches the first two thirds of the scored minutes, and scores what it
 // finds on the rest. The result depends on its arguments alone. Any forecast is
 // left out, as it would take the place of the watermarks.
-func Tune(autoscaler Autoscaler, demand trace.Series, rules Rules, limits Limits, progress func(done, total int)) (Tuning, error) {
+func Tune(autoscaler Autoscaler, demand timeseries.Series, rules Rules, limits Limits, progress func(done, total int)) (Tuning, error) {
 	wpa, ok := autoscaler.(WPA)
 	switch {
 	case !ok:
@@ -82,7 +82,7 @@ func Tune(autoscaler Autoscaler, demand trace.Series, rules Rules, limits Limits
 	if err != nil {
 		return Tuning{}, err
 	}
-	earlier := trace.Series{Start: demand.Start, Values: demand.Values[:split:split]}
+	earlier := timeseries.Series{Start: demand.Start, Values: demand.Values[:split:split]}
 	later := rules
 	later.Warmup = time.Duration(split) * time.Minute
 
@@ -118,7 +118,7 @@ func Tune(autoscaler Autoscaler, demand trace.Series, rules Rules, limits Limits
 	return tuning, nil
 }
 
-func splitMinute(demand trace.Series, rules Rules) (int, error) {
+func splitMinute(demand timeseries.Series, rules Rules) (int, error) {
 	var scored []int
 	for minute := rules.warmup(); minute < len(demand.Values); minute++ {
 		if _, known := demand.At(minute); known {

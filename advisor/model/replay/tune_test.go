@@ -8,14 +8,14 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/tidemark-autoscaler/tidemark/internal/trace"
+	"github.com/tidemark-autoscaler/tidemark/internal/timeseries"
 )
 
 var tuneRules = Rules{Capacity: 100, Startup: 3 * time.Minute, Warmup: time.Hour}
 
-func morning() trace.Series { return series(noisyDays(1).Values[:600]...) }
+func morning() timeseries.Series { return series(noisyDays(1).Values[:600]...) }
 
-func tuned(t testing.TB, wpa WPA, demand trace.Series, limits Limits) Tuning {
+func tuned(t testing.TB, wpa WPA, demand timeseries.Series, limits Limits) Tuning {
 	t.Helper()
 	tuning, err := Tune(wpa, demand, tuneRules, limits, func(int, int) {})
 	must(t, err)

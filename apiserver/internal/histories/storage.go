@@ -17,7 +17,7 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
-	"github.com/tidemark-autoscaler/tidemark/internal/trace"
+	"github.com/tidemark-autoscaler/tidemark/internal/timeseries"
 	"github.com/tidemark-autoscaler/tidemark/provider"
 )
 
@@ -110,7 +110,7 @@ func statusOf(metrics []provider.Metric, history provider.History, lastIsReplica
 	return status
 }
 
-func segmentsOf(series trace.Series) (segments []v1alpha1.Segment) {
+func segmentsOf(series timeseries.Series) (segments []v1alpha1.Segment) {
 	start := 0
 	for minute := range len(series.Values) + 1 {
 		if _, known := series.At(minute); known {

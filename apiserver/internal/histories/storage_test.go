@@ -18,7 +18,7 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
-	"github.com/tidemark-autoscaler/tidemark/internal/trace"
+	"github.com/tidemark-autoscaler/tidemark/internal/timeseries"
 	"github.com/tidemark-autoscaler/tidemark/provider"
 )
 
@@ -47,7 +47,7 @@ func (c *cluster) ExternalMetrics(namespace, _ string) ([]provider.Metric, error
 func (c *cluster) History(context.Context, provider.HistoryRequest) (provider.History, error) {
 	c.calls = append(c.calls, "fetch")
 	return provider.History{Until: noon.Add(5 * time.Minute), Metrics: []provider.MetricHistory{
-		{Query: "avg:load{*}", Series: trace.Series{Start: noon, Values: []float64{math.NaN(), 0, 2, math.NaN(), 4}}},
+		{Query: "avg:load{*}", Series: timeseries.Series{Start: noon, Values: []float64{math.NaN(), 0, 2, math.NaN(), 4}}},
 		{Failure: &provider.Failure{Reason: provider.ReasonSeveralSeries, Message: "3 series"}},
 	}}, nil
 }

@@ -13,7 +13,7 @@ import (
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/forecast"
 	"github.com/tidemark-autoscaler/tidemark/internal/ha/sharedstate"
-	"github.com/tidemark-autoscaler/tidemark/internal/trace"
+	"github.com/tidemark-autoscaler/tidemark/internal/timeseries"
 	"github.com/tidemark-autoscaler/tidemark/provider"
 )
 
@@ -46,7 +46,7 @@ func (d *datadog) History(ctx context.Context, request provider.HistoryRequest) 
 	if history.Until.After(now) {
 		history.Until = now.Truncate(time.Minute)
 	}
-	series := trace.Series{Start: request.From}
+	series := timeseries.Series{Start: request.From}
 	for at := request.From; at.Before(history.Until); at = at.Add(time.Minute) {
 		series.Values = append(series.Values, meanAt(at))
 	}

@@ -16,7 +16,7 @@ import (
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/plugin"
-	"github.com/tidemark-autoscaler/tidemark/internal/trace"
+	"github.com/tidemark-autoscaler/tidemark/internal/timeseries"
 )
 
 const (
@@ -44,13 +44,13 @@ type Result struct {
 	// Metrics has one for each External metric of the autoscaler, in its order.
 	Metrics []Metric
 	// Replicas is nil without a ReplicasMetric.
-	Replicas *trace.Series
+	Replicas *timeseries.Series
 }
 
 // Metric is one External metric's past.
 type Metric struct {
 	Name, Query string
-	trace.Series
+	timeseries.Series
 }
 
 // Fetch asks piece by piece, and waits when the server has no quota to spare.
@@ -116,7 +116,7 @@ func (c *collection) add(status v1alpha1.MetricHistoryStatus) error {
 	}
 	if c.metrics == nil {
 		for _, answer := range answers {
-			gaps := trace.Series{Start: c.from, Values: slices.Repeat([]float64{math.NaN()}, c.minutes)}
+			gaps := timeseries.Series{Start: c.from, Values: slices.Repeat([]float64{math.NaN()}, c.minutes)}
 			c.metrics = append(c.metrics, Metric{Name: answer.Name, Query: answer.Query, Series: gaps})
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/offline"
 	"github.com/tidemark-autoscaler/tidemark/internal/manifest"
+	"github.com/tidemark-autoscaler/tidemark/internal/timeseries"
 	"github.com/tidemark-autoscaler/tidemark/internal/trace"
 )
 
@@ -61,7 +62,7 @@ func (f file) fault(err error) error {
 }
 
 // series reads the column that a flag chose, or else the only one that fits.
-func (f file) series(chosen, flag, other string, usual ...string) (series trace.Series, spacing trace.Spacing, err error) {
+func (f file) series(chosen, flag, other string, usual ...string) (series timeseries.Series, spacing trace.Spacing, err error) {
 	var column int
 	if chosen != "" {
 		column, err = f.Column(chosen)
@@ -126,7 +127,7 @@ func (s *Scenario) noteSpacing(spacing trace.Spacing) {
 	}
 }
 
-func (f *Flags) readReplicasFile(s *Scenario, stdin io.Reader) (*trace.Series, error) {
+func (f *Flags) readReplicasFile(s *Scenario, stdin io.Reader) (*timeseries.Series, error) {
 	if f.replicasFile == "" {
 		return nil, nil
 	}
@@ -139,7 +140,7 @@ func (f *Flags) readReplicasFile(s *Scenario, stdin io.Reader) (*trace.Series, e
 }
 
 // multiply turns a per-replica history into demand, if there are counts.
-func (s *Scenario) multiply(replicas *trace.Series) error {
+func (s *Scenario) multiply(replicas *timeseries.Series) error {
 	if replicas == nil {
 		return nil
 	}

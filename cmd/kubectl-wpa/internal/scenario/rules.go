@@ -8,7 +8,7 @@ import (
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/offline"
 	"github.com/tidemark-autoscaler/tidemark/internal/figure"
-	"github.com/tidemark-autoscaler/tidemark/internal/trace"
+	"github.com/tidemark-autoscaler/tidemark/internal/timeseries"
 )
 
 func (f *Flags) setRules(s *Scenario) error {
@@ -51,7 +51,7 @@ func (f *Flags) setWarmup(s *Scenario, byDefault func(time.Duration) time.Durati
 		s.Rules.Warmup = byDefault(length)
 	}
 	s.Rules = s.Rules.Rounded()
-	if scored := (trace.Series{Values: s.Demand.Values[min(s.FirstScored(), len(s.Demand.Values)):]}); scored.Known() == 0 {
+	if scored := (timeseries.Series{Values: s.Demand.Values[min(s.FirstScored(), len(s.Demand.Values)):]}); scored.Known() == 0 {
 		return fmt.Errorf("the history of %s has no value after the warm-up of %s; pass a shorter --warmup", Span(length), Span(s.Rules.Warmup))
 	}
 	if gaps := len(s.Demand.Values) - s.Demand.Known(); gaps*100 > len(s.Demand.Values) {

@@ -10,7 +10,7 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/inspect"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/plugin"
 	"github.com/tidemark-autoscaler/tidemark/internal/manifest"
-	"github.com/tidemark-autoscaler/tidemark/internal/trace"
+	"github.com/tidemark-autoscaler/tidemark/internal/timeseries"
 )
 
 // Scenario is all that a replay takes.
@@ -20,7 +20,7 @@ type Scenario struct {
 	Refused []error
 	// Source is the file or the query that the history came from, and is printable.
 	Source string
-	Demand trace.Series
+	Demand timeseries.Series
 	Rules  offline.ReplayRules
 	// Notes are printable, and say what a reader should know to trust the result.
 	Notes []string

@@ -1,5 +1,5 @@
-// Package trace holds a metric's history, minute by minute.
-package trace
+// Package timeseries holds a metric's history, minute by minute.
+package timeseries
 
 import (
 	"math"
