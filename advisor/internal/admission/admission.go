@@ -19,7 +19,6 @@ import (
 
 	policyv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/policy/v1alpha1"
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/spelling"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/findings"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/hpa"
 	ddmv1alpha1 "github.com/tidemark-autoscaler/tidemark/provider/api/v1alpha1"
@@ -87,11 +86,11 @@ func kindOf(object *unstructured.Unstructured) (kind, bool) {
 	for _, k := range kinds {
 		// As in advisor.tidemark.dev, tidemark.io or autoscaling.k8s.io.
 		project, _, _ := strings.Cut(k.version.Group, ".")
-		ours := slices.Contains(strings.Split(group, "."), project) || spelling.Slip(group, k.version.Group)
+		ours := slices.Contains(strings.Split(group, "."), project) || findings.Slip(group, k.version.Group)
 		switch {
 		case object.GetKind() == k.name && (ours || k.name != PolicyKind && k.name != CapacityKind && !strings.Contains(group, ".")):
 			return k, true
-		case ours && spelling.Slip(object.GetKind(), k.name):
+		case ours && findings.Slip(object.GetKind(), k.name):
 			return k, true
 		}
 	}

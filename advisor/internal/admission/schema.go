@@ -13,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/yaml"
 
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/spelling"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/findings"
 	"github.com/tidemark-autoscaler/tidemark/manifests"
 )
@@ -123,7 +122,7 @@ func (c *checker) checkEnum(path, text string, allowed []string) bool {
 	if slices.Contains(allowed, text) {
 		return true
 	}
-	remedy := spelling.Nearest(text, allowed...)
+	remedy := findings.Nearest(text, allowed...)
 	if remedy == "" {
 		remedy = "one of " + strings.Join(allowed, ", ")
 	}

@@ -12,14 +12,13 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/spelling"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/findings"
 	"github.com/tidemark-autoscaler/tidemark/internal/figure"
 )
 
 // checkFields finds unknown fields, and values of the wrong type.
 func (c *checker) checkFields(object map[string]any, shape reflect.Type) {
-	for field := range spelling.Fields("", object, shape) {
+	for field := range findings.Fields("", object, shape) {
 		switch {
 		case c.full():
 			return
@@ -38,7 +37,7 @@ func (c *checker) checkFields(object map[string]any, shape reflect.Type) {
 	}
 }
 
-func overflows(field spelling.Field) bool {
+func overflows(field findings.Field) bool {
 	whole, isWhole := wholeNumber(field.Value)
 	return isWhole && field.Type.Kind() == reflect.Int32 && field.Type.OverflowInt(whole)
 }
@@ -52,7 +51,7 @@ func (c *checker) isMistyped(path string) bool {
 }
 
 // remedyForType is empty for a value that fits its type.
-func (c *checker) remedyForType(field spelling.Field) string {
+func (c *checker) remedyForType(field findings.Field) string {
 	text, isText := field.Value.(string)
 	unless := func(fits bool, remedy string) string {
 		if fits {

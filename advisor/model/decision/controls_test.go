@@ -7,13 +7,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	policyv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/policy/v1alpha1"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/schedule"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
 )
 
 // addSchedule adds one that lasts an hour, from an offset to now. A bound of 0 is left alone.
 func (s *scene) addSchedule(offset time.Duration, minimum, maximum int32) {
-	compiled, err := schedule.New(policyv1alpha1.Schedule{
+	compiled, err := decision.CompileSchedule(policyv1alpha1.Schedule{
 		Name: "sale", From: &metav1.Time{Time: now.Add(offset)}, Until: &metav1.Time{Time: now.Add(offset + time.Hour)},
 		MinReplicas: &minimum, MaxReplicas: &maximum,
 	})

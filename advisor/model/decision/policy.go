@@ -3,7 +3,6 @@ package decision
 import (
 	"time"
 
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/schedule"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/forecast"
 )
 
@@ -65,7 +64,7 @@ type Controls struct {
 	Broken           bool
 	FallbackAfter    time.Duration
 	FallbackReplicas int32 // 0 for no fallback
-	Schedules        []schedule.Schedule
+	Schedules        []ScheduledBounds
 	ZeroAfter        time.Duration // 0 for never
 	Predictive       *Predictive   // nil without
 	// CapToRoom holds a scale up at Observation.Room.

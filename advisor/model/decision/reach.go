@@ -2,8 +2,6 @@ package decision
 
 import (
 	"slices"
-
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/schedule"
 )
 
 // Reach returns the fewest and the most replicas that one ordinary step could lead to.
@@ -18,7 +16,7 @@ func (d *Decision) Reach(policy *Policy) (lowest, highest int32) {
 
 // ZeroIsNext reports whether scaleToZero, and no ordinary step, would make the next scale down.
 func (d *Decision) ZeroIsNext(policy *Policy, history History) bool {
-	scheduled := slices.ContainsFunc(policy.Schedules, func(s schedule.Schedule) bool { return s.Min > 0 && slices.Contains(d.Schedules, s.Name) })
+	scheduled := slices.ContainsFunc(policy.Schedules, func(s ScheduledBounds) bool { return s.Min > 0 && slices.Contains(d.Schedules, s.Name) })
 	if policy.ZeroAfter == 0 || !policy.CanWake() || scheduled || d.Current == 0 {
 		return false
 	}

@@ -7,7 +7,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/spelling"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/spec"
 )
@@ -44,7 +43,7 @@ func Review(written *wpav1alpha1.Spec, policy *decision.Policy, annotations map[
 }
 
 func either(value, one, other string) string {
-	if meant := spelling.Nearest(value, one, other); meant != "" {
+	if meant := Nearest(value, one, other); meant != "" {
 		return `write "` + meant + `", in lower case`
 	}
 	return `write "` + one + `" or "` + other + `", in lower case`
@@ -68,7 +67,7 @@ func DroppedFields(annotations map[string]string) []Finding {
 		return nil
 	}
 	var found list
-	for field := range spelling.Fields("spec", applied.Spec, reflect.TypeFor[wpav1alpha1.Spec]()) {
+	for field := range Fields("spec", applied.Spec, reflect.TypeFor[wpav1alpha1.Spec]()) {
 		if field.Type == nil && len(found) < maxDroppedFields {
 			found.add(UnknownField.Warningf("%.100q is not a field of a WPA, and was dropped; %s", field.Path, Respell(field, "wpa")))
 		}
@@ -77,7 +76,7 @@ func DroppedFields(annotations map[string]string) []Finding {
 }
 
 // Respell is the remedy for an unknown field. resource is as kubectl takes it.
-func Respell(field spelling.Field, resource string) string {
+func Respell(field Field, resource string) string {
 	if meant := field.Meant(); meant != "" {
 		return "write " + meant
 	}

@@ -8,7 +8,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/spelling"
 )
 
 // maxRivalsNamed keeps a message short.
@@ -37,7 +36,7 @@ func (l *list) targetKind(target Target, spells func(written, kind string) bool)
 	}
 	for _, kind := range appsKinds {
 		switch spelt := spells(target.Kind, kind); {
-		case !spelt && spelling.Slip(target.Kind, kind):
+		case !spelt && Slip(target.Kind, kind):
 			l.add(MisspeltValue.Errorf("spec.scaleTargetRef.kind is %q; write %s", target.Kind, kind))
 		case spelt && target.APIVersion != "" && group != "apps":
 			l.add(UnservedAPIVersion.Errorf("spec.scaleTargetRef.apiVersion is %.80q, which has no %s; write apps/v1", target.APIVersion, kind))

@@ -11,12 +11,12 @@ import (
 	"k8s.io/utils/ptr"
 
 	policyv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/policy/v1alpha1"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/schedule"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
 )
 
 func TestRun(t *testing.T) {
 	rise := []float64{200, 200, 500, 500, 500, 500, 500, 500}
-	early, err := schedule.New(policyv1alpha1.Schedule{Start: "2 0 * * *", Duration: &metav1.Duration{Duration: 2 * time.Minute}, MinReplicas: ptr.To[int32](6)})
+	early, err := decision.CompileSchedule(policyv1alpha1.Schedule{Start: "2 0 * * *", Duration: &metav1.Duration{Duration: 2 * time.Minute}, MinReplicas: ptr.To[int32](6)})
 	must(t, err)
 
 	for name, test := range map[string]struct {
@@ -46,7 +46,7 @@ func TestRun(t *testing.T) {
 			func(a *WPA, _ *Rules) { a.Policy.FallbackReplicas, a.Policy.FallbackAfter = 7, time.Minute },
 			[]float64{200, gap, gap, gap, gap, 200, 200}, []int32{2, 2, 2, 2, 7, 7, 7}, []int32{2, 2, 2, 2, 2, 2, 2}},
 		"schedules follow the history's clock": {
-			func(a *WPA, r *Rules) { a.Policy.Schedules, r.Startup = []schedule.Schedule{early}, 0 },
+			func(a *WPA, r *Rules) { a.Policy.Schedules, r.Startup = []decision.ScheduledBounds{early}, 0 },
 			[]float64{200, 200, 200, 200, 200}, []int32{2, 2, 6, 6, 2}, []int32{2, 2, 6, 6, 2}},
 		"an idle target goes to zero and wakes": {
 			func(a *WPA, r *Rules) { a.Policy.ZeroAfter, r.Startup = time.Minute, time.Minute },

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	policyv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/policy/v1alpha1"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/schedule"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/forecast"
 	"github.com/tidemark-autoscaler/tidemark/internal/figure"
@@ -34,7 +33,7 @@ func CompileControls(spec *policyv1alpha1.ScalingPolicySpec) (decision.Controls,
 		}
 	}
 	for _, written := range spec.Schedules {
-		compiled, err := schedule.New(written)
+		compiled, err := decision.CompileSchedule(written)
 		if err != nil {
 			problems = append(problems, fmt.Errorf("schedule %q is ignored, and scaling down is paused: %w", written.Name, err))
 			continue

@@ -1,4 +1,4 @@
-package schedule_test
+package decision_test
 
 import (
 	"strings"
@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	policyv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/policy/v1alpha1"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/schedule"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
 )
 
 func recurring(start, zone string, duration time.Duration) policyv1alpha1.Schedule {
@@ -52,7 +52,7 @@ func TestPeriods(t *testing.T) {
 		}, "2027-11-25 00:00", []string{"2027-11-26 00:00", "2027-11-27 00:00"}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			compiled, err := schedule.New(c.spec)
+			compiled, err := decision.CompileSchedule(c.spec)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -80,7 +80,7 @@ func TestRefusals(t *testing.T) {
 		"beyond end":       recurring("0 0 * * 5-1", "", time.Hour),
 		"give either":      {Start: "0 0 * * *"},
 	} {
-		if _, err := schedule.New(spec); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := decision.CompileSchedule(spec); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%+v: got %v, want %q", spec, err, want)
 		}
 	}

@@ -1,5 +1,4 @@
-// Package spelling finds words that a manifest should not have, and what was probably meant.
-package spelling
+package findings
 
 import "strings"
 

@@ -1,5 +1,4 @@
-// Package schedule says when a ScalingPolicy's schedules are in force.
-package schedule
+package decision
 
 import (
 	"errors"
@@ -13,8 +12,8 @@ import (
 	policyv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/policy/v1alpha1"
 )
 
-// Schedule is a period, single or recurring, with other bounds.
-type Schedule struct {
+// ScheduledBounds is a period, single or recurring, with other bounds.
+type ScheduledBounds struct {
 	Name     string
 	Min, Max int32 // 0 where the schedule leaves that bound alone
 
@@ -28,9 +27,9 @@ type Schedule struct {
 	zone     *time.Location
 }
 
-// New checks and compiles a schedule.
-func New(spec policyv1alpha1.Schedule) (Schedule, error) {
-	s := Schedule{Name: spec.Name, Min: ptr.Deref(spec.MinReplicas, 0), Max: ptr.Deref(spec.MaxReplicas, 0)}
+// CompileSchedule checks and compiles a schedule.
+func CompileSchedule(spec policyv1alpha1.Schedule) (ScheduledBounds, error) {
+	s := ScheduledBounds{Name: spec.Name, Min: ptr.Deref(spec.MinReplicas, 0), Max: ptr.Deref(spec.MaxReplicas, 0)}
 	switch {
 	case spec.Start == "" && spec.From != nil && spec.Until != nil:
 		s.from, s.until = spec.From.Time, spec.Until.Time
@@ -58,7 +57,7 @@ func New(spec policyv1alpha1.Schedule) (Schedule, error) {
 
 // At reports whether the schedule is in force, and the next moment at which
 // that may change, which is zero if it never will.
-func (s Schedule) At(now time.Time) (active bool, changes time.Time) {
+func (s ScheduledBounds) At(now time.Time) (active bool, changes time.Time) {
 	from, until := s.from, s.until
 	if s.start != nil {
 		if from = s.firstStartAfter(now.Add(-s.duration)); from.IsZero() {
@@ -75,7 +74,7 @@ func (s Schedule) At(now time.Time) (active bool, changes time.Time) {
 	return false, time.Time{}
 }
 
-func (s Schedule) firstStartAfter(moment time.Time) time.Time {
+func (s ScheduledBounds) firstStartAfter(moment time.Time) time.Time {
 	for reading := s.start.Next(s.reading(moment)); !reading.IsZero(); reading = s.start.Next(reading) {
 		if start := s.firstReaches(reading); start.After(moment) {
 			return start
@@ -85,15 +84,17 @@ func (s Schedule) firstStartAfter(moment time.Time) time.Time {
 }
 
 // reading is what the zone's clocks show at a moment.
-func (s Schedule) reading(moment time.Time) time.Time { return moment.UTC().Add(s.offset(moment)) }
+func (s ScheduledBounds) reading(moment time.Time) time.Time {
+	return moment.UTC().Add(s.offset(moment))
+}
 
-func (s Schedule) offset(moment time.Time) time.Duration {
+func (s ScheduledBounds) offset(moment time.Time) time.Duration {
 	_, seconds := moment.In(s.zone).Zone()
 	return time.Duration(seconds) * time.Second
 }
 
 // firstReaches is the first moment at which the zone's clocks show a reading, or jump past it.
-func (s Schedule) firstReaches(reading time.Time) time.Time {
+func (s ScheduledBounds) firstReaches(reading time.Time) time.Time {
 	// No offset is as large as a day, so this starts before any candidate.
 	periodStart := reading.Add(-24 * time.Hour)
 	for {

@@ -1,9 +1,9 @@
-package spelling_test
+package findings_test
 
 import (
 	"testing"
 
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/spelling"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/findings"
 )
 
 func TestNearest(t *testing.T) {
@@ -12,7 +12,7 @@ func TestNearest(t *testing.T) {
 		"minreplicas": "minReplicas", "max_replicas": "maxReplicas", "tolerence": "tolerance", "nmae": "name",
 		"readinessDelay": "readinessDelaySeconds", "pods": "", "behavior": "", "x": "", "": "",
 	} {
-		if got := spelling.Nearest(word, known...); got != want {
+		if got := findings.Nearest(word, known...); got != want {
 			t.Errorf("%q: got %q, want %q", word, got, want)
 		}
 	}

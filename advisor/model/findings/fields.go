@@ -1,4 +1,4 @@
-package spelling
+package findings
 
 import (
 	"encoding/json"
