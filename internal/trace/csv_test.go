@@ -80,12 +80,12 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"a dashboard's long form": "query,group,time,value\n\"sum:hits{env:prod,app:web}\",*,2027-03-14T13:00:00.000Z,1234.5\n" +
 			"\"sum:hits{env:prod,app:web}\",*,2027-03-14T13:01:00.000Z,7\n",
 	} {
-		t.Run(name, func(t *testing.T) { expect(t, text, Options{}, timeseries.Series{start, []float64{1234.5, 7}}) })
+		t.Run(name, func(t *testing.T) { expect(t, text, Options{}, timeseries.Series{Start: start, Values: []float64{1234.5, 7}}) })
 	}
 }
 
 func TestAValueAsLargeAsAnEpochStaysAValue(t *testing.T) {
-	expect(t, "bytes,time\n1500000000,1805029200\n1600000000,1805029260\n", Options{}, timeseries.Series{start, []float64{15e8, 16e8}})
+	expect(t, "bytes,time\n1500000000,1805029200\n1600000000,1805029260\n", Options{}, timeseries.Series{Start: start, Values: []float64{15e8, 16e8}})
 }
 
 func TestSteps(t *testing.T) {
@@ -105,15 +105,15 @@ func TestSteps(t *testing.T) {
 			for i, second := range test.seconds {
 				text += fmt.Sprintf("%d,%s\n", start.Unix()+int64(second), test.values[i])
 			}
-			expect(t, text, Options{}, timeseries.Series{start, test.want})
+			expect(t, text, Options{}, timeseries.Series{Start: start, Values: test.want})
 		})
 	}
 }
 
 func TestOptionsSettleWhatIsOpen(t *testing.T) {
 	const text = "01/02/2027 10:00;1.234\n"
-	expect(t, text, Options{Decimal: '.', DateOrder: MonthFirst}, timeseries.Series{time.Date(2027, 1, 2, 10, 0, 0, 0, time.UTC), []float64{1.234}})
-	expect(t, text, Options{Decimal: ',', DateOrder: DayFirst, Zone: time.FixedZone("", 3600)}, timeseries.Series{time.Date(2027, 2, 1, 9, 0, 0, 0, time.UTC), []float64{1234}})
+	expect(t, text, Options{Decimal: '.', DateOrder: MonthFirst}, timeseries.Series{Start: time.Date(2027, 1, 2, 10, 0, 0, 0, time.UTC), Values: []float64{1.234}})
+	expect(t, text, Options{Decimal: ',', DateOrder: DayFirst, Zone: time.FixedZone("", 3600)}, timeseries.Series{Start: time.Date(2027, 2, 1, 9, 0, 0, 0, time.UTC), Values: []float64{1234}})
 }
 
 func TestRefusals(t *testing.T) {
@@ -166,8 +166,8 @@ func TestEndlessInputIsRefused(t *testing.T) {
 }
 
 func TestTimesAlignsByTheClock(t *testing.T) {
-	got := timeseries.Series{start, []float64{1, 2, 3, 4}}.Times(timeseries.Series{start.Add(time.Minute), []float64{10, 20}}).Trimmed()
-	if diff := cmp.Diff(timeseries.Series{start.Add(time.Minute), []float64{20, 60}}, got); diff != "" {
+	got := timeseries.Series{Start: start, Values: []float64{1, 2, 3, 4}}.Times(timeseries.Series{Start: start.Add(time.Minute), Values: []float64{10, 20}}).Trimmed()
+	if diff := cmp.Diff(timeseries.Series{Start: start.Add(time.Minute), Values: []float64{20, 60}}, got); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -9,8 +9,6 @@ const (
 	// Settling is how long a closed bucket is given to fill before it may remove
 	// replicas, and so the most that caution adds to a real scale-down.
 	Settling = 2 * time.Minute
-	// usualRollup is the one that the default age and window are made for.
-	usualRollup = 30 * time.Second
 	// windowStep makes like rollups share a window, and so their requests.
 	windowStep = 5 * time.Minute
 )
@@ -38,7 +36,7 @@ func BucketsOf(text string) Buckets {
 // start of the newest closed bucket, which is two rollups and the metric's lag
 // old by the time that it is replaced.
 func (b Buckets) MaxAge(stated time.Duration) time.Duration {
-	if b.Widest <= usualRollup {
+	if b.Widest <= DefaultRollup {
 		return stated
 	}
 	return max(stated, 2*b.Widest+max(b.Widest, time.Minute))
@@ -47,7 +45,7 @@ func (b Buckets) MaxAge(stated time.Duration) time.Duration {
 // DefaultWindow holds a whole settled bucket, and the one before it. It is 0
 // where --window's default does, or where the window must not be changed.
 func (b Buckets) DefaultWindow() time.Duration {
-	if b.Widest <= usualRollup || b.WindowBound {
+	if b.Widest <= DefaultRollup || b.WindowBound {
 		return 0
 	}
 	return (b.MaxAge(0) + Settling + 2*b.Widest + windowStep - 1).Truncate(windowStep)

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tidemark-autoscaler/tidemark/provider/querycheck"
+	"github.com/tidemark-autoscaler/tidemark/provider/query"
 )
 
 var (
@@ -19,13 +19,13 @@ var (
 )
 
 // DatadogMetric lists the problems of one in a file. In a cluster its status tells of them.
-func DatadogMetric(query querycheck.Query) []Finding {
+func DatadogMetric(query query.Summary) []Finding {
 	if query.Problem != "" {
 		return []Finding{InvalidSpec.Errorf("%s", query.Problem)}
 	}
 	var found list
-	found.upperCaseTag("spec.query", Source{Query: query})
-	found.countWithoutRollup("spec.query", Source{Query: query})
+	found.upperCaseTag("spec.query", Source{Summary: query})
+	found.countWithoutRollup("spec.query", Source{Summary: query})
 	found.openGroups(query.Text)
 	for _, name := range query.Env {
 		if keyVariable.MatchString(name) {

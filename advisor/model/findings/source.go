@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tidemark-autoscaler/tidemark/provider/querycheck"
+	"github.com/tidemark-autoscaler/tidemark/provider/query"
 )
 
 const (
@@ -23,7 +23,7 @@ const (
 // Source is what is known of the Datadog query behind an External metric. The
 // zero value is for any other metric, and for one of which nothing is known.
 type Source struct {
-	querycheck.Query
+	query.Summary
 	// Plain is true for a metric name with a selector, and false for a DatadogMetric.
 	Plain bool
 	// Live is true in a cluster, where a metric with a value has a Bucket and an Age.

@@ -1,6 +1,6 @@
 package replay
 
-import "github.com/tidemark-autoscaler/tidemark/internal/trace"
+import "github.com/tidemark-autoscaler/tidemark/internal/timeseries"
 
 // Score sums up the minutes after the warm-up that have a value.
 type Score struct {

@@ -18,7 +18,7 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/hpa"
 	"github.com/tidemark-autoscaler/tidemark/internal/manifest"
 	ddmv1alpha1 "github.com/tidemark-autoscaler/tidemark/provider/api/v1alpha1"
-	"github.com/tidemark-autoscaler/tidemark/provider/querycheck"
+	"github.com/tidemark-autoscaler/tidemark/provider/query"
 )
 
 // Finding is one with its place.
@@ -52,7 +52,7 @@ type object struct {
 	wpaSpec   wpav1alpha1.Spec
 	wpaPolicy *decision.Policy
 	hpaPolicy *hpa.Policy
-	query     querycheck.Query
+	query     query.Summary
 	// A ScalingPolicy has controls for the WPA that it extends.
 	extends  types.NamespacedName
 	controls decision.Controls
@@ -108,7 +108,7 @@ func (o *object) read() {
 	case admission.CapacityKind:
 		o.readCapacityProvider()
 	case ddmv1alpha1.Kind:
-		o.query = querycheck.DatadogMetric(o.Document)
+		o.query = query.SummarizeDatadogMetric(o.Object)
 		o.addUnlessSaid(findings.DatadogMetric(o.query)...)
 	}
 }

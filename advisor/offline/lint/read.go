@@ -11,7 +11,7 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/findings"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/hpa"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/spec"
-	"github.com/tidemark-autoscaler/tidemark/provider/querycheck"
+	"github.com/tidemark-autoscaler/tidemark/provider/query"
 )
 
 func (o *object) invalid(err error) { o.addUnlessSaid(findings.InvalidSpec.Errorf("%v", err)) }
@@ -59,7 +59,7 @@ func (o *object) readPolicy() {
 	o.controls, err = spec.CompileControls(&written)
 	o.found = findings.BrokenControls(err)
 	if protection := written.ScaleInProtection; protection != nil {
-		if err := querycheck.Grouped(protection.Query); err != nil {
+		if err := query.CheckGroupedTemplate(protection.Query); err != nil {
 			o.found = append(o.found, findings.InvalidPolicy.Errorf("spec.scaleInProtection.query cannot be used, so every pod counts as busy: %v", err))
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/findings"
 	"github.com/tidemark-autoscaler/tidemark/internal/metricname"
 	ddmv1alpha1 "github.com/tidemark-autoscaler/tidemark/provider/api/v1alpha1"
-	"github.com/tidemark-autoscaler/tidemark/provider/querycheck"
+	"github.com/tidemark-autoscaler/tidemark/provider/query"
 )
 
 // sourceOf is what the files tell of an External metric.
@@ -26,13 +26,13 @@ func (in *input) sourceOf(o *object, index int, name string, selector *metav1.La
 			"spec.metrics[%d] is %.200q, which is no Datadog metric name; correct it, or start Tidemark with a --delegate that owns it", index, name))
 		return findings.Source{}
 	}
-	return findings.Source{Query: querycheck.Plain(name, selector), Plain: true}
+	return findings.Source{Summary: query.SummarizePlain(name, selector), Plain: true}
 }
 
 func (in *input) referredTo(o *object, index int, reference string) findings.Source {
 	name, err := metricname.ParseReference(cmp.Or(o.name.Namespace, metav1.NamespaceDefault), reference)
 	if err != nil {
-		return findings.Source{Query: querycheck.Query{Problem: err.Error()}}
+		return findings.Source{Summary: query.Summary{Problem: err.Error()}}
 	}
 	if o.name.Namespace != "" && name.Namespace != o.name.Namespace {
 		o.found = append(o.found, findings.NeedsServerFlag.Warningf(
@@ -46,5 +46,5 @@ func (in *input) referredTo(o *object, index int, reference string) findings.Sou
 	if found == nil || found.query.Problem != "" { // which is said of the DatadogMetric
 		return findings.Source{}
 	}
-	return findings.Source{Query: found.query}
+	return findings.Source{Summary: found.query}
 }

@@ -64,13 +64,13 @@ func New() *Settings {
 	f.IntVar(&s.Parallel, "max-parallel-requests", 10, "Most requests to Datadog in flight for autoscalers. Ad-hoc queries have as many again.")
 
 	f.StringVar(&s.Plain.Aggregator, "aggregator", "avg", "How a plain metric name's series are combined: avg, sum, min or max.")
-	f.DurationVar(&s.Plain.Rollup, "rollup", 30*time.Second, "Bucket width for plain metric names, in whole seconds.")
+	f.DurationVar(&s.Plain.Rollup, "rollup", query.DefaultRollup, "Bucket width for plain metric names, in whole seconds.")
 	f.StringVar(&s.Variables.ClusterName, "cluster-name", "", "Value of %%tag_kube_cluster_name%% in queries.")
 	f.StringSliceVar(&s.allowedEnv, "allow-env", nil, "Environment variables that queries may expand as %%env_NAME%%.")
 	f.BoolVar(&s.AllowCrossNamespace, "allow-cross-namespace-references", false, "Let datadogmetric@NAMESPACE:NAME refer to a namespace other than the caller's.")
 
 	f.DurationVar(&s.RefreshPeriod, "refresh-period", 30*time.Second, "How often each query is refreshed while quota allows.")
-	f.DurationVar(&s.MaxAge, "max-age", 2*time.Minute, "Age of the oldest point to accept, unless a DatadogMetric sets its own. Raised to three rollups.")
+	f.DurationVar(&s.MaxAge, "max-age", query.DefaultMaxAge, "Age of the oldest point to accept, unless a DatadogMetric sets its own. Raised to three rollups.")
 	f.DurationVar(&s.GracePeriod, "grace-period", 0, "How long past its maximum age an accepted point is still served. Defaults to the refresh period.")
 	f.DurationVar(&s.Window, "window", 5*time.Minute, "Least time that a query looks back.")
 	f.DurationVar(&s.MaxWindow, "max-window", 24*time.Hour, "Most time that a query looks back.")

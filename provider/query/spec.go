@@ -1,0 +1,62 @@
+package query
+
+import (
+	"fmt"
+	"strconv"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/tidemark-autoscaler/tidemark/provider/api/v1alpha1"
+)
+
+// Spec is a DatadogMetric's checked spec.
+type Spec struct {
+	Query   Query
+	Buckets Buckets
+	// MaxAge and TimeWindow are 0 when left to the defaults.
+	MaxAge, TimeWindow time.Duration
+	AlwaysActive       bool
+	// Problem says what is wrong and what to change, if the spec is unusable.
+	Problem string
+}
+
+// DecodeSpec never fails: the CRD's schema admits specs that its Go type does not.
+func DecodeSpec(object *unstructured.Unstructured, variables Variables) (spec Spec) {
+	spec.AlwaysActive, _ = strconv.ParseBool(object.GetAnnotations()[v1alpha1.AlwaysActiveAnnotation])
+	if err := spec.decode(object, variables); err != nil {
+		spec.Problem = err.Error()
+	}
+	return spec
+}
+
+func (s *Spec) decode(object *unstructured.Unstructured, variables Variables) (err error) {
+	if s.Query, err = variables.Compile(writtenQuery(object)); err != nil {
+		return fmt.Errorf("spec.query cannot be used: %w", err)
+	}
+	s.Buckets = BucketsOf(s.Query.Sent)
+	if s.MaxAge, err = durationField(object, "maxAge"); err != nil {
+		return err
+	}
+	s.TimeWindow, err = durationField(object, "timeWindow")
+	return err
+}
+
+// writtenQuery is empty for anything but a string.
+func writtenQuery(object *unstructured.Unstructured) string {
+	written, _, _ := unstructured.NestedString(object.Object, "spec", "query")
+	return written
+}
+
+func durationField(object *unstructured.Unstructured, field string) (time.Duration, error) {
+	value, _, _ := unstructured.NestedFieldNoCopy(object.Object, "spec", field)
+	if value == nil || value == "" {
+		return 0, nil
+	}
+	text := fmt.Sprint(value)
+	parsed, err := time.ParseDuration(text)
+	if err != nil || parsed < 0 {
+		return 0, fmt.Errorf("spec.%s is %.40q; write a positive duration such as 90s, 10m or 1h30m", field, text)
+	}
+	return parsed, nil
+}

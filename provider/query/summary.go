@@ -1,0 +1,92 @@
+package query
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+// The server's defaults, which a summary assumes since a file cannot tell of its flags.
+const (
+	DefaultRollup = 30 * time.Second
+	DefaultMaxAge = 2 * time.Minute
+)
+
+var envVariable = regexp.MustCompile(`%%env_([\w.-]{1,96})%%`)
+
+// Summary is what text alone tells of a Datadog query.
+type Summary struct {
+	// Text has its variables unexpanded.
+	Text string
+	// Problem says why the server would not send it, and what to change.
+	Problem string
+	// Rollup is 0 where it is not stated.
+	Rollup, MaxAge time.Duration
+	// UpperCaseTag is true if a tag value has a capital, which Datadog does not normally store.
+	UpperCaseTag bool
+	// Env names the environment variables that it expands.
+	Env []string
+}
+
+func summarize(text string) Summary {
+	return Summary{Text: text, Rollup: Rollup(text), MaxAge: DefaultMaxAge, UpperCaseTag: HasUpperCaseTag(text), Env: envNames(text)}
+}
+
+// SummarizeDatadogMetric checks one as a server would that has a value for every variable.
+func SummarizeDatadogMetric(object *unstructured.Unstructured) Summary {
+	decoded := DecodeSpec(object, standIns(writtenQuery(object)))
+	checked := summarize(decoded.Query.Shown)
+	checked.Problem, checked.MaxAge = decoded.Problem, cmp.Or(decoded.MaxAge, decoded.Buckets.MaxAge(DefaultMaxAge))
+	return checked
+}
+
+// SummarizePlain checks a plain metric name with its selector.
+func SummarizePlain(name string, selector *metav1.LabelSelector) Summary {
+	filter, err := Filter(selector)
+	if err != nil {
+		return Summary{Problem: err.Error()}
+	}
+	text, err := Plain{Aggregator: "avg", Rollup: DefaultRollup}.Build(name, filter)
+	if err != nil {
+		return Summary{Problem: err.Error()}
+	}
+	checked := summarize(text)
+	if err := CheckLabels(name, selector, text); err != nil {
+		checked.Problem = err.Error()
+	}
+	return checked
+}
+
+// CheckGroupedTemplate checks a query, with its variables unexpanded, that is to give one series for each value of a tag.
+func CheckGroupedTemplate(written string) error {
+	compiled, err := standIns(written).Compile(written)
+	if err != nil {
+		return err
+	}
+	return CheckGrouped(compiled.Sent)
+}
+
+func envNames(text string) (names []string) {
+	for _, match := range envVariable.FindAllStringSubmatch(text, MaxSize) {
+		names = append(names, match[1])
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func standIns(written string) Variables {
+	value := "x"
+	if !strings.Contains(written, "{") {
+		value = "{x}" // a variable may hold the filter
+	}
+	variables := Variables{ClusterName: "x", Env: map[string]string{}}
+	for _, name := range envNames(written) {
+		variables.Env[name] = value
+	}
+	return variables
+}
