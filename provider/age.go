@@ -8,9 +8,12 @@ import (
 )
 
 // explainAge is for a point that is too old although no refresh has failed.
-func explainAge(from source, point store.Point, now time.Time) *Failure {
+func (p *Provider) explainAge(from source, result *store.Result, point store.Point, now time.Time) *Failure {
 	if from.isOutdated(point) {
 		return from.stale("", point.LastSeen.Sub(point.Start), point.Width)
+	}
+	if result.Slowed.Failed() {
+		return p.explain(from, result.Slowed)
 	}
 	return failf(ReasonStale, "%s: the value of %s expired before its next refresh, which was last done %s ago; raise %s, or --grace-period",
 		staleObject, from, now.Sub(point.LastSeen).Round(time.Second), from.maxAgeSetting())

@@ -42,10 +42,8 @@ func (p *Provider) explain(from source, fault store.Fault) *Failure {
 		return failf(ReasonUnusableReply, "Datadog's reply to %s is unusable: %s; if this lasts, try the query in Datadog's metrics explorer", from, fault.Detail)
 	case store.BadKeys:
 		return failf(ReasonBadKeys, "Datadog refuses the keys (%s); check the API key, the application key and its timeseries_query scope, and that they belong to the site in DD_SITE or --datadog-url", fault.Detail)
-	case store.NoQuota:
-		return failf(ReasonNoQuota, "no quota is left under Datadog's rate limit for %s; use fewer queries, raise --quota-share or --max-requests-per-hour, or ask Datadog to raise the limit", from)
-	case store.NoAllowance:
-		return failf(ReasonNoQuota, "no quota is left for %s in the allowance of its namespace, or of ad-hoc requests if nothing refers to it; mend the namespace's failing queries, or refer to this one from an autoscaler or an always-active DatadogMetric", from)
+	case store.NoQuota, store.NoAllowance, store.NoAdHocAllowance:
+		return failf(ReasonNoQuota, "no quota is left for %s: %s", from, p.describeShortage(fault, queryRemedies[fault.Kind]))
 	case store.Outage:
 	}
 	return failf(ReasonOutage, "Datadog is unavailable for %s: %s; Tidemark keeps trying, so check Datadog's status page, the network and the proxy settings", from, fault.Detail)

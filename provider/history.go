@@ -86,9 +86,9 @@ func (p *Provider) History(ctx context.Context, request HistoryRequest) (History
 		}
 	}
 	var err error
-	reader := past.Reader{Ask: p.askHistory(request.Background), Clock: p.clock, BatchSize: p.settings.BatchSize}
+	reader := past.Reader{Ask: p.askHistory(request), Clock: p.clock, BatchSize: p.settings.BatchSize}
 	if history.Until, err = reader.Read(ctx, queries, from, until); err != nil && history.Until.Equal(from) {
-		return History{}, explainNoHistory(err)
+		return History{}, p.explainNoHistory(err)
 	}
 
 	for i, source := range sources {
@@ -135,22 +135,23 @@ func (p *Provider) resolveHistory(metric Metric) (source, query.Resolution, *Fai
 	return from, resolution, failure
 }
 
-func (p *Provider) askHistory(background bool) past.Ask {
+// askHistory charges background requests to no namespace, as each is for many.
+func (p *Provider) askHistory(of HistoryRequest) past.Ask {
 	return func(ctx context.Context, request datadog.Request, finishing bool) (datadog.Reply, error) {
 		switch {
-		case background:
-			return p.poller.AskHistory(ctx, request, schedule.Background, math.MaxInt64)
+		case of.Background:
+			return p.poller.AskHistory(ctx, request, "", schedule.Background, math.MaxInt64)
 		case finishing:
-			return p.poller.AskHistory(ctx, request, schedule.Finishing, 5*historyPatience)
+			return p.poller.AskHistory(ctx, request, of.Metrics[0].Namespace, schedule.Finishing, 5*historyPatience)
 		}
-		return p.poller.AskHistory(ctx, request, schedule.Awaited, historyPatience)
+		return p.poller.AskHistory(ctx, request, of.Metrics[0].Namespace, schedule.Awaited, historyPatience)
 	}
 }
 
-func explainNoHistory(err error) error {
+func (p *Provider) explainNoHistory(err error) error {
 	var noQuota *poll.NoQuotaError
 	if errors.As(err, &noQuota) {
-		return tooManyRequests(noQuota.Wait, "no quota is left for history, which goes after every live query under Datadog's rate limit")
+		return tooManyRequests(noQuota.Wait, "no quota is left for history: "+p.describeShortage(noQuota.Fault, historyRemedy))
 	}
 	return apierrors.NewTimeoutError("Datadog did not supply the first page of history in time; try again, or narrow the query", 0)
 }

@@ -35,6 +35,8 @@ type Consumer struct {
 type Needs struct {
 	Metrics []Metric
 	Grouped []GroupedQuery
+	// OnRequest are fetched only when asked for. They give a request's name its case back.
+	OnRequest []Metric
 }
 
 // Reading is what is known of a metric now. With neither Sample nor Failure,
@@ -66,6 +68,8 @@ type Sample struct {
 	// Settled is the start of the newest bucket that is not expected to rise.
 	Settled time.Time
 	Doubt   Doubt
+	// Shortage has the cause and the remedy of an Overdue sample, where they are known.
+	Shortage string
 
 	// BucketWidth is the time that a bucket covers, or 0 where that is unknown.
 	BucketWidth time.Duration
@@ -94,6 +98,14 @@ func (s Sample) Peak() Bucket {
 	return s.Higher
 }
 
+// DescribeDoubt completes a sentence that begins with the metric's name. It is empty without a Doubt.
+func (s Sample) DescribeDoubt() string {
+	if s.Shortage == "" {
+		return s.Doubt.String()
+	}
+	return s.Doubt.String() + ": " + s.Shortage
+}
+
 // Doubt is a reason why a Sample may not remove replicas. The zero value is none.
 type Doubt int
 
@@ -117,7 +129,7 @@ func (d Doubt) String() string {
 	case Restored, Unsettled:
 		return "has only just begun or resumed, so its buckets may be partial"
 	case Overdue:
-		return "is past its maximum age, as a shortage of Datadog's quota slows its refreshes"
+		return "is past its maximum age, as a shortage of quota slows its refreshes"
 	}
 	return ""
 }

@@ -57,6 +57,7 @@ type Dependencies struct {
 // Provider is safe for concurrent use.
 type Provider struct {
 	settings  *settings.Settings
+	dryRun    bool
 	clock     clock.Clock
 	objects   *watch.Cache[*ddm.Object]
 	results   store.Store
@@ -78,7 +79,7 @@ func New(options *Options, deps Dependencies) (*Provider, error) {
 		return nil, errors.New("the provider's options have not been completed")
 	}
 	s := options.settings
-	p := &Provider{settings: s, clock: deps.Clock, board: deps.Board, tracking: newTracking()}
+	p := &Provider{settings: s, dryRun: deps.DryRun, clock: deps.Clock, board: deps.Board, tracking: newTracking()}
 
 	p.telemetry = telemetry.New(deps.Clock, p.snapshot)
 	p.client = datadog.NewClient(datadog.Config{
@@ -104,11 +105,15 @@ func New(options *Options, deps Dependencies) (*Provider, error) {
 	return p, nil
 }
 
-func scheduleConfig(s *settings.Settings, dryRun bool) schedule.Config {
+func quotaConfig(s *settings.Settings, dryRun bool) quota.Config {
 	limits := quota.Config{Share: s.QuotaShare, Reserve: reserve, HourlyCap: s.HourlyCap, Pause: s.RefreshPeriod}
 	if dryRun {
 		limits.Share, limits.Reserve = s.QuotaShare/2, dryRunReserve
 	}
+	return limits
+}
+
+func scheduleConfig(s *settings.Settings, dryRun bool) schedule.Config {
 	return schedule.Config{
 		RefreshPeriod: s.RefreshPeriod,
 		MaxSlowdown:   s.MaxSlowdown,
@@ -116,7 +121,7 @@ func scheduleConfig(s *settings.Settings, dryRun bool) schedule.Config {
 		BatchSize:     s.BatchSize,
 		Parallel:      s.Parallel,
 		MaxAdHoc:      s.MaxAdHoc,
-		Quota:         limits,
+		Quota:         quotaConfig(s, dryRun),
 	}
 }
 

@@ -75,7 +75,7 @@ func (p *Provider) ReadGrouped(grouped GroupedQuery) GroupedReading {
 		return GroupedReading{}
 	}
 	if len(samples) == 0 {
-		return GroupedReading{Failure: explainAge(from, newest, now)}
+		return GroupedReading{Failure: p.explainAge(from, result, newest, now)}
 	}
 	return GroupedReading{Samples: samples}
 }
@@ -91,6 +91,9 @@ func (p *Provider) reading(from source, result *store.Result, now time.Time) Rea
 	}
 	if result.Point != nil {
 		if sample, alive := p.sample(from, *result.Point, now); alive {
+			if sample.Doubt == Overdue {
+				sample.Shortage = p.describeSlowdown(result)
+			}
 			reading.Sample = &sample
 		}
 	}
@@ -99,7 +102,7 @@ func (p *Provider) reading(from source, result *store.Result, now time.Time) Rea
 	case result.Fault.Failed():
 		reading.Failure = p.explain(from, result.Fault)
 	case reading.Sample == nil || from.isOutdated(*result.Point):
-		reading.Failure = explainAge(from, *result.Point, now)
+		reading.Failure = p.explainAge(from, result, *result.Point, now)
 		// A point that is too old to be served may still add replicas, until the next refresh.
 		if sample, _ := p.sample(from, *result.Point, now); reading.Sample == nil && from.isOutdated(*result.Point) {
 			if sample.Expires = result.Due.Add(p.settings.GracePeriod); now.Before(sample.Expires) {

@@ -14,10 +14,9 @@ func (p *Provider) get(ctx context.Context, metric Metric, now time.Time) Readin
 		return Reading{Failure: failure}
 	}
 	slot := p.results.Find(from.key)
-	if slot == nil {
-		slot = p.poller.Request(from.key)
+	if !slot.Touch(now, metric.Namespace) {
+		slot = p.poller.Request(from.key, metric.Namespace)
 	}
-	slot.Touch(now)
 	result := slot.Result()
 	if !p.board.Polling() && (result == nil || p.hasLapsed(result, now)) {
 		p.poller.Cover(from.key)

@@ -101,6 +101,11 @@ func (p *Provider) subscribe(consumer Consumer, needs Needs) subscription {
 			s.spellings = append(s.spellings, spellingOf(consumer, metric, filter))
 		}
 	}
+	for _, metric := range needs.OnRequest {
+		if filter, failure := filterOf(metric); failure == nil && !metricname.IsReference(metric.Name) {
+			s.spellings = append(s.spellings, spellingOf(consumer, metric, filter))
+		}
+	}
 	for _, grouped := range needs.Grouped {
 		if from, failure := p.groupedSource(grouped); accepted(failure) {
 			s.sources = append(s.sources, from)

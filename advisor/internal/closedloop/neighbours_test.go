@@ -11,8 +11,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	policyv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/policy/v1alpha1"
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/provider"
+	providerv1alpha1 "github.com/tidemark-autoscaler/tidemark/provider/api/v1alpha1"
 )
 
 const noisy = "noisy"
@@ -68,6 +70,23 @@ func TestNeighbourWithThousandsOfEmptyMetrics(t *testing.T) {
 		w.cluster.put(hpas, newHPA(noisy, targetFor(w.Metric), names("app", 9000)...))
 		w.runUntil(w.Length)
 		w.wantUndisturbed()
+	})
+}
+
+func TestInvalidNeighbourIsNotFetched(t *testing.T) {
+	direct(t, "a WPA and an HPA", beside(), func(w *world) {
+		key := types.NamespacedName{Namespace: noisy, Name: "broken"}
+		w.cluster.create(providerv1alpha1.Resource, providerv1alpha1.Kind, key, `query: "sum:unwanted.object{*}"`)
+		w.cluster.create(wpav1alpha1.Resource, wpav1alpha1.Kind, key, targetAndBounds(key.Name), `tolerance: "7"`,
+			"metrics: ["+external("unwanted.plain", 1)+", "+external("datadogmetric@broken", 1)+"]")
+		w.cluster.create(policyv1alpha1.ScalingPolicyResource, "ScalingPolicy", key, `scaleInProtection: {query: "sum:unwanted.jobs{*} by {pod_name}"}`)
+		w.cluster.put(hpas, newHPA(noisy, targetFor(w.Metric), append(names("unwanted", 100), "datadogmetric@broken")...))
+		w.runUntil(2 * minute)
+		for _, request := range w.datadog.Requests() {
+			if queries := strings.Join(request.Queries, ","); strings.Contains(queries, "unwanted") {
+				w.t.Fatalf("Datadog was asked for %.200s", queries)
+			}
+		}
 	})
 }
 

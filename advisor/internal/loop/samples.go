@@ -53,7 +53,7 @@ func (l *Loop) externalSample(e *evaluation, metric provider.Metric) (sample dec
 	if point := cmp.Or(reading.Sample, reading.Outdated); point != nil {
 		sample.HasValue, sample.Value, sample.Time, sample.Width = true, point.Value, point.Timestamp, point.BucketWidth
 		sample.Carried, sample.Newer = point.Carried, decision.Bucket{Value: point.Newer.Value, Time: point.Newer.Timestamp, Carried: point.Newer.Carried}
-		sample.Peak, sample.Settled, sample.Doubt = point.Higher.Value, point.Settled, point.Doubt.String()
+		sample.Peak, sample.Settled, sample.Doubt = point.Higher.Value, point.Settled, point.DescribeDoubt()
 		e.expires = decision.Earlier(e.expires, point.Expires)
 	}
 	return sample, origin

@@ -23,6 +23,9 @@ func (l *Loop) trackHPA(before, after *cluster.HPA) {
 	var needs provider.Needs
 	if after != nil {
 		needs.Metrics = slices.DeleteFunc(slices.Clone(after.External), l.isDelegated)
+		if after.Invalid != nil { // Kubernetes may run it all the same, and its requests are then ad hoc
+			needs = provider.Needs{OnRequest: needs.Metrics}
+		}
 	}
 	hpa := cmp.Or(after, before)
 	l.config.Provider.Track(provider.Consumer{Kind: consumerHPA, Namespace: hpa.Namespace, Name: hpa.Name}, needs)
@@ -36,7 +39,7 @@ type tracked struct {
 
 func (l *Loop) trackWPA(wpa *cluster.WPA, protection string) {
 	needs := provider.Needs{Metrics: slices.DeleteFunc(externalMetrics(wpa), l.isDelegated)}
-	if protection != "" {
+	if protection != "" && wpa.Invalid == nil {
 		needs.Grouped = []provider.GroupedQuery{{Namespace: wpa.Namespace, Query: protection}}
 	}
 	l.config.Provider.Track(consumerOf(wpa.Key()), needs)

@@ -7,29 +7,34 @@ import (
 
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadog"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/schedule"
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/store"
 )
 
 // longestNap bounds a wait between looks at the quota, which a reply can improve.
 const longestNap = 10 * time.Second
 
 // NoQuotaError is a wait for quota that is longer than the caller's patience.
-type NoQuotaError struct{ Wait time.Duration }
+type NoQuotaError struct {
+	Wait  time.Duration
+	Fault store.Fault
+}
 
 func (e *NoQuotaError) Error() string { return fmt.Sprintf("no quota for %s", e.Wait) }
 
 // AskHistory makes one request outside the schedule, but within its quota. It
 // waits for that up to patience in all, through any 429 too.
-func (p *Poller) AskHistory(ctx context.Context, request datadog.Request, rank schedule.Rank, patience time.Duration) (datadog.Reply, error) {
+func (p *Poller) AskHistory(ctx context.Context, request datadog.Request, namespace string, rank schedule.Rank, patience time.Duration) (datadog.Reply, error) {
 	for start := p.clock.Now(); ctx.Err() == nil; {
 		var wait time.Duration
-		p.locked(func(now time.Time) { wait = p.scheduler.AdmitHistory(now, rank) })
+		var fault store.Fault
+		p.locked(func(now time.Time) { wait, fault = p.scheduler.AdmitHistory(now, namespace, rank) })
 		switch {
 		case wait == 0:
 			if reply := p.callHistory(ctx, request); !reply.Throttled() && ctx.Err() == nil {
 				return reply, nil
 			}
 		case wait > patience-p.clock.Since(start):
-			return datadog.Reply{}, &NoQuotaError{wait}
+			return datadog.Reply{}, &NoQuotaError{wait, fault}
 		default:
 			select {
 			case <-ctx.Done():

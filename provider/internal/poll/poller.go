@@ -54,9 +54,9 @@ func (p *Poller) Release(key store.Key, namespace string) {
 	p.update(func(time.Time) { p.scheduler.Release(key, namespace) })
 }
 
-// Request returns a key's slot, and adds the key as ad hoc if it is unknown.
-func (p *Poller) Request(key store.Key) (slot *store.Slot) {
-	p.update(func(now time.Time) { slot = p.scheduler.Request(now, key) })
+// Request returns a key's slot for a namespace to read, and adds the key as ad hoc if it is unknown.
+func (p *Poller) Request(key store.Key, namespace string) (slot *store.Slot) {
+	p.update(func(now time.Time) { slot = p.scheduler.Request(now, key, namespace) })
 	return slot
 }
 

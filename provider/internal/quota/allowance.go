@@ -1,40 +1,27 @@
 package quota
 
-import (
-	"time"
+import "time"
 
-	"golang.org/x/time/rate"
-)
-
-// Allowance is a part of a Budget's rate, set aside for one use. Requests that
-// draw on it must fit the Budget too.
+// Allowance is a stock of requests that refills at a part of a Budget's rate.
+// Requests that draw on it must fit the Budget too. Call Set before each use.
 type Allowance struct {
-	bucket *rate.Limiter
+	size, left, perSecond float64
+	updated               time.Time
 }
 
-// NewAllowance returns a full allowance.
-func NewAllowance(perSecond float64, burst int) Allowance {
-	return Allowance{rate.NewLimiter(rate.Limit(perSecond), burst)}
+// Set refills the stock for the time that has passed, and follows changes in the Budget.
+func (a *Allowance) Set(now time.Time, perSecond, size float64) {
+	refill := a.perSecond*now.Sub(a.updated).Seconds() + max(size-a.size, 0)
+	*a = Allowance{size: size, left: min(a.left+refill, size), perSecond: perSecond, updated: now}
 }
 
-// SetRate follows a change in the Budget's rate.
-func (a Allowance) SetRate(now time.Time, perSecond float64) {
-	a.bucket.SetLimitAt(now, rate.Limit(perSecond))
-}
-
-// Left is how many requests could be made at once.
-func (a Allowance) Left(now time.Time) float64 { return a.bucket.TokensAt(now) }
-
-// Full reports whether the allowance is as good as new.
-func (a Allowance) Full(now time.Time) bool { return a.Left(now) >= float64(a.bucket.Burst()) }
-
-// Wait returns how long until a request can be made that leaves some in hand.
-func (a Allowance) Wait(now time.Time, leave int) time.Duration {
-	return waitFor(a.bucket, now, float64(1+leave))
+// Wait returns how long until a request can be made that leaves some in stock.
+func (a *Allowance) Wait(leave int) time.Duration {
+	return timeToAccrue(min(float64(1+leave), a.size)-a.left, a.perSecond)
 }
 
 // Spend draws one request.
-func (a Allowance) Spend(now time.Time) { a.bucket.ReserveN(now, 1) }
+func (a *Allowance) Spend() { a.left-- }
 
-// Refund undoes one Spend.
-func (a Allowance) Refund(now time.Time) { a.bucket.ReserveN(now, -1) }
+// Refund undoes a Spend.
+func (a *Allowance) Refund() { a.left = min(a.left+1, a.size) }

@@ -18,6 +18,8 @@ const (
 	burstPart = 0.1
 	// leastPart of the limit is used however busy others seem, to keep learning.
 	leastPart = 0.02
+	// Below noticeableLoss of its share, the budget is said to be bounded by other clients.
+	noticeableLoss = 0.98
 
 	// Requests a second before the first successful reply, and after one that
 	// states no limit.
@@ -53,6 +55,10 @@ type Budget struct {
 	inFlight  int
 	others    others
 	holdUntil time.Time
+	// throttled is set if a 429 began the hold.
+	throttled bool
+	// statedReset is the reset as messages give it: zero if Datadog gave none.
+	statedReset time.Time
 }
 
 // NewBudget returns a budget that knows no limit yet.
@@ -68,15 +74,13 @@ func (b *Budget) Rate() float64 { return float64(b.bucket.Limit()) }
 // Burst is how many requests may be made at once after a quiet time.
 func (b *Budget) Burst() int { return b.bucket.Burst() }
 
-// Left is how many requests have accrued.
-func (b *Budget) Left(now time.Time) float64 { return b.bucket.TokensAt(now) }
-
 // Wait returns how long until a request may be made. Work that can wait asks to
 // leave some requests in hand for work that cannot; up to half the burst is left.
 func (b *Budget) Wait(now time.Time, leave int) time.Duration {
 	b.rollOver(now)
 	if b.limit.Limit > 0 && b.spare(now) < 1 && b.holdUntil.Before(b.resetAt) && b.inFlight == 0 {
 		b.holdUntil = b.resetAt
+		b.noteReset(b.resetAt)
 	}
 	if now.Before(b.holdUntil) {
 		return b.holdUntil.Sub(now)
@@ -84,13 +88,13 @@ func (b *Budget) Wait(now time.Time, leave int) time.Duration {
 	if !b.holdUntil.IsZero() {
 		// All is overdue by now, here and in other installations: resume at the
 		// steady rate, not with a burst.
-		b.holdUntil = time.Time{}
+		b.holdUntil, b.throttled = time.Time{}, false
 		b.bucket.ReserveN(now, max(int(b.bucket.TokensAt(now))-1, 0))
 	}
 	if b.limit.Limit > 0 && b.spare(now) < 1 {
 		return resetMargin // the replies on their way will tell
 	}
-	return waitFor(b.bucket, now, float64(1+min(leave, (b.Burst()-1)/2)))
+	return timeToAccrue(float64(1+min(leave, (b.Burst()-1)/2))-b.bucket.TokensAt(now), b.Rate())
 }
 
 // TimeFor returns how long the budget takes to accrue that many requests.
@@ -124,11 +128,19 @@ func (b *Budget) Observe(now time.Time, reply datadog.Reply) {
 	}
 	b.retune(now)
 	if reply.Throttled() {
-		b.holdUntil = now.Add(b.config.Pause)
-		if reply.RateLimit != nil {
-			b.holdUntil = now.Add(reply.RateLimit.Reset + resetMargin)
-		}
+		b.hold(now, reply.RateLimit)
 	}
+}
+
+// hold stops all requests after a 429.
+func (b *Budget) hold(now time.Time, stated *datadog.RateLimit) {
+	b.throttled = true
+	if stated == nil {
+		b.holdUntil, b.statedReset = now.Add(b.config.Pause), time.Time{}
+		return
+	}
+	b.holdUntil = now.Add(stated.Reset + resetMargin)
+	b.noteReset(b.holdUntil)
 }
 
 func (b *Budget) learn(now time.Time, stated datadog.RateLimit) {
@@ -200,9 +212,13 @@ func (b *Budget) steadyRate() float64 {
 		allowed = cautiousRate
 	}
 	if b.config.HourlyCap > 0 {
-		allowed = min(allowed, (1-burstPart)*float64(b.config.HourlyCap)/time.Hour.Seconds())
+		allowed = min(allowed, b.cappedRate())
 	}
 	return allowed
+}
+
+func (b *Budget) cappedRate() float64 {
+	return (1 - burstPart) * float64(b.config.HourlyCap) / time.Hour.Seconds()
 }
 
 func (b *Budget) burst() int {
@@ -225,12 +241,11 @@ func (b *Budget) limitRate() float64 {
 	return float64(b.limit.Limit) / b.limit.Period.Seconds()
 }
 
-func waitFor(bucket *rate.Limiter, now time.Time, tokens float64) time.Duration {
-	missing := tokens - bucket.TokensAt(now)
+func timeToAccrue(missing, perSecond float64) time.Duration {
 	if missing <= 0 {
 		return 0
 	}
-	return seconds(missing/float64(bucket.Limit())) + time.Millisecond
+	return seconds(missing/perSecond) + time.Millisecond
 }
 
 func seconds(count float64) time.Duration {

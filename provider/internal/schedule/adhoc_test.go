@@ -12,14 +12,14 @@ func TestAdHocQueryLivesWhileItIsRead(t *testing.T) {
 	w := newWorld(t)
 	in := w.install(defaults())
 	read, forgotten, adopted := keyOf("read"), keyOf("forgotten"), keyOf("adopted")
-	slot := in.Request(w.now, read)
-	in.Request(w.now, forgotten)
-	in.Request(w.now, adopted)
+	slot := in.Request(w.now, read, "shop")
+	in.Request(w.now, forgotten, "shop")
+	in.Request(w.now, adopted, "shop")
 	w.run(time.Second)
 	in.Retain(w.now, adopted, "shop")
 	for range 7 {
 		w.wantValues(in, []store.Key{read, adopted})
-		slot.Touch(w.now)
+		slot.Touch(w.now, "shop")
 		w.run(time.Minute)
 	}
 	if in.results.Find(forgotten) != nil {
@@ -35,9 +35,9 @@ func TestOneOffNamesDoNotAgeARegularOne(t *testing.T) {
 		for second := range 1800 {
 			asks := second%everySeconds == 0
 			if asks {
-				in.Request(w.now, regular)
+				in.Request(w.now, regular, "shop")
 			}
-			in.Request(w.now, keyOf(fmt.Sprint("absent", second)))
+			in.Request(w.now, keyOf(fmt.Sprint("absent", second)), "shop")
 			w.run(time.Second)
 			if !asks || second < 300 {
 				continue

@@ -2,161 +2,160 @@ package schedule
 
 import (
 	"math"
-	"slices"
 	"time"
 
-	"github.com/tidemark-autoscaler/tidemark/provider/internal/quota"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/store"
 )
 
 const (
-	// namespacePart of the budget's rate refills each namespace's allowance.
-	namespacePart = 0.1
-	// Finding one bad query among 35 takes 12 requests, and finding that all are
-	// bad takes 68. The last requests of an allowance are kept for batches of
-	// working queries, and retries of known bad ones stop first.
-	namespaceBurst  = 96
-	leftByNewcomers = 24
-	leftByRetries   = 48
+	// headroom is the most that a heavy account must leave in an allowance.
+	headroom = 10
+	// Spending fades by a factor of e while the budget accrues so many requests.
+	memory = 150
+	// mostFailedRetries keeps retries that fail to a tenth of the rate, for each namespace.
+	mostFailedRetries = memory / 10
 
 	// blanketRefusal is so many refusals of working queries, with no success
 	// between, that the trouble is probably Datadog's. Bisection then slows to
 	// pacedSplits requests a period, until something succeeds.
 	blanketRefusal = 12
 	pacedSplits    = 3
-
-	// Ad-hoc queries get one part of the rate, or a smaller when autoscalers are
-	// already being slowed down.
-	adHocPart      = 0.2
-	adHocPartShort = 0.05
-	adHocBurst     = 30
-	// leftByAdHocNames is kept for refreshing those that are read regularly.
-	leftByAdHocNames = 5
 )
 
-// price is what a job needs besides one request from the budget.
-type price struct {
-	// yields is set for work that must leave room for the next round of refreshes.
-	yields bool
-	// rationed is set for work that draws on a namespace's allowance, and must
-	// leave that many requests in it.
-	rationed bool
-	leave    int
-	// refundable is set where only failures count, so that good queries are not
-	// charged for a bad neighbour, or for trouble at Datadog.
-	refundable bool
+// account is one namespace's requests for one purpose.
+type account struct {
+	namespace string
+	adHoc     bool
+	purpose   purpose
 }
 
-// admit pays for a job and returns 0, or says how long to wait and for what.
-func (s *Scheduler) admit(now time.Time, job *Job) (time.Duration, store.Fault) {
-	paced := job.purpose == bisection && job.isProven() && s.refusedInARow >= blanketRefusal
-	if paced && now.Before(s.nextPacedSplit) {
-		return s.nextPacedSplit.Sub(now), store.Fault{Kind: store.Unusable, Detail: "it is refusing every batch, including those that it accepted before"}
-	}
-	cost := s.priceOf(now, job)
-	if paced {
-		cost.leave = leftByRetries
-	}
+// ticket is an account's place in the queue. The lightest goes first, and
+// leaves the least in stock, so a flood never takes a light account's turn.
+type ticket struct {
+	account
+	// weight is a claim for refreshes, and recent spending for other requests.
+	weight int
+	// risky is set for a request that may well hang, and slowed for a refresh
+	// whose period is longer than usual.
+	risky, slowed bool
+	// proven is set for a half of a batch that has worked before.
+	proven bool
+}
 
-	var allowance *quota.Allowance
-	var leaveInBudget int
-	if job.isAdHoc() {
-		s.adHocAllowance.SetRate(now, s.adHocPart(now)*s.budget.Rate())
-		allowance, leaveInBudget, cost = &s.adHocAllowance, math.MaxInt, price{}
-		if job.purpose != refresh {
-			cost.leave = leftByAdHocNames
+func (s *Scheduler) laneTicket(l *lane) ticket {
+	t := ticket{account: account{l.key.namespace, l.key.adHoc, l.key.purpose}, risky: l.key.isRisky()}
+	switch t.purpose {
+	case refresh:
+		t.weight, t.slowed = s.sharesOf(t.adHoc).Weight(t.namespace, l.key.empty), s.periodOf(l.entries[0]) > s.config.RefreshPeriod
+	case retryAlone: // goes after the namespace's refreshes, and its search for other bad queries
+		t.weight = s.shares.Weight(t.namespace, false) + int(s.spent[t.account]+s.spent[account{t.namespace, t.adHoc, bisection}])
+	default:
+		t.weight = int(s.spent[t.account])
+	}
+	return t
+}
+
+// halfTicket is that of its lightest namespace, so that a heavy one holds up no other.
+func (s *Scheduler) halfTicket(half *Job) ticket {
+	t := ticket{weight: math.MaxInt, risky: true, proven: half.isProven()}
+	adHoc := half.isAdHoc()
+	for _, e := range half.entries {
+		if a := (account{e.payer, adHoc, bisection}); int(s.spent[a]) < t.weight {
+			t.account, t.weight = a, int(s.spent[a])
 		}
 	}
-	if cost.rationed {
-		allowance = s.fullestAllowance(now, job)
-	}
-	if cost.yields && !s.hasYieldedEnough(now, job) {
-		leaveInBudget = s.currentDemand().ordinary
-	}
+	return t
+}
 
-	wait, lacking := s.budget.Wait(now, leaveInBudget), store.NoQuota
-	if allowance != nil && allowance.Wait(now, cost.leave) > wait {
-		wait, lacking = allowance.Wait(now, cost.leave), store.NoAllowance
+// obstacle is what holds a request back, and for how long if that is known.
+type obstacle struct {
+	fault store.Fault
+	wait  time.Duration
+}
+
+// admit pays for a request, or returns the obstacle to it.
+func (s *Scheduler) admit(now time.Time, t ticket) obstacle {
+	paced := t.proven && s.refusedInARow >= blanketRefusal
+	switch {
+	case !s.hasSlot(t):
+		return obstacle{fault: store.Fault{Kind: store.Outage, Detail: "earlier requests are still waiting for their answers"}}
+	case paced && (now.Before(s.nextPacedSplit) || t.weight >= mostFailedRetries):
+		refusing := store.Fault{Kind: store.Unusable, Detail: "it is refusing every batch, including those that it accepted before"}
+		return obstacle{refusing, s.nextPacedSplit.Sub(now)}
+	case t.purpose == retryAlone && s.spent[t.account] >= mostFailedRetries:
+		return obstacle{fault: store.Fault{Kind: store.NoAllowance}}
 	}
-	if wait > 0 {
-		return wait, store.Fault{Kind: lacking}
-	}
-	s.budget.Spend(now)
-	if allowance != nil {
-		allowance.Spend(now)
-	}
-	if cost.refundable {
-		job.refundTo = allowance
-	}
-	if paced {
+	held := s.pay(now, t, headroom)
+	if paced && held.wait == 0 {
 		s.nextPacedSplit = now.Add(s.config.RefreshPeriod / pacedSplits)
 	}
-	return 0, store.Fault{}
+	return held
 }
 
-// hasYieldedEnough keeps a job from waiting for ever when refreshes alone want
-// more than the budget gives.
-func (s *Scheduler) hasYieldedEnough(now time.Time, job *Job) bool {
-	longest := s.config.RefreshPeriod
-	if job.purpose != firstFetch {
-		longest += s.config.MaxSlowdown
+// pay draws on the budget, which planned refreshes have to themselves but for
+// the spare allowance. Ad-hoc requests must fit their own allowance as well. A
+// ticket leaves twice its weight in an allowance, up to mostLeft.
+func (s *Scheduler) pay(now time.Time, t ticket, mostLeft int) obstacle {
+	leave := min(2*t.weight, mostLeft)
+	planned := !t.adHoc && (t.purpose == refresh || t.purpose == canary)
+	var leaveInBudget int
+	if t.purpose == retryAlone {
+		leaveInBudget = int(s.shares.Punctual) // one that succeeds is refunded, so many may follow
+	} else if !planned || t.slowed {
+		leaveInBudget = min(t.weight, int(s.shares.Punctual))
 	}
-	return now.Sub(job.due) > longest
-}
-
-func (s *Scheduler) priceOf(now time.Time, job *Job) price {
-	switch job.purpose {
-	case refresh, canary:
-		return price{}
-	case surplusRefresh, probe:
-		if e := job.entries[0]; e.surplus {
-			// Beyond the longest period, slowing down no longer keeps it to its share.
-			overflows := s.isShort(now) && s.currentPace(now).periodOf(e) == s.longestPeriod()
-			return price{yields: true, rationed: overflows, leave: leftByRetries}
-		}
-		return price{}
-	case firstFetch:
-		// Full batches of what was there at the start are as thrifty as any refresh.
-		atStart := job.full && s.isFromStart(job.due)
-		isNew := slices.ContainsFunc(job.entries, func(e *entry) bool { return !e.tried })
-		return price{yields: true, rationed: isNew && !atStart, leave: leftByNewcomers}
-	case bisection:
-		if job.isProven() {
-			return price{rationed: true, refundable: true}
-		}
-		return price{yields: true, rationed: true, leave: leftByNewcomers, refundable: true}
-	case retryAlone:
+	held := obstacle{store.Fault{Kind: store.NoQuota}, s.budget.Wait(now, leaveInBudget)}
+	if wait := s.spare.Wait(min(leave, headroom)); !planned && wait > held.wait {
+		held = obstacle{store.Fault{Kind: store.NoAllowance}, wait}
 	}
-	return price{yields: true, rationed: true, leave: leftByRetries, refundable: job.isProven()}
+	if wait := s.adHocAllowance.Wait(leave); t.adHoc && wait > held.wait {
+		held = obstacle{store.Fault{Kind: store.NoAdHocAllowance}, wait}
+	}
+	if held.wait > 0 {
+		return held
+	}
+	s.budget.Spend(now)
+	if !planned {
+		s.spare.Spend()
+	}
+	if t.adHoc {
+		s.adHocAllowance.Spend()
+	}
+	return obstacle{}
 }
 
-// isFromStart reports whether a time is no later than the first period of polling.
-func (s *Scheduler) isFromStart(at time.Time) bool {
-	return s.pollingSince.IsZero() || at.Before(s.pollingSince.Add(s.config.RefreshPeriod))
-}
-
-// fullestAllowance lets any namespace in a job pay for it, so that one whose
-// allowance is spent holds up nobody else.
-func (s *Scheduler) fullestAllowance(now time.Time, job *Job) *quota.Allowance {
-	var fullest *quota.Allowance
-	refill := namespacePart * s.budget.Rate()
+// charge splits requests between the accounts of a job's queries.
+func (s *Scheduler) charge(job *Job, requests float64) {
 	for _, e := range job.entries {
-		allowance, known := s.namespaceAllowances[e.namespace()]
-		if !known {
-			allowance = quota.NewAllowance(refill, namespaceBurst)
-			s.namespaceAllowances[e.namespace()] = allowance
-		}
-		allowance.SetRate(now, refill)
-		if fullest == nil || allowance.Left(now) > fullest.Left(now) {
-			fullest = &allowance
-		}
+		a := account{e.payer, job.ticket.adHoc, job.purpose}
+		s.spent[a] = max(s.spent[a]+requests/float64(len(job.entries)), 0)
 	}
-	return fullest
 }
 
-func (s *Scheduler) adHocPart(now time.Time) float64 {
-	if s.isShort(now) {
-		return adHocPartShort
+func (s *Scheduler) fadeSpending(elapsed time.Duration) {
+	kept := math.Exp(-s.budget.Rate() * elapsed.Seconds() / memory)
+	for a := range s.spent {
+		if s.spent[a] *= kept; s.spent[a] < 0.01 {
+			delete(s.spent, a)
+		}
 	}
-	return adHocPart
+}
+
+// hasSlot reports whether there is room in flight. Ad-hoc queries have slots of
+// their own. Risky requests leave a quarter free, so that working queries never
+// wait for them, and one namespace's hold at most half.
+func (s *Scheduler) hasSlot(t ticket) bool {
+	var all, risky, own int
+	for _, other := range s.inFlight {
+		if other.ticket.adHoc != t.adHoc {
+			continue
+		}
+		if all++; other.ticket.risky {
+			if risky++; other.ticket.namespace == t.namespace {
+				own++
+			}
+		}
+	}
+	slots := s.config.Parallel
+	return all < slots && (!t.risky || risky < slots-slots/4 && own < max(slots/2, 1))
 }

@@ -22,7 +22,9 @@ const (
 func (s *Scheduler) Complete(now time.Time, job *Job, reply datadog.Reply) {
 	s.inFlight = slices.DeleteFunc(s.inFlight, func(other *Job) bool { return other == job })
 	s.budget.Observe(now, reply)
+	s.replan(now)
 	s.trouble = store.Fault{}
+	wasProven := job.isProven()
 	if !reply.Fault.Failed() {
 		s.lastSuccess, s.refusedInARow = job.Request.To, 0
 	}
@@ -41,8 +43,11 @@ func (s *Scheduler) Complete(now time.Time, job *Job, reply datadog.Reply) {
 			s.conclude(now, job, reply, false)
 		}
 	}
-	if job.refundTo != nil && !reply.Fault.Failed() && job.entries[0].refusals == 0 {
-		job.refundTo.Refund(now)
+	if (job.purpose == bisection || job.purpose == retryAlone) && !reply.Fault.Failed() && job.entries[0].refusals == 0 {
+		s.charge(job, -1) // good queries do not pay for a bad neighbour, or for trouble at Datadog
+		if wasProven {
+			s.spare.Refund() // it stood in for a planned refresh
+		}
 	}
 }
 
@@ -59,12 +64,12 @@ func (s *Scheduler) conclude(now time.Time, job *Job, reply datadog.Reply, blame
 		return
 	}
 
-	pace := s.currentPace(now)
 	for i, e := range job.entries {
 		if !s.stillWants(e) {
 			continue
 		}
-		r := round{asked: job.Request.To, answered: now, period: pace.periodOf(e)}
+		e.asked, s.stale = job.Request.To, s.stale || job.purpose != refresh && !e.oneOff
+		r := round{asked: e.asked, answered: now, period: s.periodOf(e)}
 		switch {
 		case job.probes:
 			s.finishProbe(e, r, reply, i, blamed)
@@ -90,11 +95,11 @@ func (r round) next() time.Time { return r.asked.Add(r.period) }
 // query, and the halves are due at once.
 func (s *Scheduler) bisect(job *Job) {
 	s.dropUnwanted(job)
-	s.demand = nil
-	slices.SortStableFunc(job.entries, func(a, b *entry) int { return cmp.Compare(a.namespace(), b.namespace()) })
+	s.stale = true
+	slices.SortStableFunc(job.entries, func(a, b *entry) int { return cmp.Compare(a.payer, b.payer) })
 	cut := cutPoint(job.entries)
 	for _, entries := range [][]*entry{job.entries[:cut:cut], job.entries[cut:]} {
-		half := &Job{entries: entries, purpose: bisection, probes: job.probes, due: job.due}
+		half := &Job{entries: entries, purpose: bisection, probes: job.probes}
 		for _, e := range entries {
 			e.job = half
 		}
@@ -108,7 +113,7 @@ func cutPoint(entries []*entry) int {
 	middle := len(entries) / 2
 	for distance := range middle + 1 {
 		for _, cut := range []int{middle - distance, middle + distance} {
-			if 0 < cut && cut < len(entries) && entries[cut-1].namespace() != entries[cut].namespace() {
+			if 0 < cut && cut < len(entries) && entries[cut-1].payer != entries[cut].payer {
 				return cut
 			}
 		}
@@ -120,7 +125,7 @@ func cutPoint(entries []*entry) int {
 // may be Datadog's, and every query should be back as soon as that ends.
 func (s *Scheduler) keepApart(e *entry, r round, fault store.Fault) {
 	if e.refusals == 0 {
-		e.refusals, s.demand = 1, nil
+		e.refusals, s.stale = 1, true
 	} else if !s.lastSuccess.Before(e.lastRefusal) {
 		e.refusals++
 	}
@@ -138,7 +143,7 @@ func (s *Scheduler) keepApart(e *entry, r round, fault store.Fault) {
 func (s *Scheduler) retry(e *entry, r round, fault store.Fault) {
 	switch {
 	case fault.Kind == store.NoQuota:
-		s.publishFault(e, fault, s.nextReport(r.answered))
+		s.publishFault(e, s.withShortage(r.answered, fault), s.nextReport(r.answered))
 		s.enqueue(e, r.answered) // the budget holds it back for as long as Datadog asked
 	case fault.Kind == store.Outage && e.outages == 1:
 		s.fail(e, fault, r.answered.Add(s.config.RefreshPeriod/quickRetries))
@@ -148,18 +153,19 @@ func (s *Scheduler) retry(e *entry, r round, fault store.Fault) {
 }
 
 func (s *Scheduler) accept(e *entry, r round, answer datadog.Answer) {
-	wasCounted, roomBefore := e.proven && !e.isSuspect(), s.roomOf(e)
-	e.proven, e.outages, e.failedCanaries, e.series = true, 0, 0, len(answer.Series)
-	result := interpret(e, answer, r, r.period-s.config.RefreshPeriod)
+	wasEmpty, roomBefore := e.empty, s.roomOf(e)
+	e.proven, e.empty, e.outages, e.failedCanaries, e.series = true, false, 0, 0, len(answer.Series)
+	r.period = s.periodOf(e)
+	result := interpret(e, answer, r, min(r.period-s.config.RefreshPeriod, s.config.MaxSlowdown))
 	if result.Fault.Kind == store.SeveralSeries && e.series > maxSeries/2 {
 		s.keepApart(e, r, result.Fault) // it fills a request in each round, for no value
 		return
 	}
-	if e.refusals = 0; !wasCounted || s.roomOf(e) != roomBefore {
-		s.demand = nil
-	}
-
-	if result.Fault.Kind == store.Empty && !e.key.Grouped {
+	// An empty grouped query is not slowed: it says that no pod is busy, which must stay true.
+	e.refusals, e.empty = 0, result.Fault.Kind == store.Empty && !e.key.Grouped
+	s.stale = s.stale || !e.oneOff && (e.empty != wasEmpty || s.roomOf(e) != roomBefore)
+	if e.empty {
+		r.period = s.periodOf(e)
 		s.explainEmpty(e, r, result.Fault)
 		return
 	}
@@ -168,7 +174,9 @@ func (s *Scheduler) accept(e *entry, r round, answer datadog.Answer) {
 		s.fail(e, result.Fault, r.next())
 		return
 	}
-	result.Due = r.next()
+	if result.Due = r.next(); r.period > s.config.RefreshPeriod {
+		result.Slowed = s.withShortage(r.answered, e.overShare())
+	}
 	s.publish(e, result)
 	s.enqueue(e, result.Due)
 }

@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"slices"
 	"time"
 
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/query"
@@ -15,21 +16,22 @@ type entry struct {
 	size   int
 	rollup time.Duration
 	added  time.Time
-	// owners has a namespace for each Retain, oldest first.
-	owners  []string
+	// owners has a namespace for each Retain.
+	owners []string
+	// payer is the one of its users whose share it counts against.
+	payer   string
 	removed bool
 	// oneOff is set for an ad-hoc query until it is asked for again.
 	oneOff bool
 	// covered is set while a follower fetches a retained key that the leader
 	// does not supply. It then counts as ad hoc.
 	covered bool
-	// surplus is set if it counts towards its namespace's surplus: see demand.
-	surplus bool
 
-	due   time.Time
-	lane  *lane
-	index int // in lane
-	job   *Job
+	// asked is when it was last sent, and due when it should be next.
+	asked, due time.Time
+	lane       *lane
+	index      int // in lane
+	job        *Job
 
 	// tried is set once it has been sent.
 	tried bool
@@ -40,6 +42,8 @@ type entry struct {
 type findings struct {
 	// proven is set once Datadog has accepted it.
 	proven bool
+	// empty is set if its latest reply had no data.
+	empty bool
 	// series is how many its latest reply held.
 	series int
 	// outages and refusals count failures in a row: of whole requests, and of
@@ -58,8 +62,8 @@ type findings struct {
 	probesAlone  bool
 }
 
-func newEntry(now time.Time, key store.Key, slot *store.Slot, owners []string) *entry {
-	return &entry{key: key, slot: slot, size: query.Size(key.Query), rollup: query.Rollup(key.Query), added: now, owners: owners}
+func newEntry(now time.Time, key store.Key, slot *store.Slot) *entry {
+	return &entry{key: key, slot: slot, size: query.Size(key.Query), rollup: query.Rollup(key.Query), added: now, asked: now}
 }
 
 func (e *entry) isRetained() bool { return len(e.owners) > 0 }
@@ -74,18 +78,33 @@ func (e *entry) outagesOf(job *Job) *int {
 	return &e.outages
 }
 
-// namespace answers for the query: the first to use it, so that another cannot
-// take it over by writing the same one.
-func (e *entry) namespace() string {
-	if e.isAdHoc() {
-		return ""
-	}
-	return e.owners[0]
+// users are the namespaces that retain or read the query, each once. It reuses buffer.
+func (e *entry) users(buffer []string) []string {
+	users := e.slot.AppendReaders(append(buffer[:0], e.owners...))
+	slices.Sort(users)
+	return slices.Compact(users)
 }
 
-// isSuspect reports whether Datadog has refused the query, or the only batch that it has been in.
-func (e *entry) isSuspect() bool {
-	return e.refusals > 0 || !e.proven && e.job != nil && e.job.purpose == bisection
+// period is the wait that was planned after its latest request.
+func (e *entry) period() time.Duration { return e.due.Sub(e.asked) }
+
+// obstacle is what last held it back, if it is waiting to be sent.
+func (e *entry) obstacle() store.Fault {
+	switch {
+	case e.lane != nil:
+		return e.lane.obstacle.fault
+	case e.job != nil:
+		return e.job.obstacle.fault
+	}
+	return store.Fault{}
+}
+
+// overShare is the fault of a query that waits because its namespace claims more than its share.
+func (e *entry) overShare() store.Fault {
+	if e.isAdHoc() {
+		return store.Fault{Kind: store.NoAdHocAllowance}
+	}
+	return store.Fault{Kind: store.NoAllowance}
 }
 
 func (e *entry) hasValue() bool {
@@ -94,18 +113,14 @@ func (e *entry) hasValue() bool {
 }
 
 func (e *entry) laneKey() laneKey {
-	key := laneKey{window: e.key.Window, adHoc: e.isAdHoc(), probes: e.probing, failing: e.outages > 0}
+	key := batchKey{window: e.key.Window, adHoc: e.isAdHoc(), probes: e.probing, failing: e.outages > 0}
 	switch {
 	case e.refusals > 0 || e.probing && e.probesAlone:
-		key.purpose, key.namespace = retryAlone, e.namespace()
+		key.purpose = retryAlone
 	case e.probing:
 		key.purpose = probe
-	case e.proven && e.surplus:
-		key.purpose, key.namespace = surplusRefresh, e.namespace()
-	case e.proven:
-		key.purpose = refresh
-	default:
+	case !e.proven:
 		key.purpose = firstFetch
 	}
-	return key
+	return laneKey{batchKey: key, namespace: e.payer, empty: e.empty}
 }

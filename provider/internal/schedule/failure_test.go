@@ -119,7 +119,7 @@ func TestRecoveryAfterDatadogRefusesEverything(t *testing.T) {
 	}{
 		{20, time.Minute, time.Minute},
 		{20, time.Hour, 2 * time.Minute},
-		{1000, 3 * time.Minute, 2 * time.Minute},
+		{1000, 3 * time.Minute, 125 * time.Second}, // their period is 121 s
 		{1000, time.Hour, 10 * time.Minute},
 	} {
 		t.Run(fmt.Sprint(c.queries, " for ", c.trouble), func(t *testing.T) {
@@ -228,7 +228,7 @@ func TestReleaseLeavesNothingBehind(t *testing.T) {
 		}
 		before := len(w.requests)
 		w.run(time.Minute)
-		left := len(in.entries) + len(in.lanes) + len(in.halves) + len(in.newcomers) + len(in.namespaceAllowances) + len(in.inFlight)
+		left := len(in.entries) + len(in.lanes) + len(in.halves) + len(in.newcomers) + len(in.spent) + len(in.inFlight)
 		if left > 0 || len(w.requests) > before || in.results.Find(keys[0]) != nil {
 			t.Errorf("released after %s: %d things are left, and %d more requests were made", delay, left, len(w.requests)-before)
 		}
@@ -237,7 +237,7 @@ func TestReleaseLeavesNothingBehind(t *testing.T) {
 
 func TestPointNeverGoesBackInTime(t *testing.T) {
 	at := func(second int64) time.Time { return time.Unix(second, 0) }
-	e := newEntry(at(0), keyOf("m"), new(store.Store).Add(keyOf("m")), nil)
+	e := newEntry(at(0), keyOf("m"), new(store.Store).Add(keyOf("m")))
 	refreshAt := func(second int64, starts ...int64) store.Point {
 		var series datadog.Series
 		for _, start := range starts {

@@ -93,10 +93,10 @@ func TestFirstStartWithBadQueries(t *testing.T) {
 	}
 }
 
-func TestBulkEditsDrawOnTheAllowance(t *testing.T) {
+func TestBulkEditsTakeOnlyWhatIsSpare(t *testing.T) {
 	w := hourlyWorld(t)
 	in := w.install(defaults())
-	w.track(in, "shop", "m", 70)
+	keys := w.track(in, "shop", "m", 70)
 	start := w.now
 	var previous []store.Key
 	for i := range 600 {
@@ -111,12 +111,10 @@ func TestBulkEditsDrawOnTheAllowance(t *testing.T) {
 	added := w.track(in, "shop", "m-added", 1)
 	w.run(time.Second)
 	w.wantValues(in, added)
-	if sent := w.sent(start, "edit"); sent > 130 {
-		t.Errorf("the edits took %d requests in 20 minutes", sent)
-	}
+	w.wantUsualPeriod(keys, start)
 }
 
-func TestSurplusPassesToTheNamespaceThatIsLeft(t *testing.T) {
+func TestSharedQueriesPassToTheNamespaceThatIsLeft(t *testing.T) {
 	w := hourlyWorld(t)
 	in := w.install(defaults())
 	var keys []store.Key
@@ -132,18 +130,5 @@ func TestSurplusPassesToTheNamespaceThatIsLeft(t *testing.T) {
 	w.run(30 * time.Minute)
 	if seen := w.watch(in, 30*time.Minute, keys)[0]; seen != (downtime{}) {
 		t.Errorf("%v; want them slowed, as they were for the first namespace", seen)
-	}
-}
-
-func TestAQueryStaysWithItsFirstNamespace(t *testing.T) {
-	w := newWorld(t)
-	in, key := w.install(defaults()), keyOf("m")
-	for _, namespace := range []string{"first", "second", "first"} {
-		in.Retain(w.now, key, namespace)
-	}
-	for _, want := range []string{"first", "second"} {
-		if in.Release(key, "first"); in.entries[key].namespace() != want {
-			t.Errorf("%s answers for it, want %s", in.entries[key].namespace(), want)
-		}
 	}
 }

@@ -17,7 +17,10 @@ func refreshesBeside(t *testing.T, greedy bool, limit int, period time.Duration,
 	w.run(5 * time.Minute)
 	start := w.now
 	for range 20 * time.Minute / time.Second {
-		for greedy && in.AdmitHistory(w.now, Finishing) == 0 {
+		for greedy {
+			if wait, _ := in.AdmitHistory(w.now, "shop", Finishing); wait > 0 {
+				break
+			}
 			in.CompleteHistory(w.now, w.reply(datadog.Request{To: w.now, Queries: []string{"avg:history{*}"}}))
 		}
 		w.run(time.Second)

@@ -1,11 +1,12 @@
 package schedule
 
 import (
+	"cmp"
 	"container/heap"
+	"slices"
 	"time"
 
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/query"
-	"github.com/tidemark-autoscaler/tidemark/provider/internal/store"
 )
 
 // maxSeries keeps a batch of grouped queries well under the cap on replies, so
@@ -16,46 +17,50 @@ type purpose int
 
 const (
 	refresh purpose = iota
-	surplusRefresh
 	firstFetch
 	probe
 	retryAlone
 	bisection
 	canary
+	awaitedHistory
+	backgroundHistory
 )
 
-// laneKey is what the queries of a request have in common. The window is part
+// batchKey is what the queries of a request have in common. The window is part
 // of it because Datadog chooses bucket widths by it: a query that borrowed a
 // neighbour's window would change its value.
-type laneKey struct {
+type batchKey struct {
 	window  time.Duration
-	adHoc   bool
 	purpose purpose
+	adHoc   bool
 	probes  bool
 	// failing keeps queries that have just met an outage from those that have not.
 	failing bool
-	// namespace is set where each waits for its own allowance.
+}
+
+// isRisky is false only for queries that worked when last sent.
+func (k batchKey) isRisky() bool { return k.purpose != refresh || k.failing }
+
+// laneKey also parts queries by what sets their period.
+type laneKey struct {
+	batchKey
 	namespace string
+	empty     bool
 }
 
 // lane is a heap, soonest first.
 type lane struct {
 	key     laneKey
 	entries []*entry
-	// obstacle is what last held back its first batch.
-	obstacle store.Fault
+	// obstacle is what last held it back.
+	obstacle obstacle
+	// hasNew is set while it may hold a query without a result.
+	hasNew bool
 }
 
 func (l *lane) Len() int { return len(l.entries) }
 
-// Less keeps a namespace's queries together, so that its bad ones spoil few batches.
-func (l *lane) Less(i, j int) bool {
-	a, b := l.entries[i], l.entries[j]
-	if order := a.due.Compare(b.due); order != 0 {
-		return order < 0
-	}
-	return a.namespace() < b.namespace()
-}
+func (l *lane) Less(i, j int) bool { return l.entries[i].due.Before(l.entries[j].due) }
 
 func (l *lane) Swap(i, j int) {
 	l.entries[i], l.entries[j] = l.entries[j], l.entries[i]
@@ -65,7 +70,7 @@ func (l *lane) Swap(i, j int) {
 func (l *lane) Push(item any) {
 	e := item.(*entry)
 	e.lane, e.index = l, len(l.entries)
-	l.entries = append(l.entries, e)
+	l.entries, l.hasNew = append(l.entries, e), l.hasNew || e.slot.Result() == nil
 }
 
 func (l *lane) Pop() any {
@@ -77,32 +82,66 @@ func (l *lane) Pop() any {
 
 func (l *lane) due() time.Time { return l.entries[0].due }
 
-// take removes the next batch. Spare room goes to queries that are due by
-// horizon, which keeps batches full as queries come and go.
-func (l *lane) take(limit int, horizon time.Time) *Job {
-	job := &Job{purpose: l.key.purpose, probes: l.key.probes, due: l.due()}
-	if job.purpose == retryAlone {
-		limit = 1
+// byDue breaks ties by the query, so that the same replies give the same requests.
+func byDue(a, b *entry) int {
+	if order := a.due.Compare(b.due); order != 0 {
+		return order
 	}
+	return cmp.Or(cmp.Compare(a.key.Query, b.key.Query), cmp.Compare(a.key.Window, b.key.Window))
+}
+
+// batch takes the next request's queries from a lane. Room that is left goes to
+// other lanes' that are due soon, which keeps batches full.
+func (s *Scheduler) batch(now time.Time, lead *lane) *Job {
+	job := &Job{purpose: lead.key.purpose, probes: lead.key.probes}
 	var size, series int
-	for l.Len() > 0 && !l.due().After(horizon) {
-		size, series = size+l.entries[0].size, series+l.entries[0].series
-		job.full = len(job.entries) > 0 && (size > query.MaxSize || series > maxSeries)
-		if job.full {
-			break
+	fillFrom := func(l *lane) (full bool) {
+		for l.Len() > 0 && s.mayJoin(now, l, lead) {
+			e := l.entries[0]
+			if size, series = size+e.size, series+e.series; len(job.entries) > 0 && (size > query.MaxSize || series > maxSeries) {
+				return true
+			}
+			s.dequeue(e)
+			if job.entries = append(job.entries, e); len(job.entries) == s.config.BatchSize || job.purpose == retryAlone {
+				return true
+			}
 		}
-		job.entries = append(job.entries, heap.Pop(l).(*entry))
-		if job.full = len(job.entries) == limit; job.full {
+		return false
+	}
+	if fillFrom(lead) {
+		return job
+	}
+	// Lanes that are not slowed join first, or each would need a request of its own.
+	var punctual, slowed []*lane
+	for _, l := range s.lanes {
+		switch {
+		case l.key.batchKey != lead.key.batchKey || !s.mayJoin(now, l, lead):
+		case l.entries[0].period() > s.config.RefreshPeriod:
+			slowed = append(slowed, l)
+		default:
+			punctual = append(punctual, l)
+		}
+	}
+	for _, lanes := range [][]*lane{punctual, slowed} {
+		slices.SortFunc(lanes, func(a, b *lane) int { return byDue(a.entries[0], b.entries[0]) })
+		if slices.ContainsFunc(lanes, fillFrom) {
 			break
 		}
 	}
 	return job
 }
 
-func (l *lane) putBack(job *Job) {
-	for _, e := range job.entries {
-		heap.Push(l, e)
+// mayJoin lets a lane's first query go up to half its period early. Another
+// namespace's backlog joins less readily, or it would spoil every batch if its
+// queries are bad or heavy.
+func (s *Scheduler) mayJoin(now time.Time, l, lead *lane) bool {
+	period := max(l.entries[0].period(), s.config.RefreshPeriod)
+	if l.key.namespace != lead.key.namespace && l.Len() > s.config.BatchSize {
+		if period = s.config.RefreshPeriod; l.key.isRisky() {
+			return false
+		}
 	}
+	return l.due().Sub(now) <= period/2
 }
 
 func (s *Scheduler) enqueue(e *entry, due time.Time) {
@@ -118,13 +157,13 @@ func (s *Scheduler) enqueue(e *entry, due time.Time) {
 
 func (s *Scheduler) dequeue(e *entry) {
 	if l := e.lane; l != nil {
-		heap.Remove(l, e.index)
-		s.dropIfEmpty(l)
+		if heap.Remove(l, e.index); l.Len() == 0 {
+			delete(s.lanes, l.key)
+		}
 	}
 }
 
-func (s *Scheduler) dropIfEmpty(l *lane) {
-	if l.Len() == 0 {
-		delete(s.lanes, l.key)
-	}
+func (s *Scheduler) requeue(e *entry, due time.Time) {
+	s.dequeue(e)
+	s.enqueue(e, due)
 }

@@ -1,88 +1,110 @@
 package schedule
 
 import (
-	"maps"
 	"slices"
 	"time"
+
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/query"
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/quota"
 )
 
 const (
-	// refreshPart of the budget's rate is planned for autoscalers' refreshes. The
-	// rest is for first fetches, probes, bisection and ad-hoc queries.
+	// refreshPart of the budget's rate is planned for autoscalers' refreshes. The rest is spare.
 	refreshPart = 0.8
-	// surplusPart is the most that all surplus adds to a round when quota is short.
-	surplusPart = 0.25
+	// adHocPart of the rate is the most for ad-hoc queries and history, and
+	// adHocRefreshPart is planned for refreshing those that are read regularly.
+	adHocPart        = 0.2
+	adHocRefreshPart = 0.15
+	adHocBurst       = 30
+	// countPause for each query keeps counting to under 1% of a core.
+	countPause = 100 * time.Microsecond
 )
 
-// pace has the times from one refresh to the next that the budget can keep up.
-type pace struct {
-	ordinary, adHoc time.Duration
-	usual, longest  time.Duration
-	demand          *demand
-	// surplusEach is the requests in a round for one namespace's surplus.
-	surplusEach float64
-}
-
-func (s *Scheduler) currentPace(now time.Time) pace {
-	d := s.currentDemand()
-	p := pace{ordinary: s.period(now, false), adHoc: s.period(now, true), usual: s.config.RefreshPeriod, longest: s.longestPeriod(), demand: d}
-	if d.allSurplus > 0 {
-		fitting := refreshPart * p.ordinary.Seconds() / s.budget.TimeFor(now, 1).Seconds()
-		p.surplusEach = fairShare(max(fitting-float64(d.ordinary), d.grantedSurplus()), slices.Sorted(maps.Values(d.surplus)))
+// replan follows changes in the queries and in the budget.
+func (s *Scheduler) replan(now time.Time) {
+	if s.stale && !now.Before(earliest(s.nextCount, s.nextSweep)) {
+		s.stale, s.nextCount = false, now.Add(time.Duration(len(s.entries))*countPause)
+		s.recount()
 	}
-	return p
-}
-
-func (p pace) periodOf(e *entry) time.Duration {
-	switch {
-	case e.oneOff:
-		return p.usual
-	case e.isAdHoc():
-		return p.adHoc
-	case e.surplus:
-		return p.surplusPeriod(e.namespace())
+	usual := s.config.RefreshPeriod.Seconds()
+	fit := func(shares *quota.Shares, part float64) {
+		round := max(shares.Wanted, 1)
+		shares.Fit(round*usual/s.budget.TimeFor(now, round/part).Seconds(), s.longestPeriod().Seconds()/usual)
 	}
-	return p.ordinary
+	fit(s.shares, refreshPart)
+	fit(s.adHocShares, adHocRefreshPart)
+
+	// The spare allowance is what refreshes leave: of the rate, and of the burst.
+	rate, burst := s.budget.Rate(), float64(s.budget.Burst())
+	s.spare.Set(now, max(rate-s.shares.Projected/usual, (1-refreshPart)*rate), max(burst-s.shares.Wanted, burst/2, rate*usual/2, 1))
+	s.adHocAllowance.Set(now, adHocPart*rate, adHocBurst)
 }
 
-// surplusPeriod fits a namespace's surplus into what ordinary queries leave.
-func (p pace) surplusPeriod(namespace string) time.Duration {
-	wanted := p.demand.surplus[namespace]
-	if wanted <= p.surplusEach {
-		return p.ordinary
-	}
-	return time.Duration(min(float64(p.ordinary)*wanted/p.surplusEach, float64(p.longest)))
-}
-
-// fairShare is the most that one claim gets, when smaller ones are met in full.
-func fairShare(supply float64, ascending []float64) float64 {
-	for i, claim := range ascending {
-		if even := supply / float64(len(ascending)-i); claim >= even {
-			return even
+// recount charges each query to the user that would claim least if it paid for
+// all its own, so that sharing a query with a large namespace slows nobody.
+func (s *Scheduler) recount() {
+	alone, tracked, adHoc := rooms{}, rooms{}, rooms{}
+	var users []string
+	for _, e := range s.entries {
+		users = e.users(users)
+		for _, namespace := range users {
+			alone.add(e, namespace, s.roomOf(e))
 		}
-		supply -= claim
 	}
-	return ascending[len(ascending)-1]
+	claims := quota.NewShares(alone)
+	for _, e := range s.entries {
+		users = e.users(users)
+		e.payer = slices.MinFunc(users, func(a, b string) int { return claims.Weight(a, e.empty) - claims.Weight(b, e.empty) })
+		if e.lane != nil && e.lane.key.namespace != e.payer {
+			s.requeue(e, e.due)
+		}
+		switch {
+		case e.refusals > 0 || e.oneOff: // the spare allowance pays, and nobody is slowed for it
+		case e.isAdHoc():
+			adHoc.add(e, e.payer, s.roomOf(e))
+		default:
+			tracked.add(e, e.payer, s.roomOf(e))
+		}
+	}
+	s.shares, s.adHocShares = quota.NewShares(tracked), quota.NewShares(adHoc)
 }
 
-func (d *demand) grantedSurplus() float64 { return min(d.allSurplus, surplusPart*float64(d.ordinary)) }
+type rooms map[quota.Group]quota.Room
 
-// isShort reports whether the budget cannot keep up the configured period.
-func (s *Scheduler) isShort(now time.Time) bool {
-	return s.budget.TimeFor(now, s.currentDemand().tracked()/refreshPart) > s.config.RefreshPeriod
+func (r rooms) add(e *entry, namespace string, room float64) {
+	group := quota.Group{Namespace: namespace, Window: e.key.Window, Empty: e.empty}
+	sum := r[group]
+	if sum.All += room; !e.proven || e.probing || e.job != nil && e.job.purpose == bisection {
+		sum.Waiting += room
+	}
+	r[group] = sum
 }
 
-// period is that of ordinary queries, or of ad-hoc ones.
-func (s *Scheduler) period(now time.Time, adHoc bool) time.Duration {
-	d := s.currentDemand()
-	requests := (float64(d.ordinary) + d.grantedSurplus()) / refreshPart
+// roomOf is the part of a request that a query fills.
+func (s *Scheduler) roomOf(e *entry) float64 {
+	return 1 / float64(max(min(s.config.BatchSize, query.MaxSize/e.size, maxSeries/max(e.series, 1)), 1))
+}
+
+func (s *Scheduler) sharesOf(adHoc bool) *quota.Shares {
 	if adHoc {
-		// Half of their allowance is left for names that nobody has asked for yet.
-		requests = float64(d.adHoc) / (s.adHocPart(now) / 2)
+		return s.adHocShares
 	}
-	return min(max(s.budget.TimeFor(now, requests), s.config.RefreshPeriod), s.longestPeriod())
+	return s.shares
 }
 
+func (s *Scheduler) periodOf(e *entry) time.Duration {
+	if e.oneOff {
+		return s.config.RefreshPeriod
+	}
+	return s.stretched(s.sharesOf(e.isAdHoc()).Stretch(e.payer, e.empty))
+}
+
+func (s *Scheduler) stretched(stretch float64) time.Duration {
+	const year = 365 * 24 * time.Hour // ten of them are far from overflow
+	return time.Duration(min(stretch*float64(s.config.RefreshPeriod), float64(year)))
+}
+
+// longestPeriod is the longest that a value outlives.
 func (s *Scheduler) longestPeriod() time.Duration {
 	return s.config.RefreshPeriod + s.config.MaxSlowdown
 }
@@ -101,21 +123,16 @@ type Stats struct {
 
 // Stats returns the present pace.
 func (s *Scheduler) Stats(now time.Time) Stats {
-	d, p := s.currentDemand(), s.currentPace(now)
+	s.replan(now)
+	usual := s.config.RefreshPeriod.Seconds()
 	stats := Stats{
-		Tracked: len(s.entries) - len(s.adHoc),
-		AdHoc:   len(s.adHoc),
-		Period:  p.ordinary,
-		Allowed: s.budget.Rate(),
-		Wanted:  (d.tracked() + float64(d.adHoc)) / s.config.RefreshPeriod.Seconds(),
+		Tracked:   len(s.entries) - len(s.adHoc),
+		AdHoc:     len(s.adHoc),
+		Period:    s.stretched(s.shares.LongestStretch()),
+		Allowed:   s.budget.Rate(),
+		Projected: min((s.shares.Projected+s.adHocShares.Projected)/usual, s.budget.Rate()),
+		Wanted:    (s.shares.Wanted + s.adHocShares.Wanted) / usual,
 	}
-	projected := float64(d.ordinary)/p.ordinary.Seconds() + float64(d.adHoc)/p.adHoc.Seconds()
-	for namespace, requests := range d.surplus {
-		period := p.surplusPeriod(namespace)
-		projected += requests / period.Seconds()
-		stats.Period = max(stats.Period, period)
-	}
-	stats.Projected = min(projected, stats.Allowed)
 	for key, l := range s.lanes {
 		if key.purpose == retryAlone && !key.probes {
 			stats.Apart += l.Len()

@@ -17,7 +17,7 @@ func (s *Scheduler) explainEmpty(e *entry, r round, empty store.Fault) {
 		s.fail(e, e.verdict, r.next())
 		return
 	}
-	e.probing = true
+	e.probing, s.stale = true, s.stale || !e.oneOff
 	s.enqueue(e, s.gathered(r.answered))
 }
 

@@ -161,7 +161,7 @@ func TestSlowdownIsCapped(t *testing.T) {
 		if result.Point.Slowdown > time.Minute {
 			t.Fatalf("a value's life was lengthened by %s", result.Point.Slowdown)
 		}
-		if result.Fault.Kind == store.NoQuota {
+		if result.Fault.Kind == store.NoAllowance {
 			waiting++
 		} else if !w.alive(result) {
 			t.Fatalf("%+v has expired without the reason", result)
@@ -234,11 +234,12 @@ func TestAdHocFloodStarvesNoAutoscaler(t *testing.T) {
 	keys := w.track(in, "shop", "m", 1000)
 	start := w.now
 	for i := range 7200 {
-		in.Request(w.now, keyOf(fmt.Sprint([]string{"absent", "bad", "asked"}[i%3], i)))
+		in.Request(w.now, keyOf(fmt.Sprint([]string{"absent", "bad", "asked"}[i%3], i)), "shop")
 		w.run(time.Second)
 	}
 	w.wantValues(in, keys)
-	if flood := len(w.requests) - w.sent(start, "m"); flood > 160 || in.Stats(w.now).AdHoc != 200 {
+	// A fifth of 1,080 requests an hour, and the allowance's first 30.
+	if flood := len(w.requests) - w.sent(start, "m"); flood > 462 || in.Stats(w.now).AdHoc > 200 {
 		t.Errorf("the flood cost %d requests, and %d of its queries are kept", flood, in.Stats(w.now).AdHoc)
 	}
 	if w.throttled > 0 || w.sent(start, "m") < 1600 {
@@ -278,7 +279,8 @@ func TestOneNamespaceCannotDrainTheQuota(t *testing.T) {
 			w.run(patience)
 			w.wantValues(in, append(keys, added...))
 			quiet := w.sent(start, "m")
-			if noisy := len(w.requests) - quiet; noisy > 400 || quiet < 110 || w.throttled > 0 {
+			// Tidemark's share is a burst of 120, and 543 in the time of the test.
+			if noisy := len(w.requests) - quiet; len(w.requests) > 663 || quiet < 110 || w.throttled > 0 {
 				t.Errorf("the noisy namespace made %d requests, the other %d, and %d got 429", noisy, quiet, w.throttled)
 			}
 		})

@@ -93,7 +93,7 @@ func replay(t *testing.T, path string) (got outcome) {
 	}
 	// A second reply shows that no bucket is still rising.
 	var result store.Result
-	e := newEntry(now, store.Key{Query: query, Window: window}, new(store.Store).Add(store.Key{}), nil)
+	e := newEntry(now, store.Key{Query: query, Window: window}, new(store.Store).Add(store.Key{}))
 	for range 2 {
 		result = interpret(e, reply.Answers[0], round{asked: now, answered: now}, 0)
 		e.slot.Set(new(result))

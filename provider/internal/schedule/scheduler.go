@@ -7,8 +7,11 @@
 // Datadog refuses rides alone, so neither can fail a batch of working queries.
 //
 // A refused batch is halved until its culprit is alone (complete.go); one that
-// only times out needs a trial first (trial.go). demand.go and pace.go set the
-// period, and slots.go and admit.go say whether a request may go now.
+// only times out needs a trial first (trial.go).
+//
+// Namespaces share the quota. pace.go counts what each claims for refreshes, and
+// slows those that claim more than a fair share. Other requests share what is
+// spare, and admit.go lets the namespace that takes least go first.
 package schedule
 
 import (
@@ -57,9 +60,17 @@ type Scheduler struct {
 	// newcomers may still lack a result, oldest first.
 	newcomers []*entry
 
-	namespaceAllowances map[string]quota.Allowance
-	adHocAllowance      quota.Allowance
-	inFlight            []*Job
+	// shares and adHocShares pace the refreshes of autoscalers' and of ad-hoc
+	// queries. stale is set when they must be counted again, from nextCount on.
+	shares, adHocShares *quota.Shares
+	stale               bool
+	nextCount           time.Time
+	// spare is for all but autoscalers' refreshes.
+	spare, adHocAllowance quota.Allowance
+	// spent counts each account's recent requests.
+	spent map[account]float64
+
+	inFlight []*Job
 	// trouble is the latest request's fault, if any other would have met it too.
 	trouble store.Fault
 	// lastSuccess is when the latest request to succeed was made.
@@ -70,10 +81,7 @@ type Scheduler struct {
 
 	// standby is set while another replica refreshes the retained keys.
 	standby bool
-	// pollingSince is when this process began to, or took over.
-	pollingSince time.Time
 
-	demand    *demand // nil when it must be counted again
 	gatherEnd time.Time
 	nextSweep time.Time
 	changes   []store.Change
@@ -82,16 +90,17 @@ type Scheduler struct {
 // New returns a scheduler that writes to results.
 func New(config Config, results *store.Store) *Scheduler {
 	return &Scheduler{
-		config:              config,
-		store:               results,
-		budget:              quota.NewBudget(config.Quota),
-		entries:             map[store.Key]*entry{},
-		adHoc:               map[*entry]struct{}{},
-		lanes:               map[laneKey]*lane{},
-		namespaceAllowances: map[string]quota.Allowance{},
-		adHocAllowance:      quota.NewAllowance(1, adHocBurst),
-		askedOnce:           map[store.Key]time.Time{},
-		trials:              map[bool]*trial{false: {}, true: {}},
+		config:      config,
+		store:       results,
+		budget:      quota.NewBudget(config.Quota),
+		shares:      quota.NewShares(nil),
+		adHocShares: quota.NewShares(nil),
+		entries:     map[store.Key]*entry{},
+		adHoc:       map[*entry]struct{}{},
+		lanes:       map[laneKey]*lane{},
+		spent:       map[account]float64{},
+		askedOnce:   map[store.Key]time.Time{},
+		trials:      map[bool]*trial{false: {}, true: {}},
 	}
 }
 
@@ -99,40 +108,31 @@ func New(config Config, results *store.Store) *Scheduler {
 func (s *Scheduler) Retain(now time.Time, key store.Key, namespace string) {
 	e, known := s.entries[key]
 	if !known {
-		s.add(now, key, []string{namespace})
-		return
+		e = s.add(now, key, namespace)
+		e.due = s.gathered(now)
 	}
-	wasAdHoc := !e.isRetained()
-	e.owners = append(e.owners, namespace)
-	if !wasAdHoc {
+	wasRetained := e.isRetained()
+	s.stale = s.stale || !slices.Contains(e.owners, namespace)
+	if e.owners = append(e.owners, namespace); wasRetained {
 		return
 	}
 	delete(s.adHoc, e)
-	e.oneOff, s.demand = false, nil
-	if s.standsBy(e) {
+	if e.oneOff = false; s.standsBy(e) {
 		s.disown(e)
 	}
 	if e.job == nil {
-		s.dequeue(e)
-		s.enqueue(e, earliest(e.due, now.Add(s.config.RefreshPeriod)))
+		s.requeue(e, earliest(e.due, now.Add(s.config.RefreshPeriod)))
 	}
 }
 
 // Release undoes one Retain. The last one drops the key and its result.
 func (s *Scheduler) Release(key store.Key, namespace string) {
 	e := s.entries[key]
-	// The newest goes, so that a namespace keeps its place for as long as it has any.
-	index := len(e.owners) - 1
-	for e.owners[index] != namespace {
-		index--
-	}
-	e.owners = slices.Delete(e.owners, index, index+1)
-	switch {
-	case len(e.owners) == 0:
+	index := slices.Index(e.owners, namespace)
+	if e.owners = slices.Delete(e.owners, index, index+1); len(e.owners) == 0 {
 		s.remove(e)
-	case index == 0:
-		s.demand = nil // another namespace answers for it now
 	}
+	s.stale = s.stale || !slices.Contains(e.owners, namespace)
 }
 
 // Changes returns the results that have been replaced since it was last called.
@@ -142,12 +142,10 @@ func (s *Scheduler) Changes() []store.Change {
 	return changes
 }
 
-func (s *Scheduler) add(now time.Time, key store.Key, owners []string) *entry {
-	e := newEntry(now, key, s.store.Add(key), owners)
-	s.entries[key] = e
+func (s *Scheduler) add(now time.Time, key store.Key, namespace string) *entry {
+	e := newEntry(now, key, s.store.Add(key))
+	e.payer, s.entries[key] = namespace, e
 	s.newcomers = append(s.newcomers, e)
-	s.demand = nil
-	s.enqueue(e, s.gathered(now))
 	return e
 }
 
@@ -157,7 +155,7 @@ func (s *Scheduler) remove(e *entry) {
 	delete(s.entries, e.key)
 	delete(s.adHoc, e)
 	s.store.Remove(e.key)
-	s.demand = nil
+	s.stale = s.stale || !e.oneOff
 }
 
 // gathered returns one due time for everything that arrives close together.
@@ -178,7 +176,7 @@ func (s *Scheduler) publish(e *entry, result store.Result) {
 func (s *Scheduler) publishFault(e *entry, fault store.Fault, due time.Time) {
 	result := store.Result{Fault: fault, Due: due, Apart: e.refusals > 0}
 	if before := e.slot.Result(); before != nil {
-		result.Point = before.Point
+		result.Point, result.Slowed = before.Point, before.Slowed
 	}
 	s.publish(e, result)
 }

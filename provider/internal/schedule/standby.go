@@ -15,7 +15,7 @@ func (s *Scheduler) SetStandby(now time.Time, standby bool) {
 	if s.standby == standby {
 		return
 	}
-	s.standby, s.pollingSince = standby, now
+	s.standby = standby
 	for _, e := range s.entries {
 		if e.isRetained() {
 			s.disown(e)
@@ -27,7 +27,7 @@ func (s *Scheduler) SetStandby(now time.Time, standby bool) {
 // disown turns a result of this process into an inherited one. That it then
 // expires says only that nobody refreshed it, and nothing about the metric.
 func (s *Scheduler) disown(e *entry) {
-	e.covered, s.demand = false, nil
+	e.covered, s.stale = false, true
 	if result := e.slot.Result(); result.IsOwn() {
 		disowned := *result
 		disowned.Inherited = true
@@ -50,10 +50,13 @@ func (s *Scheduler) Inherit(now time.Time, key store.Key, result store.Result) {
 
 	// What the other process learnt of the query replaces what this one had.
 	e.findings = findings{proven: result.Point != nil || len(result.Groups) > 0, series: max(len(result.Groups), result.Fault.Series)}
+	if result.Fault.IsNoData() {
+		e.proven, e.empty = true, !key.Grouped
+	}
 	if result.Apart || result.Fault.MayBeOneQuery() {
 		e.refusals = 1
 	}
-	e.covered, s.demand = false, nil
+	e.covered, s.stale = false, true
 	s.reschedule(now, e)
 }
 
@@ -65,8 +68,7 @@ func (s *Scheduler) Cover(now time.Time, key store.Key) {
 	if e == nil || !s.standsBy(e) {
 		return
 	}
-	e.covered, s.demand = true, nil
-	e.slot.Touch(now)
+	e.covered, s.stale = true, true
 	due := s.gathered(now)
 	if leadersTurn := e.added.Add(LeaderDelay); leadersTurn.After(due) {
 		due = leadersTurn
@@ -78,36 +80,24 @@ func (s *Scheduler) Cover(now time.Time, key store.Key) {
 	}
 }
 
-func (s *Scheduler) sweepCovered(now time.Time) {
-	if !s.standby {
-		return
-	}
-	for _, e := range s.entries {
-		if e.covered && now.Sub(e.slot.LastRead()) > AdHocIdle {
-			s.disown(e)
-			s.dequeue(e)
-		}
-	}
-}
-
 // reschedule keeps to the rhythm of the latest refresh, whoever made it, so that
 // a change of leader costs Datadog no extra round.
 func (s *Scheduler) reschedule(now time.Time, e *entry) {
 	if e.job != nil {
 		return // its completion puts it back
 	}
-	s.dequeue(e)
-	due, result := s.gathered(now), e.slot.Result()
-	if result != nil && result.Point != nil && !result.Fault.Failed() {
-		if next := earliest(result.Point.LastSeen, now).Add(s.config.RefreshPeriod + result.Point.Slowdown); next.After(due) {
-			due = next
+	due := s.gathered(now)
+	if result := e.slot.Result(); result != nil && (!result.Fault.Failed() || result.Fault.IsNoData()) && result.Due.After(due) {
+		due, e.asked = result.Due, earliest(now, result.Due.Add(-s.config.RefreshPeriod))
+		if !result.Fault.Failed() && result.Point != nil {
+			e.asked = earliest(now, result.Point.LastSeen)
 		}
 	}
 	if !s.standby {
 		e.added = now
 		s.newcomers = append(s.newcomers, e)
 	}
-	s.enqueue(e, due)
+	s.requeue(e, due)
 }
 
 func (s *Scheduler) standsBy(e *entry) bool { return s.standby && !e.isAdHoc() }

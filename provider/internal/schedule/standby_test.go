@@ -105,6 +105,7 @@ func TestFollowerCoversOnlyWhileItMust(t *testing.T) {
 			in := w.install(defaults())
 			in.SetStandby(w.now, true)
 			keys := w.track(in, "shop", "m", 1)
+			in.Request(w.now, keys[0], "shop")
 			in.Cover(w.now, keys[0])
 			if w.run(LeaderDelay - time.Second); len(w.requests) > 0 {
 				t.Error("it did not give the leader time")
@@ -124,7 +125,7 @@ func TestFollowerStillFetchesAdHocNames(t *testing.T) {
 	w := newWorld(t)
 	follower := w.install(defaults())
 	follower.SetStandby(w.now, true)
-	slot := follower.Request(w.now, keyOf("good"))
+	slot := follower.Request(w.now, keyOf("good"), "shop")
 	if w.run(time.Second); !w.alive(slot.Result()) {
 		t.Errorf("got %+v", slot.Result())
 	}

@@ -1,42 +1,37 @@
 package schedule
 
 import (
-	"maps"
+	"cmp"
+	"slices"
 	"time"
 
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadog"
-	"github.com/tidemark-autoscaler/tidemark/provider/internal/quota"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/store"
 )
 
-// sweep forgets what is no longer used, and reports a refresh that is a whole
-// period overdue as failed.
+// sweep forgets what is no longer used, and looks at each query that waits.
 func (s *Scheduler) sweep(now time.Time) {
 	if now.Before(s.nextSweep) {
 		return
 	}
-	s.nextSweep = now.Add(s.config.RefreshPeriod / 2)
-	maps.DeleteFunc(s.namespaceAllowances, func(_ string, allowance quota.Allowance) bool { return allowance.Full(now) })
-	s.sweepAdHoc(now)
-	s.sweepCovered(now)
+	usual := s.config.RefreshPeriod
+	s.nextSweep = now.Add(usual / 2)
+	s.fadeSpending(usual / 2)
+	s.sweepReaders(now)
 
-	overdue := now.Add(-s.config.RefreshPeriod)
-	report := func(entries []*entry, obstacle store.Fault) {
-		for _, e := range entries {
-			// Datadog's refusal says more than the wait to try again would.
-			if e.due.Before(overdue) && e.refusals == 0 && !e.removed && e.slot.Result() != nil {
-				s.publishDelay(now, e, obstacle)
-			}
+	overdue, outlived := now.Add(-usual), now.Add(-usual-s.longestPeriod())
+	for _, e := range s.entries {
+		planned := e.lane != nil && e.lane.key.purpose == refresh
+		if planned && e.period() > usual && e.period() > s.periodOf(e)+usual/2 {
+			s.requeue(e, e.asked.Add(s.periodOf(e))) // the shortage has eased
+			continue
 		}
-	}
-	for _, l := range s.lanes {
-		if l.obstacle.Failed() && l.due().Before(overdue) {
-			report(l.entries, l.obstacle)
-		}
-	}
-	for _, half := range s.halves {
-		if half.obstacle.Failed() {
-			report(half.entries, half.obstacle)
+		switch {
+		case e.refusals > 0 || e.slot.Result() == nil: // Datadog's refusal says more than the wait would
+		case e.due.Before(overdue) && e.obstacle().Failed():
+			s.publishDelay(now, e, e.obstacle())
+		case planned && e.period() > s.longestPeriod() && e.asked.Before(outlived):
+			s.publishDelay(now, e, e.overShare())
 		}
 	}
 }
@@ -54,26 +49,51 @@ func (s *Scheduler) settleNewcomers(st *step) {
 			st.wakeBy(deadline)
 			return
 		}
-		switch {
-		case e.lane != nil && e.lane.obstacle.Failed():
-			s.publishDelay(st.now, e, e.lane.obstacle)
-		case e.job != nil && !e.job.started && e.job.obstacle.Failed():
-			s.publishDelay(st.now, e, e.job.obstacle)
-		default:
-			s.publishDelay(st.now, e, datadog.NoAnswer(s.config.Patience))
-		}
+		s.publishDelay(st.now, e, cmp.Or(e.obstacle(), datadog.NoAnswer(s.config.Patience)))
 	}
 }
 
-// publishDelay reports a wait by its most telling cause.
-func (s *Scheduler) publishDelay(now time.Time, e *entry, obstacle store.Fault) {
-	switch {
-	case s.trouble.Failed():
-		obstacle = s.trouble
-	case e.probing:
-		obstacle = store.Fault{Kind: store.Empty, OnlyNulls: e.verdict.OnlyNulls}
+// reportLongWait tells new queries at once, and not at their deadline.
+func (s *Scheduler) reportLongWait(now time.Time, held obstacle, entries []*entry) (reported bool) {
+	if held.wait <= s.config.Patience {
+		return false
 	}
-	s.publishFault(e, obstacle, s.nextReport(now))
+	for _, e := range entries {
+		if e.slot.Result() == nil {
+			s.publishDelay(now, e, held.fault)
+		}
+	}
+	return true
+}
+
+// publishDelay reports a wait by its most telling cause.
+func (s *Scheduler) publishDelay(now time.Time, e *entry, fault store.Fault) {
+	switch fault = s.withShortage(now, fault); {
+	case fault.Shortage.StopsAll():
+	case s.trouble.Failed():
+		fault = s.trouble
+	case e.probing:
+		fault = store.Fault{Kind: store.Empty, OnlyNulls: e.verdict.OnlyNulls}
+	}
+	due := s.nextReport(now)
+	if e.due.After(due) {
+		due = e.due
+	}
+	if last := e.slot.Result(); !last.IsOwn() || last.Fault != fault || last.Due.Before(due) {
+		s.publishFault(e, fault, due)
+	}
+}
+
+// withShortage adds what bounds the budget to a wait for quota. While the rate
+// limit is spent, that is the cause of every wait.
+func (s *Scheduler) withShortage(now time.Time, fault store.Fault) store.Fault {
+	switch shortage := s.budget.Shortage(now); {
+	case shortage.StopsAll():
+		return store.Fault{Kind: store.NoQuota, Shortage: shortage}
+	case slices.Contains([]store.FaultKind{store.NoQuota, store.NoAllowance, store.NoAdHocAllowance}, fault.Kind):
+		fault.Shortage = shortage
+	}
+	return fault
 }
 
 // nextReport is when a sweep will have reported a query that goes on waiting.

@@ -40,7 +40,7 @@ type suspect struct {
 
 // putOnTrial reports whether a job that met an outage now waits for a verdict.
 func (s *Scheduler) putOnTrial(now time.Time, job *Job, reply datadog.Reply) bool {
-	t := s.trials[job.startedAdHoc]
+	t := s.trials[job.ticket.adHoc]
 	keepsFailing := slices.ContainsFunc(job.entries, func(e *entry) bool { return *e.outagesOf(job) >= suspiciousOutages })
 	if !keepsFailing || now.Before(t.adjournedUntil) {
 		return false
@@ -63,7 +63,10 @@ func (s *Scheduler) sendCanary(st *step, adHoc bool) {
 		s.acquit(st.now, t)
 		return
 	}
-	t.canaryOut = s.tryStart(st, &Job{entries: []*entry{e}, purpose: canary, due: st.now})
+	pass := ticket{account: account{e.payer, adHoc, canary}}
+	if t.canaryOut = !s.try(st, pass).fault.Failed(); t.canaryOut {
+		s.start(st, &Job{entries: []*entry{e}, purpose: canary}, pass)
+	}
 }
 
 // likeliestToWork breaks ties by a hash, as heavy queries tend to have like names.
@@ -83,11 +86,11 @@ func (s *Scheduler) likeliestToWork(adHoc bool) *entry {
 
 // hearCanary uses the reply only as evidence: its query is refreshed with its own batch.
 func (s *Scheduler) hearCanary(now time.Time, job *Job, reply datadog.Reply) {
-	t, e := s.trials[job.startedAdHoc], job.entries[0]
+	t, e := s.trials[job.ticket.adHoc], job.entries[0]
 	t.canaryOut = false
 	if reply.Fault.Failed() {
 		e.failedCanaries++
-		t.adjournedUntil = job.Request.To.Add(s.period(now, job.startedAdHoc))
+		t.adjournedUntil = job.Request.To.Add(s.periodOf(e))
 		s.acquit(now, t)
 		return
 	}

@@ -32,7 +32,7 @@ func defaults() Config {
 // world is one organisation at Datadog and the installations that use it. A
 // query's name says how it behaves: see answer.
 type world struct {
-	t             *testing.T
+	t             testing.TB
 	now           time.Time
 	installations []*installation
 
@@ -65,7 +65,7 @@ type call struct {
 	ends  time.Time
 }
 
-func newWorld(t *testing.T) *world {
+func newWorld(t testing.TB) *world {
 	return &world{t: t, now: time.Date(2027, 3, 1, 9, 41, 7, 0, time.UTC), used: map[time.Time]int{}, rejecting: "bad"}
 }
 

@@ -77,7 +77,7 @@ func New() *Settings {
 
 	f.Float64Var(&s.QuotaShare, "quota-share", 0.75, "Most of the organisation's rate limit to use, above 0 and up to 1.")
 	f.IntVar(&s.HourlyCap, "max-requests-per-hour", 0, "Most requests that each replica makes to Datadog in an hour, whatever the rate limit. 0 means no cap.")
-	f.DurationVar(&s.MaxSlowdown, "max-slowdown", 10*time.Minute, "Most that a shortage of quota adds to the refresh period, and to the life of a value.")
+	f.DurationVar(&s.MaxSlowdown, "max-slowdown", 10*time.Minute, "Most that a shortage of quota adds to the life of a value.")
 	f.IntVar(&s.MaxAdHoc, "max-adhoc-queries", 10000, "Most queries to keep fresh for requests that no autoscaler accounts for.")
 
 	for _, v := range variables {

@@ -14,7 +14,40 @@ type Fault struct {
 	OnlyNulls bool `json:"onlyNulls,omitempty"`
 	// Lag is the age of the point that a wider window held, for Late.
 	Lag time.Duration `json:"lag,omitempty"`
+	// Shortage is set for NoQuota, NoAllowance and NoAdHocAllowance.
+	Shortage Shortage `json:"shortage,omitzero"`
 }
+
+// Shortage says what bounds Tidemark's requests.
+type Shortage struct {
+	// Cause is empty where it is unknown.
+	Cause Cause `json:"cause,omitempty"`
+	// Limit is Datadog's requests in each Period, or 0 if it has stated none.
+	Limit  int           `json:"limit,omitempty"`
+	Period time.Duration `json:"period,omitempty"`
+	// Reset is when requests resume, for Throttled and LimitSpent. It is in UTC
+	// and whole seconds, so that faults can be compared with ==.
+	Reset time.Time `json:"reset,omitzero"`
+}
+
+// Cause classifies a Shortage. Each has a remedy of its own.
+type Cause string
+
+// The causes of a Shortage.
+const (
+	// Throttled is a 429 from Datadog.
+	Throttled Cause = "Throttled"
+	// LimitSpent is a limit of which only the part reserved for other clients is left.
+	LimitSpent Cause = "LimitSpent"
+	// OtherClients leave Tidemark less than its share of the limit.
+	OtherClients Cause = "OtherClients"
+	// QuotaShare and HourlyCap are Tidemark's own settings.
+	QuotaShare Cause = "QuotaShare"
+	HourlyCap  Cause = "HourlyCap"
+)
+
+// StopsAll reports whether no request at all is made until the limit resets.
+func (s Shortage) StopsAll() bool { return s.Cause == Throttled || s.Cause == LimitSpent }
 
 // FaultKind classifies a Fault.
 type FaultKind string
@@ -38,13 +71,18 @@ const (
 	BadKeys  FaultKind = "BadKeys"
 	// NoQuota is the organisation's rate limit, or Tidemark's share of it.
 	NoQuota FaultKind = "NoQuota"
-	// NoAllowance is the part of that share for one namespace or for ad-hoc queries.
+	// NoAllowance is one namespace's part of that share.
 	NoAllowance FaultKind = "NoAllowance"
-	Outage      FaultKind = "Outage"
+	// NoAdHocAllowance is its part of what is allowed for ad-hoc queries and history.
+	NoAdHocAllowance FaultKind = "NoAdHocAllowance"
+	Outage           FaultKind = "Outage"
 )
 
 // Failed reports whether there is a fault.
 func (f Fault) Failed() bool { return f.Kind != "" }
+
+// IsNoData reports whether Datadog answered the query, with an empty window.
+func (f Fault) IsNoData() bool { return f.Kind == Empty || f.Kind == Absent || f.Kind == Late }
 
 // MayBeOneQuery reports whether a single query can cause this for its whole batch.
 func (f Fault) MayBeOneQuery() bool {

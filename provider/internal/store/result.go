@@ -23,6 +23,8 @@ type Result struct {
 	Groups map[string]Point `json:"groups,omitempty"`
 	// Fault is zero when the latest refresh succeeded.
 	Fault Fault `json:"fault,omitzero"`
+	// Slowed says why the next refresh is planned for later than usual, if it is.
+	Slowed Fault `json:"slowed,omitzero"`
 	// Due is when it should be replaced. Long after that, nobody vouches for it.
 	Due time.Time `json:"due,omitzero"`
 	// Apart is set for a query that is kept out of batches.

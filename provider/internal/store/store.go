@@ -4,7 +4,6 @@ package store
 import (
 	"sync"
 	"sync/atomic"
-	"time"
 )
 
 // Store has one writer at a time and any number of readers. Its zero value is empty.
@@ -14,10 +13,10 @@ type Store struct {
 
 // Slot is the place of one Key.
 type Slot struct {
-	result   atomic.Pointer[Result]
-	lastRead atomic.Int64 // Unix seconds
-	settled  chan struct{}
-	settle   sync.Once
+	result  atomic.Pointer[Result]
+	readers atomic.Pointer[[]*reader]
+	settled chan struct{}
+	settle  sync.Once
 }
 
 // Change is one replaced Result. Before is nil for the first.
@@ -65,16 +64,5 @@ func (s *Slot) Set(result *Result) {
 
 // Settled is closed once the slot has a result or has been removed.
 func (s *Slot) Settled() <-chan struct{} { return s.settled }
-
-// Touch records a request for this slot.
-func (s *Slot) Touch(now time.Time) {
-	// Skipping most stores keeps a popular slot's cache line shared between cores.
-	if second := now.Unix(); s.lastRead.Load() != second {
-		s.lastRead.Store(second)
-	}
-}
-
-// LastRead is the time of the latest Touch, to the second.
-func (s *Slot) LastRead() time.Time { return time.Unix(s.lastRead.Load(), 0) }
 
 func (s *Slot) wake() { s.settle.Do(func() { close(s.settled) }) }
