@@ -94,7 +94,7 @@ func (s *Server) evaluate(request Request, index int, q query, sources []Series)
 		points := aggregate(q, w, groups[group])
 		// A group exists only through its data.
 		if q.fillsZeros && (len(points) > 0 || len(q.groupBy) == 0) {
-			points.fillZeros(w)
+			points.fillZeros(window{first: roundUp(request.From.Unix(), width), last: w.last, width: width})
 		}
 		if len(points) == 0 {
 			continue

@@ -114,7 +114,7 @@ func aggregate(q query, w window, sources []Series) buckets {
 	return result
 }
 
-// fillZeros puts 0 in every empty bucket, those that have yet to arrive included.
+// fillZeros puts 0 in every empty bucket: between reports, and where data has yet to arrive.
 func (b buckets) fillZeros(w window) {
 	for start := w.first; start <= w.last; start += w.width {
 		if value, found := b[start]; !found || math.IsNaN(value) {

@@ -269,3 +269,10 @@ func (d *deployment) publish(p *pod) {
 	}
 	d.cluster.put(pods, object)
 }
+
+// change lets a script alter the pods in the middle of a run.
+func (d *deployment) change(alter func(*deployment)) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	alter(d)
+}

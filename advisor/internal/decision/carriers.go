@@ -28,16 +28,27 @@ type readySpan struct {
 // observed returns the log with the present added. keep is the oldest moment that a sample is from.
 func (l readyLog) observed(seen *Observation, now, keep time.Time) readyLog {
 	serving := min(seen.Pods.serving(), seen.StatusReplicas)
+	if serving == 0 && seen.Replicas > 0 {
+		serving = l.failing(seen.Pods.Running)
+	}
 	switch {
 	case len(l) == 0:
 		return reconstruct(seen.Pods.ReadySince, serving)
 	case serving == l[len(l)-1].pods:
 		return l
-	case serving == 0 && seen.Replicas > 0:
-		return l // pods that all fail their probes under load still have that load
 	}
 	first := max(l.indexAt(Earlier(keep, now.Add(-readyLogSpan))), len(l)+1-readyLogSize)
 	return slices.Concat(l[first:], readyLog{{now, serving}})
+}
+
+// failing is how many pods have the load while none is ready. Those that fail
+// their probes for overload, at once or one by one, still run and report.
+func (l readyLog) failing(running int32) int32 {
+	if len(l) == 0 {
+		return running
+	}
+	_, most := l.extremes()
+	return max(min(most, running), l[len(l)-1].pods)
 }
 
 // reconstruct guesses the past of a target that is seen for the first time.

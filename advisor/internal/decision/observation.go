@@ -33,6 +33,8 @@ type Room struct {
 // Pods summarises the target's pods; see CountPods.
 type Pods struct {
 	Counted, Ready int32
+	// Running includes those that are not ready, but none that is being deleted.
+	Running int32
 	// Starting is how many of the ready ones only pass for ready, and carry no load.
 	Starting int32
 	// ReadySince is when the others became ready. Those left out always were.

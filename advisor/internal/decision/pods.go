@@ -28,7 +28,9 @@ func CountPods(states []PodState, readinessDelay time.Duration, now time.Time) P
 		if pod.Finished() {
 			continue
 		}
-		pods.Counted++
+		if pods.Counted++; pod.Phase == corev1.PodRunning && !pod.Terminating {
+			pods.Running++
+		}
 		graceEnds := pod.ReadyChanged.Add(readinessDelay)
 		starting := pod.Phase == corev1.PodPending && readinessDelay > 0 && graceEnds.After(now)
 		serving := pod.Phase == corev1.PodRunning && pod.Ready

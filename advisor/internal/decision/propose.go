@@ -38,7 +38,11 @@ func (d *decider) propose() {
 	}
 	// Pods that all fail their probes may be doing so for overload, so metrics can still add.
 	if d.Ready <= 0 && d.Proposals[winner].Replicas <= d.Current {
-		d.refuseMetrics(TooFewReadyPods, fmt.Sprintf("none of the target's %d pods is ready, so metrics can only add replicas, and none asks for more", d.seen.Pods.Counted))
+		cause := "none asks for more"
+		if above := slices.IndexFunc(d.Proposals, func(p Proposal) bool { return p.Position == Above }); above >= 0 && !d.policy.Average {
+			cause = d.describeProposal(above)
+		}
+		d.refuseMetrics(TooFewReadyPods, fmt.Sprintf("none of the target's %d pods is ready, so metrics can only add replicas, and %s", d.seen.Pods.Counted, cause))
 		return
 	}
 	d.Proposed = d.Proposals[winner].Replicas

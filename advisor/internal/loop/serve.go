@@ -86,7 +86,7 @@ func servedValue(name string, sample provider.Sample, readers []hpa.Reader) (pro
 	case doubt == 0, doubt == provider.Rising:
 	case len(readers) == 0 && doubt == provider.Restored, len(readers) > 0 && !lowersAny(served.Value):
 	case doubt == provider.Overdue:
-		return fail(provider.ReasonUnsettled, " %s, so it may not remove replicas; it is served again after its next refresh", doubt)
+		return fail(provider.ReasonUnsettled, " %s, so it may not remove replicas; it is served again after its next refresh", sample.DescribeDoubt())
 	default:
 		return fail(provider.ReasonUnsettled, " %s, and may not remove replicas; it is served once a whole bucket has settled. "+
 			"If this lasts, raise its DatadogMetric's timeWindow", doubt)

@@ -35,9 +35,10 @@ func frontier(key store.Key, point *store.Point) time.Time {
 
 // follow compares a reply with the one before, and sets a point's Arrivals and
 // Lateness. It reports false where the two have no complete bucket in common.
-func follow(reply Reply, held, point *store.Point) (measured bool) {
+func follow(reply Reply, known series, held, point *store.Point) (measured bool) {
 	arrivals := &store.Arrivals{
-		Reports: reply.Reports, Changed: reply.Asked, Newest: NewestData(reply.Reports, reply.Key.FillAge > 0), Level: math.Inf(1),
+		Reports: known.reports, From: known.from, Changed: reply.Asked,
+		Newest: NewestData(reply.Reports, reply.Key.FillAge > 0), Level: math.Inf(1),
 	}
 	point.Arrivals, arrivals.Lag = arrivals, cmp.Or(reply.Key.FillAge, reply.Asked.Sub(arrivals.Newest))
 	// Lateness is forgotten by the data's own time, which stands still in a stall.
@@ -51,23 +52,28 @@ func follow(reply Reply, held, point *store.Point) (measured bool) {
 		if remember(held.Lateness); held.Trend != store.Unsettled {
 			arrivals.Level = held.Value
 		}
+		arrivals.Lag = cmp.Or(held.Lag, arrivals.Lag)
 	default:
 		before := held.Arrivals
-		arrivals.Level, arrivals.Lag = before.Level, lagOf(reply, arrivals, held)
+		arrivals.Level, arrivals.Lag = before.Level, lagOf(reply, known, arrivals, held)
 		if last := before.Reports[len(before.Reports)-1]; last.Start.Equal(newest.Start) && last.Value == newest.Value {
 			arrivals.Changed = before.Changed
 		}
 		if newest.Start.Before(before.LateUntil) {
-			point.Lateness, arrivals.LateUntil = held.Lateness, before.LateUntil
+			point.Lateness, arrivals.LateUntil, arrivals.LateAgain = held.Lateness, before.LateUntil, before.LateAgain
 		}
 		var seen time.Duration
 		// Hosts flush on phases of their own, so their lateness varies by a refresh.
 		if seen, measured = latenessOf(reply, held); measured && seen > 0 && seen+usualRefresh > point.Lateness {
+			arrivals.LateAgain = seen <= point.Lateness+usualRefresh
 			remember(max(point.Lateness, seen))
 		}
 	}
 	if reply.WasAbsent {
 		arrivals.Level = 0
+	}
+	if reply.Key.FillAge > 0 {
+		point.Lag = arrivals.Lag
 	}
 	return measured
 }
@@ -84,7 +90,7 @@ func NewestData(reports []store.Report, filled bool) time.Time {
 }
 
 // lagOf is measured anew whenever a new bucket gets data.
-func lagOf(reply Reply, arrivals *store.Arrivals, held *store.Point) time.Duration {
+func lagOf(reply Reply, known series, arrivals *store.Arrivals, held *store.Point) time.Duration {
 	before := held.Arrivals
 	switch {
 	case !arrivals.Newest.After(before.Newest):
@@ -94,7 +100,7 @@ func lagOf(reply Reply, arrivals *store.Arrivals, held *store.Point) time.Durati
 	}
 	// Zeros must outlast the longest wait, which is that of the oldest bucket to be filled in.
 	oldest := slices.IndexFunc(reply.Reports, func(r store.Report) bool { return r.Value != 0 && r.Start.After(before.Newest) })
-	arrived := held.LastSeen.Add(min(reply.Asked.Sub(held.LastSeen), usualRefresh, reply.Width))
+	arrived := held.LastSeen.Add(min(reply.Asked.Sub(held.LastSeen), usualRefresh, reply.Width+known.longestZeros()))
 	return max(arrived.Sub(reply.Reports[oldest].Start), 0)
 }
 
@@ -108,9 +114,7 @@ func latenessOf(reply Reply, held *store.Point) (lateness time.Duration, measure
 			break
 		}
 		var earlier float64
-		if index, found := slices.BinarySearchFunc(before.Reports, report.Start, func(r store.Report, start time.Time) int {
-			return r.Start.Compare(start)
-		}); found {
+		if index := (series{reports: before.Reports}).countBefore(report.Start); index < len(before.Reports) && before.Reports[index].Start.Equal(report.Start) {
 			earlier = before.Reports[index].Value
 		}
 		if math.Abs(report.Value-earlier) > leastChange*math.Abs(report.Value) {

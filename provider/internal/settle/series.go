@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/query"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/store"
 )
 
@@ -14,15 +15,17 @@ const (
 	shortestGap = time.Minute
 	// longGap is so long that what came before says nothing of what comes after.
 	longGap = 5 * time.Minute
+	// neighbours is how many buckets before one it takes to tell whether that is whole.
+	neighbours = 2
 	// longestRepeat is the five minutes for which Datadog carries a gauge forward, with room to spare.
 	longestRepeat = 7 * time.Minute
 )
 
-// series is the buckets of one reply, oldest first. It is never empty.
+// series is a metric's buckets, oldest first. It is never empty.
 type series struct {
 	reports []store.Report
 	width   time.Duration
-	// from is the start of the window, or of a long gap within it.
+	// from is the start of the silence before the first bucket, as far as it is known.
 	from time.Time
 }
 
@@ -42,10 +45,56 @@ func (s series) silenceBefore(index int) time.Duration {
 
 func (s series) followsGap(index int) bool { return s.silenceBefore(index) >= shortestGap }
 
-// isCut reports whether a source started or stopped within a bucket, which is
+// isCut reports whether a source started or stopped within a closed bucket, which is
 // then short for good. One with a gap on both sides is a sparse metric's whole report.
 func (s series) isCut(index int) bool {
-	return s.followsGap(index) != (index < s.newest() && s.followsGap(index+1)) && index < s.newest()
+	return index < s.newest() && s.followsGap(index) != s.followsGap(index+1)
+}
+
+// newestWhole is the newest bucket whose source is known to have outlasted it:
+// the second-newest, or a sparse metric's newest.
+func (s series) newestWhole() int {
+	if s.followsGap(s.newest()) && s.followsGap(s.secondNewest()) {
+		return s.newest()
+	}
+	return s.secondNewest()
+}
+
+// withEarlier adds buckets that have left the window, where it holds too few to
+// show a settled one. A late or sparse metric would otherwise always seem to have just resumed.
+func (s series) withEarlier(earlier *store.Arrivals) series {
+	settledBy := s.reports[s.newest()].Start.Add(-query.Settling)
+	if earlier == nil || s.newestBefore(settledBy) >= neighbours {
+		return s
+	}
+	left := series{reports: earlier.Reports}.countBefore(s.reports[0].Start)
+	all := series{reports: slices.Concat(earlier.Reports[:left], s.reports), width: s.width, from: earlier.From}
+	if first := min(max(all.newestBefore(settledBy)-neighbours, all.countBefore(s.from.Add(-longGap))), left); first > 0 {
+		all.from, all.reports = all.reports[first-1].Start, all.reports[first:]
+	}
+	return all
+}
+
+// countBefore is how many buckets start before a moment.
+func (s series) countBefore(moment time.Time) int {
+	count, _ := slices.BinarySearchFunc(s.reports, moment, func(report store.Report, moment time.Time) int { return report.Start.Compare(moment) })
+	return count
+}
+
+// longestZeros is the longest run of zeros between two buckets with data. A filled
+// series has them wherever its buckets are narrower than its reports are apart.
+func (s series) longestZeros() (longest time.Duration) {
+	var lastData time.Time
+	for index, report := range s.reports {
+		if report.Value == 0 {
+			continue
+		}
+		if !lastData.IsZero() {
+			longest = max(longest, report.Start.Sub(lastData))
+		}
+		lastData = s.end(index)
+	}
+	return longest
 }
 
 // sinceLongGap leaves out what came before a long stop of a dense metric.
@@ -79,28 +128,22 @@ func (s series) newestCounted(grouped bool, settledBy time.Time) int {
 
 // newestBefore is the newest bucket that ended by a moment, or -1.
 func (s series) newestBefore(moment time.Time) int {
-	index, _ := slices.BinarySearchFunc(s.reports, moment, func(report store.Report, moment time.Time) int {
-		if report.Start.Add(s.width).After(moment) {
-			return 1
-		}
-		return -1
-	})
-	return index - 1
+	return s.countBefore(moment.Add(1-s.width)) - 1
 }
 
 // newestSettled is the newest whole bucket that ended by a moment. Without one
 // it is the oldest, and proves nothing if the series began within the window.
 func (s series) newestSettled(moment time.Time) (index int, proven bool) {
-	ended := s.newestBefore(moment)
-	index = min(ended, s.secondNewest())
+	index = min(s.newestBefore(moment), s.newestWhole())
 	// Two cut buckets meet at a gap. More in a row are a metric that comes in bursts.
-	for steps := 0; steps < 2 && index >= 0 && s.isCut(index); steps++ {
+	for steps := 0; steps < neighbours && index >= 0 && s.isCut(index); steps++ {
 		index--
 	}
 	if index >= 0 {
 		return index, true
 	}
-	return 0, ended == s.newest() || !s.followsGap(0) && s.newest() > 0 && !s.isCut(0)
+	allEnded, beganEarlier := s.newestBefore(moment) == s.newest(), s.newest() > 0 && !s.followsGap(0) && !s.isCut(0)
+	return 0, allEnded || beganEarlier
 }
 
 // highest returns the newest of the highest buckets from one index to another.

@@ -24,9 +24,6 @@ const (
 	// patience is the longest that the estimate waits for a bucket's successor.
 	// Beyond it, the newest bucket counts although it is open.
 	patience = time.Minute
-	// longClosed is when a lone bucket near the window's start is taken for settled.
-	// A window that barely reaches a late metric never holds a second.
-	longClosed = 5 * time.Minute
 	// jitter forgives the unevenness of refreshes, so that a wait of four periods is not five.
 	jitter = 2 * time.Second
 )
@@ -45,10 +42,9 @@ type Reply struct {
 
 // Choose returns the point to hold after a reply. held is the one before, if any.
 func Choose(reply Reply, held *store.Point) store.Point {
-	s := series{reports: reply.Reports, width: reply.Width, from: reply.Asked.Add(-reply.Key.Window)}
-	s = s.sinceLongGap()
-	closed := s.newestClosed()
-	point := store.Point{Start: s.reports[closed].Start, Width: reply.Width, FirstSeen: reply.Asked, LastSeen: reply.Asked}
+	replied := series{reports: reply.Reports, width: reply.Width, from: reply.Asked.Add(-reply.Key.Window)}
+	point := store.Point{Start: replied.reports[replied.newestClosed()].Start, Width: reply.Width, FirstSeen: reply.Asked, LastSeen: reply.Asked}
+	known := replied
 	if held != nil && !held.Start.After(reply.Asked) {
 		switch held.Start.Compare(point.Start) {
 		case 0:
@@ -58,48 +54,74 @@ func Choose(reply Reply, held *store.Point) store.Point {
 			kept.LastSeen = reply.Asked
 			return kept
 		}
+		known = replied.withEarlier(held.Arrivals)
 	}
+	measured := follow(reply, known, held, &point)
+	s := known.sinceLongGap()
+	at := s.mark(reply, &point, measured)
 
-	measured := follow(reply, held, &point)
-	arrivals, lateness := point.Arrivals, point.Lateness
-	reached := frontier(reply.Key, &point).Add(jitter)
-	settled, proven := s.newestSettled(reached.Add(-max(marginOf(reply.Key), withHeadroom(lateness))))
-	if len(reply.Reports) == 1 && s.silenceBefore(0) < longGap && s.end(0).Before(reply.Asked.Add(-longClosed)) {
-		settled, proven = 0, true
-	}
-	complete := max(min(s.newestBefore(reached.Add(-lateness)), s.secondNewest()), settled)
-	if !measured {
-		complete = settled
-	}
-
-	last := s.newestCounted(reply.Key.Grouped, reached.Add(-query.Settling))
 	bucket := func(index int) store.Bucket {
 		found := store.Bucket{Value: s.reports[index].Value, Offset: s.reports[index].Start.Sub(point.Start), Carried: s.repeatedFor(index, held)}
-		if index > complete && lateness > 0 { // Datadog stands in for a late host with its last report
-			found.Carried = max(found.Carried, lateness+usualRefresh)
+		if index > at.complete { // Datadog stands in for a late host with its last report
+			found.Carried = max(found.Carried, withHeadroom(at.lateness))
 		}
 		return found
 	}
-	estimate, peak := s.highest(complete, last), s.highest(settled, last)
+	estimate, peak := s.highest(at.complete, at.last), s.highest(at.settled, at.last)
 	best := bucket(estimate)
-	point.Value, point.Offset, point.Carried, point.Settled = best.Value, best.Offset, best.Carried, bucket(settled).Offset
+	point.Value, point.Offset, point.Carried, point.Settled = best.Value, best.Offset, best.Carried, bucket(at.settled).Offset
 	if peak != estimate {
 		point.Peak = bucket(peak)
 	}
 	// In a filled series, the newest buckets are not even partial.
-	point.Newest = bucket(max(min(s.newestBefore(arrivals.Newest.Add(s.width)), last), estimate))
+	point.Newest = bucket(max(min(s.newestBefore(point.Arrivals.Newest.Add(s.width)), at.last), estimate))
 
 	switch {
-	case !proven && point.Value >= arrivals.Level:
+	case !at.proven && point.Value >= point.Arrivals.Level:
 		point.Trend = store.Restored
-	case !proven:
+	case !at.proven:
 		point.Trend = store.Unsettled
 	default:
-		if arrivals.Level = point.Value; point.Value > 2*math.Abs(s.levelAt(settled)) {
+		if point.Arrivals.Level = point.Value; point.Value > 2*math.Abs(s.levelAt(at.settled)) {
 			point.Trend = store.Rising
 		}
 	}
 	return point
+}
+
+// marks divide a series by how far its buckets can be trusted. The peak is the
+// highest from settled to last, and the estimate the highest from complete to last.
+type marks struct {
+	settled, complete, last int
+	// proven is false where no bucket has settled, and settled is merely the oldest.
+	proven bool
+	// lateness is what the estimate allows for.
+	lateness time.Duration
+}
+
+func (s series) mark(reply Reply, point *store.Point, measured bool) (at marks) {
+	reached := frontier(reply.Key, point).Add(jitter)
+	settledAfter := func(lateness time.Duration) (int, bool) {
+		return s.newestSettled(reached.Add(-max(marginOf(reply.Key), withHeadroom(lateness))))
+	}
+	at.settled, at.proven = settledAfter(point.Lateness)
+
+	// Neither one host's backlog, nor buckets that have left the window, may add replicas for a load that has passed.
+	if at.lateness = point.Lateness; !point.Arrivals.LateAgain {
+		at.lateness = min(at.lateness, query.Settling)
+	}
+	firstReplied := s.countBefore(reply.Reports[0].Start)
+	at.complete, _ = settledAfter(at.lateness)
+	if measured {
+		completeBy := reached.Add(-at.lateness)
+		if reply.Key.FillAge > 0 {
+			completeBy = completeBy.Add(-s.longestZeros())
+		}
+		at.complete = max(at.complete, min(s.newestBefore(completeBy), s.secondNewest()))
+	}
+	at.complete = max(at.complete, firstReplied)
+	at.last = max(s.newestCounted(reply.Key.Grouped, reached.Add(-query.Settling)), firstReplied)
+	return at
 }
 
 // marginOf is 0 for a series that one pod reports: its next point shows that a

@@ -1,7 +1,9 @@
 package settle
 
 import (
+	"encoding/json"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -36,12 +38,14 @@ func (f *follower) see(buckets string) store.Point {
 			reply.Reports = append(reply.Reports, store.Report{Start: f.asked.Add(-time.Duration(len(fields)-1-i) * f.width), Value: value})
 		}
 	}
-	f.held = new(Choose(reply, f.held))
+	if len(reply.Reports) > 0 {
+		f.held = new(Choose(reply, f.held))
+	}
 	return *f.held
 }
 
 func TestWhatRepliesProve(t *testing.T) {
-	const steady = "9 9 9 9 9 9 9 9 4 _"
+	const steady, threeMinutesLate = "9 9 9 9 9 9 9 9 4 _", "9 9 3 3 3 3 3 3 1 _"
 	type want struct {
 		estimate, peak float64
 		trend          store.Trend
@@ -51,24 +55,26 @@ func TestWhatRepliesProve(t *testing.T) {
 		replies []string
 		want    want
 	}{
-		"a punctual metric gives its second-newest bucket": {false, []string{"9 9 9 9 9 9 9 8 4 _", "9 9 9 9 9 9 8 7 3 _"}, want{7, 9, ""}},
-		"a rise counts at once":                            {false, []string{steady, "9 9 9 9 9 9 9 15 7 _"}, want{15, 15, ""}},
-		"the open bucket does not":                         {false, []string{steady, "9 9 9 9 9 9 9 9 99 _"}, want{9, 9, ""}},
-		"a steep rise may rise on":                         {false, []string{"0 0 0 0 0 0 0 0 1 _", "0 0 0 0 0 0 0 3 4 _"}, want{3, 3, store.Rising}},
-		"a fall of 90 s is not settled":                    {false, []string{"9 9 9 9 9 2 2 2 1 _", "9 9 9 9 2 2 2 2 1 _"}, want{2, 9, ""}},
-		"one of two minutes is":                            {false, []string{"9 9 9 9 2 2 2 2 1 _", "9 9 9 2 2 2 2 2 1 _"}, want{2, 2, ""}},
-		"a first reply cannot tell a fall from late hosts": {false, []string{"9 9 9 9 9 3 3 3 1 _"}, want{9, 9, ""}},
-		"a second one can":                                 {false, []string{"9 9 9 9 9 3 3 3 1 _", "9 9 9 9 9 3 3 3 1 _"}, want{9, 9, ""}},
-		"even hosts that are three minutes late":           {false, []string{"9 9 3 3 3 3 3 3 1 _", "9 9 3 3 3 3 3 3 1 _"}, want{9, 9, ""}},
-		"a lone bucket proves nothing":                     {false, []string{"_ _ _ _ _ _ _ _ 2 _"}, want{2, 2, store.Unsettled}},
-		"nor does the first after a gap":                   {false, []string{"_ _ _ 2 9 9 9 9 4 _"}, want{9, 9, store.Unsettled}},
-		"the second does":                                  {false, []string{"_ _ 2 9 9 9 9 9 4 _"}, want{9, 9, ""}},
-		"a level from before the gap is known again":       {false, []string{steady, "_ _ _ _ _ _ 2 9 4 _"}, want{9, 9, store.Restored}},
-		"both buckets beside a short gap are cut":          {false, []string{"9 9 3 _ _ _ _ 2 1 _"}, want{9, 9, ""}},
-		"a sparse metric's buckets are whole":              {false, []string{"_ _ _ 5 _ _ _ _ _ 3"}, want{5, 5, ""}},
-		"filled zeros have yet to arrive":                  {true, []string{"9 9 9 9 9 9 9 4 0 0", "9 9 9 9 9 9 9 4 0 0"}, want{9, 9, ""}},
-		"however late the metric is":                       {true, []string{"9 9 4 0 0 0 0 0 0 0", "9 9 4 0 0 0 0 0 0 0"}, want{9, 9, ""}},
-		"a metric that is always idle is 0":                {true, []string{"0 0 0 0 0 0 0 0 0 0"}, want{0, 0, ""}},
+		"a punctual metric gives its second-newest bucket":  {false, []string{"9 9 9 9 9 9 9 8 4 _", "9 9 9 9 9 9 8 7 3 _"}, want{7, 9, ""}},
+		"a rise counts at once":                             {false, []string{steady, "9 9 9 9 9 9 9 15 7 _"}, want{15, 15, ""}},
+		"the open bucket does not":                          {false, []string{steady, "9 9 9 9 9 9 9 9 99 _"}, want{9, 9, ""}},
+		"a steep rise may rise on":                          {false, []string{"0 0 0 0 0 0 0 0 1 _", "0 0 0 0 0 0 0 3 4 _"}, want{3, 3, store.Rising}},
+		"a fall of 90 s is not settled":                     {false, []string{"9 9 9 9 9 2 2 2 1 _", "9 9 9 9 2 2 2 2 1 _"}, want{2, 9, ""}},
+		"one of two minutes is":                             {false, []string{"9 9 9 9 2 2 2 2 1 _", "9 9 9 2 2 2 2 2 1 _"}, want{2, 2, ""}},
+		"a first reply cannot tell a fall from late hosts":  {false, []string{"9 9 9 9 9 3 3 3 1 _"}, want{9, 9, ""}},
+		"a second one can":                                  {false, []string{"9 9 9 9 9 3 3 3 1 _", "9 9 9 9 9 3 3 3 1 _"}, want{9, 9, ""}},
+		"even hosts that are three minutes late":            {false, []string{threeMinutesLate, threeMinutesLate, threeMinutesLate}, want{9, 9, ""}},
+		"a backlog that comes once holds, but adds nothing": {false, []string{"8 8 8 8 3 3 3 3 1 _", "9 9 9 3 3 3 3 3 1 _"}, want{3, 9, ""}},
+		"zeros between reports are no fall":                 {true, []string{"0 9 0 0 9 0 0 9 0 0", "9 0 0 9 0 0 9 0 0 0", "0 0 9 0 0 9 0 0 9 0", "0 9 0 0 9 0 0 9 0 0", "9 0 0 9 0 0 9 0 0 0"}, want{9, 9, ""}},
+		"a lone bucket proves nothing":                      {false, []string{"_ _ _ _ _ _ _ _ 2 _"}, want{2, 2, store.Unsettled}},
+		"nor does the first after a gap":                    {false, []string{"_ _ _ 2 9 9 9 9 4 _"}, want{9, 9, store.Unsettled}},
+		"the second does":                                   {false, []string{"_ _ 2 9 9 9 9 9 4 _"}, want{9, 9, ""}},
+		"a level from before the gap is known again":        {false, slices.Concat([]string{steady}, make([]string, 20), []string{"_ _ _ _ _ _ 2 9 4 _"}), want{9, 9, store.Restored}},
+		"both buckets beside a short gap are cut":           {false, []string{"9 9 3 _ _ _ _ 2 1 _"}, want{9, 9, ""}},
+		"a sparse metric's buckets are whole":               {false, []string{"_ _ _ 5 _ _ _ _ _ 3"}, want{5, 5, ""}},
+		"filled zeros have yet to arrive":                   {true, []string{"9 9 9 9 9 9 9 4 0 0", "9 9 9 9 9 9 9 4 0 0"}, want{9, 9, ""}},
+		"however late the metric is":                        {true, []string{"9 9 4 0 0 0 0 0 0 0", "9 9 4 0 0 0 0 0 0 0"}, want{9, 9, ""}},
+		"a metric that is always idle is 0":                 {true, []string{"0 0 0 0 0 0 0 0 0 0"}, want{0, 0, ""}},
 	} {
 		f := newFollower()
 		if c.filled {
@@ -99,7 +105,7 @@ func TestFallIsProvedTwoMinutesLater(t *testing.T) {
 				continue
 			}
 			point := f.see(strings.Repeat("9 ", 8-lowBuckets) + strings.Repeat(low+" ", lowBuckets) + end)
-			if proved := max(point.Value, point.Peak.Value) < 9; proved != (lowBuckets == 5) && !(filled && lowBuckets == 4) {
+			if proved := max(point.Value, point.Peak.Value) < 9; proved != (lowBuckets == 5) && (!filled || lowBuckets != 4) {
 				t.Errorf("filled=%t: with %d low buckets, got %+v", filled, lowBuckets, point)
 			}
 		}
@@ -141,6 +147,22 @@ func TestMetricThatWasAbsentIsRestoredAtOnce(t *testing.T) {
 	reply := Reply{Key: store.Key{Window: 5 * time.Minute}, Width: width, Asked: epoch, WasAbsent: true, Reports: []store.Report{{Start: epoch.Add(-time.Minute), Value: 1}}}
 	if got := Choose(reply, nil).Trend; got != store.Restored {
 		t.Errorf("got %q", got)
+	}
+}
+
+// A new leader must not take a load that ended minutes ago for a late metric's newest.
+func TestLagOfFilledSeriesIsHandedOver(t *testing.T) {
+	f := newFollower()
+	f.key.FillAge = 5 * time.Minute
+	for zeros := range 9 {
+		f.see(strings.Repeat("9 ", min(10-zeros, 9)) + strings.Repeat("0 ", max(zeros, 1)))
+	}
+	stored, err := json.Marshal(f.held)
+	if f.held = new(store.Point); err != nil || json.Unmarshal(stored, f.held) != nil {
+		t.Fatal(err)
+	}
+	if point := f.see("9 0 0 0 0 0 0 0 0 0"); point.Value != 0 || point.Peak.Value != 0 {
+		t.Errorf("got %+v", point)
 	}
 }
 

@@ -29,6 +29,8 @@ type Point struct {
 	Slowdown time.Duration `json:"slowdown,omitempty"`
 	// Lateness is how long after the first data the slowest has lately arrived.
 	Lateness time.Duration `json:"lateness,omitempty"`
+	// Lag is how long a filled series' data takes to arrive, which its replies do not show.
+	Lag time.Duration `json:"lag,omitempty"`
 	// Skew is how far Datadog's clock is ahead. The times here allow for it.
 	Skew time.Duration `json:"skew,omitempty"`
 
@@ -40,12 +42,12 @@ type Point struct {
 const replicaSkew = time.Minute
 
 func (p *Point) isSound(key Key, now time.Time) bool {
-	for _, offset := range []time.Duration{p.Offset, p.Newest.Offset, p.Peak.Offset, p.Settled, p.Carried, p.Newest.Carried} {
+	for _, offset := range []time.Duration{p.Offset, p.Newest.Offset, p.Peak.Offset, p.Settled, p.Carried, p.Newest.Carried, p.Lag} {
 		if offset.Abs() > key.Window+time.Hour {
 			return false
 		}
 	}
-	return p.Width >= 0 && p.Slowdown >= 0 && p.Lateness >= 0 && p.Start.Sub(now) <= replicaSkew && p.LastSeen.Sub(now) <= replicaSkew
+	return p.Width >= 0 && p.Slowdown >= 0 && p.Lateness >= 0 && p.Lag >= 0 && p.Start.Sub(now) <= replicaSkew && p.LastSeen.Sub(now) <= replicaSkew
 }
 
 // Bucket is a finite value, and its bucket's offset from a Point's Start.
@@ -72,7 +74,9 @@ const (
 // Arrivals is what one reply leaves for the next to be compared with. It is
 // shared, and must not be changed.
 type Arrivals struct {
+	// Reports are all that are known to have had data since From.
 	Reports []Report
+	From    time.Time
 	// Changed is the first refresh at which the newest report was as it is.
 	Changed time.Time
 	// Newest is the start of the newest bucket that had data, and Lag its age on arrival.
@@ -80,6 +84,8 @@ type Arrivals struct {
 	Lag    time.Duration
 	// LateUntil is the bucket at which the point's Lateness is forgotten, unless it is seen again.
 	LateUntil time.Time
+	// LateAgain is set once as much lateness has been seen twice. Once may be a host that caught up.
+	LateAgain bool
 	// Level is the last settled value. It is +Inf while there has been none.
 	Level float64
 }
