@@ -10,7 +10,7 @@ import (
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
-	"github.com/tidemark-autoscaler/tidemark/advisor/offline"
+	"github.com/tidemark-autoscaler/tidemark/advisor/offline/lint"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/plugin"
 	"github.com/tidemark-autoscaler/tidemark/internal/manifest"
 	"github.com/tidemark-autoscaler/tidemark/test/shareddata"
@@ -67,7 +67,7 @@ func lintCodes(t *testing.T, text []byte) map[string]string {
 	documents, err := manifest.Read("input", bytes.NewReader(text))
 	must(t, err)
 	messages := map[string]string{}
-	for _, finding := range offline.Lint(documents, nil, "").Findings {
+	for _, finding := range lint.Check(documents, nil, "").Findings {
 		messages[finding.Code] = finding.Message
 	}
 	return messages

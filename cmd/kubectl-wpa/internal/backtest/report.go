@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tidemark-autoscaler/tidemark/advisor/offline"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/replay"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/scenario"
 )
 
@@ -30,7 +30,7 @@ type result struct {
 	// ForecastMinutes are those scored in which a forecast made the proposal.
 	ForecastMinutes int `json:"forecastMinutes,omitempty"`
 
-	minutes []offline.ReplayMinute
+	minutes []replay.Minute
 }
 
 func newReport(s *scenario.Scenario) *report {
@@ -38,10 +38,11 @@ func newReport(s *scenario.Scenario) *report {
 	var group sync.WaitGroup
 	for i, subject := range s.Subjects {
 		group.Go(func() {
-			replayed := offline.Replay(subject, s.Demand, s.Rules)
+			minutes := replay.Run(subject.Autoscaler, s.Demand, s.Rules)
+			score := replay.Evaluate(minutes, s.Demand, s.Rules)
 			r.Autoscalers[i] = result{
-				Name: subject.Label, Summary: subject.Summary, Score: scenario.NewScore(replayed.Score, replayed.Ideal),
-				OverloadCauses: replayed.Causes, ForecastMinutes: replayed.Score.Forecast, minutes: replayed.Minutes,
+				Name: subject.Label, Summary: subject.Summary, Score: scenario.NewScore(score, replay.Ideal(s.Demand, s.Rules)),
+				OverloadCauses: replay.Causes(minutes, s.Demand, s.Rules), ForecastMinutes: score.Forecast, minutes: minutes,
 			}
 		})
 	}

@@ -14,7 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
-	"github.com/tidemark-autoscaler/tidemark/advisor/offline"
+	"github.com/tidemark-autoscaler/tidemark/advisor/offline/convert"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/inspect"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/plugin"
 	"github.com/tidemark-autoscaler/tidemark/internal/manifest"
@@ -75,7 +75,7 @@ func (o *options) run(ctx context.Context, env plugin.Environment, args []string
 		if object.GetKind() != "HorizontalPodAutoscaler" {
 			continue
 		}
-		result, err := offline.Convert(object, func(target wpav1alpha1.CrossVersionObjectReference, name corev1.ResourceName) offline.ConvertedPod {
+		result, err := convert.HPA(object, func(target wpav1alpha1.CrossVersionObjectReference, name corev1.ResourceName) convert.Pod {
 			return pods.find(ctx, object.GetNamespace(), target, name)
 		})
 		if err != nil {

@@ -16,7 +16,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
-	"github.com/tidemark-autoscaler/tidemark/advisor/offline"
+	"github.com/tidemark-autoscaler/tidemark/advisor/offline/convert"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/plugin"
 	"github.com/tidemark-autoscaler/tidemark/internal/figure"
 	"github.com/tidemark-autoscaler/tidemark/internal/manifest"
@@ -53,9 +53,9 @@ type podFinder struct {
 	unreachable bool
 }
 
-func (f *podFinder) find(ctx context.Context, namespace string, target wpav1alpha1.CrossVersionObjectReference, name corev1.ResourceName) offline.ConvertedPod {
+func (f *podFinder) find(ctx context.Context, namespace string, target wpav1alpha1.CrossVersionObjectReference, name corev1.ResourceName) convert.Pod {
 	if _, stated := f.stated[name]; stated {
-		return offline.ConvertedPod{Requests: f.stated, Origin: "--requests"}
+		return convert.Pod{Requests: f.stated, Origin: "--requests"}
 	}
 	workload := fmt.Sprintf("%.63s %.253s", target.Kind, target.Name)
 	var found []*unstructured.Unstructured
@@ -71,12 +71,12 @@ func (f *podFinder) find(ctx context.Context, namespace string, target wpav1alph
 	case len(found) == 1:
 		return podOf(found[0], workload)
 	case len(found) > 1: // such as a base and its overlay; too large a request would leave too few replicas
-		return offline.ConvertedPod{Problem: fmt.Sprintf("%s is in the input %d times", workload, len(found))}
+		return convert.Pod{Problem: fmt.Sprintf("%s is in the input %d times", workload, len(found))}
 	}
 	cluster, err := f.connect()
 	// Without a kubeconfig, client-go falls back on a local port that is nobody's cluster.
 	if err != nil || f.unreachable || cluster.Config.Host == clientcmd.ClusterDefaults.Server {
-		return offline.ConvertedPod{Problem: workload + " is not in the input, and no cluster is at hand"}
+		return convert.Pod{Problem: workload + " is not in the input, and no cluster is at hand"}
 	}
 	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
@@ -84,18 +84,18 @@ func (f *podFinder) find(ctx context.Context, namespace string, target wpav1alph
 	object, err := cluster.Client.Resource(kinds).Namespace(cmp.Or(namespace, cluster.Namespace)).Get(ctx, target.Name, metav1.GetOptions{})
 	if err != nil {
 		f.unreachable = ctx.Err() != nil
-		return offline.ConvertedPod{Problem: fmt.Sprintf("%s is not in the input, and the cluster says: %.300s", workload, err.Error())}
+		return convert.Pod{Problem: fmt.Sprintf("%s is not in the input, and the cluster says: %.300s", workload, err.Error())}
 	}
 	return podOf(object, "the cluster's "+workload)
 }
 
 // podOf adds up requests as the HPA's controller does: the pod's own, or else
 // those of its containers and sidecars, which must all have one.
-func podOf(workload *unstructured.Unstructured, origin string) offline.ConvertedPod {
+func podOf(workload *unstructured.Unstructured, origin string) convert.Pod {
 	field, _, _ := unstructured.NestedFieldNoCopy(workload.Object, "spec", "template", "spec")
 	spec, _ := field.(map[string]any)
 	var containers []map[string]any
-	pod := offline.ConvertedPod{Requests: corev1.ResourceList{}, Origin: origin}
+	pod := convert.Pod{Requests: corev1.ResourceList{}, Origin: origin}
 	for _, list := range []string{"containers", "initContainers"} {
 		items, _ := spec[list].([]any)
 		for _, item := range items {

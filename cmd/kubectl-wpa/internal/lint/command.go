@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tidemark-autoscaler/tidemark/advisor/offline"
+	"github.com/tidemark-autoscaler/tidemark/advisor/offline/lint"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/plugin"
 	"github.com/tidemark-autoscaler/tidemark/internal/manifest"
 )
@@ -62,7 +62,7 @@ func (o *options) run(env plugin.Environment, paths []string, namespace string) 
 	if len(documents)+len(unreadable) == 0 {
 		return errors.New("the input holds no objects; check the files, or the command that is piped in")
 	}
-	result := offline.Lint(documents, unreadable, namespace)
+	result := lint.Check(documents, unreadable, namespace)
 	found := newReport(result.Findings, result.Checked, result.Skipped)
 	if err := o.format.Write(env.Out, found); err != nil {
 		return err

@@ -8,21 +8,21 @@ import (
 	"path"
 
 	recommendationv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
-	"github.com/tidemark-autoscaler/tidemark/advisor/offline"
+	"github.com/tidemark-autoscaler/tidemark/advisor/offline/lint"
 	"github.com/tidemark-autoscaler/tidemark/internal/manifest"
 )
 
 type report struct {
-	Errors   int                   `json:"errors"`
-	Warnings int                   `json:"warnings"`
-	Checked  int                   `json:"checked"`
-	Skipped  int                   `json:"skipped"`
-	Findings []offline.LintFinding `json:"findings"`
+	Errors   int            `json:"errors"`
+	Warnings int            `json:"warnings"`
+	Checked  int            `json:"checked"`
+	Skipped  int            `json:"skipped"`
+	Findings []lint.Finding `json:"findings"`
 }
 
 // newReport escapes for every format, since JSON leaves some control characters as they are.
-func newReport(found []offline.LintFinding, checked, skipped int) *report {
-	r := &report{Checked: checked, Skipped: skipped, Findings: []offline.LintFinding{}}
+func newReport(found []lint.Finding, checked, skipped int) *report {
+	r := &report{Checked: checked, Skipped: skipped, Findings: []lint.Finding{}}
 	for _, f := range found {
 		f.File, f.Message = manifest.Printable(f.File), manifest.Printable(f.Message)
 		f.Namespace, f.Name = manifest.Printable(fmt.Sprintf("%.63s", f.Namespace)), manifest.Printable(fmt.Sprintf("%.253s", f.Name))

@@ -9,14 +9,14 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tidemark-autoscaler/tidemark/advisor/offline"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/replay"
 	"github.com/tidemark-autoscaler/tidemark/internal/manifest"
 	"github.com/tidemark-autoscaler/tidemark/internal/timeseries"
 	"github.com/tidemark-autoscaler/tidemark/internal/trace"
 )
 
 // askForReplicas is the error for a per-replica history, which is never guessed at.
-func askForReplicas(subject offline.ReplaySubject, remedy string) error {
+func askForReplicas(subject replay.Subject, remedy string) error {
 	return fmt.Errorf("%s takes its metric to be per replica, since %s, so its history depends on the replicas of the time; to recover demand, %s",
 		subject.Label, subject.WhyPerReplica, remedy)
 }
@@ -95,8 +95,8 @@ func (f *Flags) readDemand(s *Scenario, stdin io.Reader) error {
 	}
 
 	column := f.replicasColumn
-	perReplica := slices.IndexFunc(s.Subjects, offline.ReplaySubject.PerReplica)
-	switch mixed := slices.ContainsFunc(s.Subjects, func(subject offline.ReplaySubject) bool { return !subject.PerReplica() }); {
+	perReplica := slices.IndexFunc(s.Subjects, replay.Subject.PerReplica)
+	switch mixed := slices.ContainsFunc(s.Subjects, func(subject replay.Subject) bool { return !subject.PerReplica() }); {
 	case column != "":
 	case f.total || perReplica < 0:
 		return nil

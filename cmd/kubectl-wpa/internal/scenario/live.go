@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	policyv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/policy/v1alpha1"
-	"github.com/tidemark-autoscaler/tidemark/advisor/offline"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/replay"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/history"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/plugin"
 	"github.com/tidemark-autoscaler/tidemark/internal/manifest"
@@ -51,7 +51,7 @@ func (s *Scenario) readLive(ctx context.Context) ([]manifest.Document, error) {
 }
 
 // fetchDemand checks all that it can first, as a fetch spends the organisation's quota.
-func (f *Flags) fetchDemand(ctx context.Context, s *Scenario, env plugin.Environment, live offline.ReplaySubject) error {
+func (f *Flags) fetchDemand(ctx context.Context, s *Scenario, env plugin.Environment, live replay.Subject) error {
 	counted := f.replicasQuery != "" || f.replicasFile != ""
 	switch {
 	case !live.External:

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tidemark-autoscaler/tidemark/advisor/offline"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/replay"
 	"github.com/tidemark-autoscaler/tidemark/internal/figure"
 	"github.com/tidemark-autoscaler/tidemark/internal/timeseries"
 )
@@ -19,7 +19,7 @@ func (f *Flags) setRules(s *Scenario) error {
 			capacities, startups = append(capacities, goal.Capacity), append(startups, goal.Startup)
 		}
 	}
-	s.Rules = offline.ReplayRules{Startup: f.startup.Duration, Lag: f.lag.Duration}
+	s.Rules = replay.Rules{Startup: f.startup.Duration, Lag: f.lag.Duration}
 	switch {
 	case f.capacity != "":
 		if quantity, err := figure.ParseQuantity("--capacity", f.capacity); err == nil {

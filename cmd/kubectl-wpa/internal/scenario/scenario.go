@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/tidemark-autoscaler/tidemark/advisor/offline"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/replay"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/inspect"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/plugin"
 	"github.com/tidemark-autoscaler/tidemark/internal/manifest"
@@ -15,13 +15,13 @@ import (
 
 // Scenario is all that a replay takes.
 type Scenario struct {
-	Subjects []offline.ReplaySubject
+	Subjects []replay.Subject
 	// Refused says why each of the other autoscalers cannot be replayed.
 	Refused []error
 	// Source is the file or the query that the history came from, and is printable.
 	Source string
 	Demand timeseries.Series
-	Rules  offline.ReplayRules
+	Rules  replay.Rules
 	// Notes are printable, and say what a reader should know to trust the result.
 	Notes []string
 
@@ -35,7 +35,7 @@ type Needs struct {
 	// Warmup returns the default for a history of some length.
 	Warmup func(time.Duration) time.Duration
 	// Choose may drop or refuse autoscalers, before any history is fetched.
-	Choose func([]offline.ReplaySubject) ([]offline.ReplaySubject, error)
+	Choose func([]replay.Subject) ([]replay.Subject, error)
 }
 
 // Load reads the files and the cluster. args may name a live autoscaler.
@@ -98,13 +98,13 @@ func (s *Scenario) loadSubjects(ctx context.Context, env plugin.Environment, nam
 		}
 		documents = append(live, documents...)
 	}
-	if s.Subjects, s.Refused = offline.ReplaySubjects(documents); len(s.Subjects) == 0 {
+	if s.Subjects, s.Refused = replay.Load(documents); len(s.Subjects) == 0 {
 		return errors.Join(s.Refused...)
 	}
 	return nil
 }
 
-func (s *Scenario) noteSubjects(first offline.ReplaySubject) {
+func (s *Scenario) noteSubjects(first replay.Subject) {
 	for _, subject := range s.Subjects {
 		for _, note := range subject.Notes {
 			s.notef("%s: %s.", subject.Label, note)

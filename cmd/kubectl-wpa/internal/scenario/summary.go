@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/tidemark-autoscaler/tidemark/advisor/offline"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/replay"
 )
 
 // Score is a replay's result, as JSON has it.
@@ -23,7 +23,7 @@ type Score struct {
 }
 
 // NewScore rounds to four decimals.
-func NewScore(score offline.ReplayScore, ideal float64) Score {
+func NewScore(score replay.Score, ideal float64) Score {
 	round := func(x float64) float64 { return math.Round(x*1e4) / 1e4 }
 	return Score{
 		ScoredMinutes: score.Minutes, ReplicaHours: round(score.ReplicaHours), IdealReplicaHours: round(ideal), WasteReplicaHours: round(score.ReplicaHours - ideal),

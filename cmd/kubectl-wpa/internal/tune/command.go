@@ -16,7 +16,7 @@ import (
 	"k8s.io/cli-runtime/pkg/printers"
 
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
-	"github.com/tidemark-autoscaler/tidemark/advisor/offline"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/replay"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/plugin"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/scenario"
 )
@@ -62,23 +62,23 @@ patch, and changes nothing in the cluster.`,
 	return command
 }
 
-func (o *options) validate() (offline.TuneLimits, error) {
+func (o *options) validate() (replay.Limits, error) {
 	percent, err := strconv.ParseFloat(strings.TrimSuffix(o.budget, "%"), 64)
 	switch {
 	case err != nil || !(percent >= 0 && percent <= 25):
-		return offline.TuneLimits{}, fmt.Errorf("--budget is %.40q; write a percentage from 0 to 25, such as 0.5", o.budget)
+		return replay.Limits{}, fmt.Errorf("--budget is %.40q; write a percentage from 0 to 25, such as 0.5", o.budget)
 	case !slices.Contains([]string{"", "json", "yaml", "patch"}, o.output):
-		return offline.TuneLimits{}, fmt.Errorf("--output is %.40q; use json, yaml or patch", o.output)
+		return replay.Limits{}, fmt.Errorf("--output is %.40q; use json, yaml or patch", o.output)
 	}
-	return offline.TuneLimits{Budget: percent / 100, EventsPerDay: float64(o.maxEvents)}, nil
+	return replay.Limits{Budget: percent / 100, EventsPerDay: float64(o.maxEvents)}, nil
 }
 
 // Watermarks learn nothing, so they need only forget how the replay began.
 func defaultWarmup(time.Duration) time.Duration { return time.Hour }
 
 // chooseWPA prefers a file to the live autoscaler, which then only lends its history.
-func chooseWPA(subjects []offline.ReplaySubject) ([]offline.ReplaySubject, error) {
-	subjects = slices.DeleteFunc(subjects, func(s offline.ReplaySubject) bool { return s.Object.GetKind() != wpav1alpha1.Kind })
+func chooseWPA(subjects []replay.Subject) ([]replay.Subject, error) {
+	subjects = slices.DeleteFunc(subjects, func(s replay.Subject) bool { return s.Object.GetKind() != wpav1alpha1.Kind })
 	if len(subjects) > 1 && subjects[0].Live {
 		subjects = subjects[1:]
 	}
@@ -91,14 +91,14 @@ func chooseWPA(subjects []offline.ReplaySubject) ([]offline.ReplaySubject, error
 	return nil, fmt.Errorf("one WPA is tuned at a time, but there are %d, such as %s and %s; give only one", len(subjects), subjects[0].Label, subjects[1].Label)
 }
 
-func (o *options) run(env plugin.Environment, s *scenario.Scenario, limits offline.TuneLimits) error {
+func (o *options) run(env plugin.Environment, s *scenario.Scenario, limits replay.Limits) error {
 	// Tuning the live WPA in place of a file that was refused would be a surprise.
 	if len(s.Refused) > 0 {
 		return errors.Join(s.Refused...)
 	}
 	// The search makes much garbage on a small heap, where collecting it takes a third of the time.
 	defer debug.SetGCPercent(debug.SetGCPercent(400))
-	tuning, err := offline.Tune(s.Subjects[0], s.Demand, s.Rules, limits, progressOn(env.ErrOut))
+	tuning, err := replay.Tune(s.Subjects[0].Autoscaler, s.Demand, s.Rules, limits, progressOn(env.ErrOut))
 	if err != nil {
 		return err
 	}

@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
-	"github.com/tidemark-autoscaler/tidemark/advisor/offline"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/replay"
 	"github.com/tidemark-autoscaler/tidemark/internal/manifest"
 )
 
@@ -35,7 +35,7 @@ type pace struct {
 	DownDelay       int    `json:"downscaleDelayBelowWatermarkSeconds"`
 }
 
-func settingsOf(c offline.TuneCandidate) settings {
+func settingsOf(c replay.Candidate) settings {
 	quantity := func(x float64) string { return strconv.FormatFloat(x, 'f', -1, 64) }
 	seconds := func(d time.Duration) int { return int(d / time.Second) }
 	return settings{quantity(c.Low), quantity(c.High), pace{

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tidemark-autoscaler/tidemark/advisor/offline"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/replay"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/scenario"
 )
 
@@ -28,7 +28,7 @@ type report struct {
 	Patch *patch   `json:"patch,omitempty"`
 	Notes []string `json:"notes,omitempty"`
 
-	limits  offline.TuneLimits
+	limits  replay.Limits
 	causes  map[string]int
 	command string
 }
@@ -40,8 +40,8 @@ type candidate struct {
 	Unseen        scenario.Score `json:"unseen"`
 }
 
-func newReport(s *scenario.Scenario, limits offline.TuneLimits, tuning offline.Tuning) (*report, error) {
-	describe := func(c offline.TuneCandidate) candidate {
+func newReport(s *scenario.Scenario, limits replay.Limits, tuning replay.Tuning) (*report, error) {
+	describe := func(c replay.Candidate) candidate {
 		return candidate{math.Round(c.Budget*1e10) / 1e8, settingsOf(c), scenario.NewScore(c.Fitted, tuning.FittedIdeal), scenario.NewScore(c.Unseen, tuning.UnseenIdeal)}
 	}
 	wpa := s.Subjects[0]
