@@ -21,7 +21,7 @@ import (
 
 	policyv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/policy/v1alpha1"
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/dpa"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/dpa"
 	metricv1alpha1 "github.com/tidemark-autoscaler/tidemark/provider/api/v1alpha1"
 )
 

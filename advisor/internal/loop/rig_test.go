@@ -27,8 +27,8 @@ import (
 
 	policyv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/policy/v1alpha1"
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/dpa"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/recommender"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/dpa"
 	"github.com/tidemark-autoscaler/tidemark/internal/ha/writegate"
 	"github.com/tidemark-autoscaler/tidemark/internal/kube/statusqueue"
 	"github.com/tidemark-autoscaler/tidemark/internal/kube/watch"

@@ -12,8 +12,8 @@ import (
 
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/admission"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/dpa"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/dpa"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/findings"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/hpa"
 	"github.com/tidemark-autoscaler/tidemark/internal/manifest"

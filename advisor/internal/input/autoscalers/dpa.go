@@ -7,8 +7,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/dynamic"
 
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/dpa"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/workload"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/dpa"
 	"github.com/tidemark-autoscaler/tidemark/internal/kube/watch"
 )
 

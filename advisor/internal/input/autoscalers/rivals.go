@@ -1,8 +1,8 @@
 package autoscalers
 
 import (
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/dpa"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/workload"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/dpa"
 )
 
 // Rivals names the autoscalers that can scale a target, but for self, in the
