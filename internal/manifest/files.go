@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/tidemark-autoscaler/tidemark/advisor/offline/load"
 )
 
 // extensions are those that kubectl looks for in a directory.
@@ -18,16 +20,16 @@ var extensions = []string{".json", ".yaml", ".yml"}
 // ReadFiles reads paths as kubectl's -f does: files, the manifests directly in
 // a directory, and "-" for stdin. Like Read, it returns all that it could read
 // even with an error.
-func ReadFiles(paths []string, stdin io.Reader) ([]Document, error) {
+func ReadFiles(paths []string, stdin io.Reader) ([]load.Document, error) {
 	return readPaths(paths, stdin, false)
 }
 
 // ReadTrees is ReadFiles that descends into subdirectories, as kubectl's -R does.
-func ReadTrees(paths []string, stdin io.Reader) ([]Document, error) {
+func ReadTrees(paths []string, stdin io.Reader) ([]load.Document, error) {
 	return readPaths(paths, stdin, true)
 }
 
-func readPaths(paths []string, stdin io.Reader, recursive bool) ([]Document, error) {
+func readPaths(paths []string, stdin io.Reader, recursive bool) ([]load.Document, error) {
 	r := reader{seen: sets.New[string]()}
 	for _, path := range paths {
 		switch info, err := os.Stat(path); {
@@ -79,7 +81,7 @@ func (r *reader) readFile(path string) {
 	r.read(path, file)
 }
 
-func unreadable(err error) *Error {
+func unreadable(err error) *load.Unreadable {
 	if failed, ok := errors.AsType[*fs.PathError](err); ok {
 		err = failed.Err // the path is said already
 	}

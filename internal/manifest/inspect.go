@@ -1,6 +1,10 @@
 package manifest
 
-import yaml "go.yaml.in/yaml/v3"
+import (
+	yaml "go.yaml.in/yaml/v3"
+
+	"github.com/tidemark-autoscaler/tidemark/advisor/offline/load"
+)
 
 // valueBytes is what a value counts for beside its text, so that empty ones add up too.
 const valueBytes = 16
@@ -16,13 +20,13 @@ type inspection struct {
 
 // inspect checks an outline's keys and limits without expanding any alias, and
 // moves its lines down by those above it.
-func (f *file) inspect(outline *yaml.Node, above int) *Error {
+func (f *file) inspect(outline *yaml.Node, above int) *load.Unreadable {
 	i := inspection{file: f, above: above, anchors: map[*yaml.Node]extent{}}
 	_, err := i.measure(outline, 0)
 	return err
 }
 
-func (i *inspection) measure(node *yaml.Node, depth int) (extent, *Error) {
+func (i *inspection) measure(node *yaml.Node, depth int) (extent, *load.Unreadable) {
 	node.Line += i.above
 	size := extent{bytes: valueBytes + len(node.Value)}
 	if node.Kind == yaml.AliasNode {
@@ -53,7 +57,7 @@ func (i *inspection) measure(node *yaml.Node, depth int) (extent, *Error) {
 	return size, nil
 }
 
-func checkKeys(mapping *yaml.Node) *Error {
+func checkKeys(mapping *yaml.Node) *load.Unreadable {
 	for i := 0; i < len(mapping.Content); i += 2 {
 		switch key := mapping.Content[i]; key.Kind {
 		case yaml.MappingNode: // {{ .Values.name }} is a map with a map for its key
@@ -66,6 +70,6 @@ func checkKeys(mapping *yaml.Node) *Error {
 	return nil
 }
 
-func tooDeep(line int) *Error {
+func tooDeep(line int) *load.Unreadable {
 	return errorAt(line, "values nest deeper than the limit of %d; check the brackets and indentation", maxNesting)
 }

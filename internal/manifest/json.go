@@ -8,6 +8,8 @@ import (
 
 	yaml "go.yaml.in/yaml/v3"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/tidemark-autoscaler/tidemark/advisor/offline/load"
 )
 
 // readJSON reads one object or a stream of them. It returns false for a part
@@ -50,7 +52,7 @@ func looksLikeJSON(text string) bool {
 	return strings.HasPrefix(strings.TrimSpace(strings.TrimSpace(text)[1:]), `"`)
 }
 
-func explainJSON(err error, start int, lines *lineCounter) *Error {
+func explainJSON(err error, start int, lines *lineCounter) *load.Unreadable {
 	if _, ok := errors.AsType[*json.SyntaxError](err); !ok {
 		return errorAt(lines.at(len(strings.TrimRight(lines.text, " \t\n"))), "the JSON ends too early; close its brackets, or copy the file again")
 	}

@@ -1,3 +1,4 @@
+// Package manifest reads Kubernetes objects from files, as kubectl does.
 package manifest
 
 import (
@@ -12,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/tidemark-autoscaler/tidemark/advisor/offline/load"
 	"github.com/tidemark-autoscaler/tidemark/internal/textfile"
 )
 
@@ -28,19 +30,19 @@ const (
 
 // Read reads YAML or JSON: any number of documents, with lists taken apart.
 // One that is bad hides no other, so there may be documents beside an error.
-func Read(source string, input io.Reader) ([]Document, error) {
+func Read(source string, input io.Reader) ([]load.Document, error) {
 	var r reader
 	r.read(source, input)
 	return r.documents, r.errors.orNil()
 }
 
 type reader struct {
-	documents []Document
+	documents []load.Document
 	errors    Errors
 	seen      sets.Set[string]
 }
 
-func (r *reader) fail(source string, err *Error) {
+func (r *reader) fail(source string, err *load.Unreadable) {
 	err.Source = source
 	r.errors = append(r.errors, err)
 }
@@ -62,7 +64,7 @@ func (r *reader) read(source string, input io.Reader) {
 	}
 }
 
-func readText(input io.Reader) (string, *Error) {
+func readText(input io.Reader) (string, *load.Unreadable) {
 	switch text, err := textfile.Read(input, maxFileBytes); {
 	case errors.Is(err, textfile.ErrTooLarge):
 		return "", errorAt(0, "it is over the limit of %d MiB; split it into several files", maxFileBytes>>20)
@@ -126,7 +128,7 @@ func (f *file) admit(line int) bool {
 	return f.count <= maxDocuments
 }
 
-func (f *file) refuse(err *Error) {
+func (f *file) refuse(err *load.Unreadable) {
 	if f.admit(err.Line) {
 		f.fail(f.source, err)
 	}
@@ -156,7 +158,7 @@ func (f *file) add(value any, outline *yaml.Node) {
 	case object.GetAPIVersion() == "":
 		f.refuse(errorAt(outline.Line, "the object has no apiVersion; add the one that `kubectl api-resources` gives for %.80q", kind))
 	case f.admit(outline.Line):
-		f.documents = append(f.documents, Document{Source: f.source, Line: outline.Line, Object: object, outline: outline})
+		f.documents = append(f.documents, load.Document{Source: f.source, Line: outline.Line, Object: object, Outline: outline})
 	}
 }
 
@@ -165,13 +167,13 @@ func (f *file) addItems(list *unstructured.Unstructured, outline *yaml.Node) {
 	if !isList && list.Object["items"] != nil {
 		f.refuse(errorAt(outline.Line, "items is not a list; start each object in it with a dash"))
 	}
-	_, outlines := child(outline, "items")
+	_, outlines := load.Child(outline, "items")
 	for i, item := range items {
 		// The API server leaves the type out of a typed list's items.
 		if content, _ := item.(map[string]any); content != nil && content["kind"] == nil && content["apiVersion"] == nil {
 			content["apiVersion"], content["kind"] = list.GetAPIVersion(), strings.TrimSuffix(list.GetKind(), "List")
 		}
-		_, own := child(outlines, strconv.Itoa(i))
+		_, own := load.Child(outlines, strconv.Itoa(i))
 		if own == nil { // the items are an alias
 			own = &yaml.Node{Line: outline.Line}
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	textunicode "golang.org/x/text/encoding/unicode"
 
+	"github.com/tidemark-autoscaler/tidemark/advisor/offline/load"
 	"github.com/tidemark-autoscaler/tidemark/internal/manifest"
 )
 
@@ -25,7 +26,7 @@ func utf16(text string) string {
 	return encoded
 }
 
-func places(documents []manifest.Document) string {
+func places(documents []load.Document) string {
 	var all []string
 	for _, d := range documents {
 		all = append(all, fmt.Sprintf("%s/%s@%d", d.Object.GetKind(), d.Object.GetName(), d.Line))
@@ -162,7 +163,7 @@ func TestPaths(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	sources := func(documents []manifest.Document) (all []string) {
+	sources := func(documents []load.Document) (all []string) {
 		for _, document := range documents {
 			all = append(all, document.Source)
 		}

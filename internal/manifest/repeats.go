@@ -5,6 +5,8 @@ import (
 
 	yaml "go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/tidemark-autoscaler/tidemark/advisor/offline/load"
 )
 
 // autoscalingGroups are those whose objects are held to one value for each key.
@@ -12,11 +14,11 @@ import (
 var autoscalingGroups = []string{"autoscaling", "datadoghq.com", "tidemark.dev"}
 
 // checkRepeats always looks at an object's own keys, where a repeat may hide a whole object.
-func checkRepeats(object *unstructured.Unstructured, outline *yaml.Node) *Error {
+func checkRepeats(object *unstructured.Unstructured, outline *yaml.Node) *load.Unreadable {
 	return firstRepeat(outline, true, slices.Contains(autoscalingGroups, object.GroupVersionKind().Group) && !object.IsList())
 }
 
-func firstRepeat(node *yaml.Node, top, descend bool) *Error {
+func firstRepeat(node *yaml.Node, top, descend bool) *load.Unreadable {
 	firsts := map[string]int{}
 	for i := 0; node.Kind == yaml.MappingNode && i < len(node.Content); i += 2 {
 		key := node.Content[i]

@@ -10,6 +10,8 @@ import (
 
 	yaml "go.yaml.in/yaml/v3"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
+
+	"github.com/tidemark-autoscaler/tidemark/advisor/offline/load"
 )
 
 const unrendered = "this is a template that has not been rendered; pipe the output of `helm template` to -f -"
@@ -57,7 +59,7 @@ func (f *file) readYAML(p part) {
 }
 
 // explain looks for the usual causes first, since a parser often notices them lines later.
-func (p part) explain(err error) *Error {
+func (p part) explain(err error) *load.Unreadable {
 	match := parserError.FindStringSubmatch(err.Error())
 	line, _ := strconv.Atoi(match[1])
 	line, cause := max(line, 1), match[2]

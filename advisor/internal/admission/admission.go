@@ -21,13 +21,8 @@ import (
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/findings"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/hpa"
+	"github.com/tidemark-autoscaler/tidemark/advisor/offline/load"
 	ddmv1alpha1 "github.com/tidemark-autoscaler/tidemark/provider/api/v1alpha1"
-)
-
-// The kinds that have no constant elsewhere.
-const (
-	PolicyKind   = "ScalingPolicy"
-	CapacityKind = "CapacityProvider"
 )
 
 // maxRefusals is how many faults of one object are worth reading.
@@ -44,8 +39,8 @@ type kind struct {
 var kinds = []kind{
 	{wpav1alpha1.Kind, "watermarkpodautoscalers", wpav1alpha1.GroupVersion, reflect.TypeFor[wpav1alpha1.WatermarkPodAutoscaler](), true},
 	{ddmv1alpha1.Kind, "datadogmetrics", ddmv1alpha1.GroupVersion, reflect.TypeFor[ddmv1alpha1.DatadogMetric](), true},
-	{PolicyKind, "scalingpolicies", policyv1alpha1.GroupVersion, reflect.TypeFor[policyv1alpha1.ScalingPolicy](), true},
-	{CapacityKind, "capacityproviders", policyv1alpha1.GroupVersion, reflect.TypeFor[policyv1alpha1.CapacityProvider](), true},
+	{load.PolicyKind, "scalingpolicies", policyv1alpha1.GroupVersion, reflect.TypeFor[policyv1alpha1.ScalingPolicy](), true},
+	{load.CapacityKind, "capacityproviders", policyv1alpha1.GroupVersion, reflect.TypeFor[policyv1alpha1.CapacityProvider](), true},
 	{hpa.Kind, "hpa", autoscalingv2.SchemeGroupVersion, reflect.TypeFor[autoscalingv2.HorizontalPodAutoscaler](), false},
 }
 
@@ -84,11 +79,8 @@ func Check(object *unstructured.Unstructured) Verdict {
 func kindOf(object *unstructured.Unstructured) (kind, bool) {
 	group, _, _ := strings.Cut(object.GetAPIVersion(), "/")
 	for _, k := range kinds {
-		// As in advisor.tidemark.dev, tidemark.io or autoscaling.k8s.io.
-		project, _, _ := strings.Cut(k.version.Group, ".")
-		ours := slices.Contains(strings.Split(group, "."), project) || findings.Slip(group, k.version.Group)
-		switch {
-		case object.GetKind() == k.name && (ours || k.name != PolicyKind && k.name != CapacityKind && !strings.Contains(group, ".")):
+		switch ours := load.MeantFor(object, k.version.Group); {
+		case object.GetKind() == k.name && (ours || k.name != load.PolicyKind && k.name != load.CapacityKind && !strings.Contains(group, ".")):
 			return k, true
 		case ours && findings.Slip(object.GetKind(), k.name):
 			return k, true

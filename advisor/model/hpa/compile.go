@@ -11,6 +11,9 @@ import (
 	"k8s.io/utils/ptr"
 )
 
+// Kind is the HPA's kind, in every version.
+const Kind = "HorizontalPodAutoscaler"
+
 // MaxMetrics is the most metrics, and the most policies in one direction, that are modelled.
 const MaxMetrics = 64
 

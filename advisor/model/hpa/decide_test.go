@@ -8,6 +8,9 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	"k8s.io/apimachinery/pkg/util/yaml"
 )
 
 var start = time.Date(2027, 1, 4, 9, 0, 0, 0, time.UTC)
@@ -20,11 +23,12 @@ const (
 
 func policyOf(t testing.TB, spec string) Policy {
 	t.Helper()
-	hpa, err := Decode(parse(t, manifestOf("v2", "", "maxReplicas: 50, "+spec)))
+	var written autoscalingv2.HorizontalPodAutoscalerSpec
+	err := yaml.Unmarshal([]byte("{scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}, maxReplicas: 50, "+spec+"}"), &written)
 	if err != nil {
 		t.Fatal(err)
 	}
-	policy, err := Compile(&hpa.Spec)
+	policy, err := Compile(&written)
 	if err != nil {
 		t.Fatal(err)
 	}

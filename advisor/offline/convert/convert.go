@@ -15,6 +15,7 @@ import (
 
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/hpa"
+	"github.com/tidemark-autoscaler/tidemark/advisor/offline/load"
 )
 
 // Result is a dry-run WPA, with a note on each thing that did not carry over as it was.
@@ -45,7 +46,7 @@ type converter struct {
 
 // HPA converts one of any version. After an error, the notes may say more.
 func HPA(object *unstructured.Unstructured, findPod FindPod) (Result, error) {
-	source, err := hpa.Decode(object)
+	source, err := load.HPA(object)
 	if err != nil {
 		return Result{}, err
 	}

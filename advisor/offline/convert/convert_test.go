@@ -13,6 +13,7 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/hpa"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/spec"
+	"github.com/tidemark-autoscaler/tidemark/advisor/offline/load"
 )
 
 // twins are an HPA with a target of 10 a pod, and its WPA.
@@ -38,7 +39,7 @@ func twinsOf(t *testing.T, fields string) twins {
 	object := &unstructured.Unstructured{}
 	must(t, yaml.Unmarshal(fmt.Appendf(nil, `{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: web}, spec: {
 scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}, %s}}`, fields), &object.Object))
-	source, err := hpa.Decode(object)
+	source, err := load.HPA(object)
 	must(t, err)
 	converted, err := HPA(object, nil)
 	must(t, err)

@@ -8,11 +8,11 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/admission"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/dpa"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/findings"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/hpa"
+	"github.com/tidemark-autoscaler/tidemark/advisor/offline/load"
 )
 
 // rivalsNamed is enough for a message, and keeps many autoscalers on one target from taking quadratic time.
@@ -46,7 +46,7 @@ func newInput(objects []*object) *input {
 	seen := map[scaler]bool{}
 	for _, o := range objects {
 		in.objects[objectKey{o.kind, o.name, ""}], in.objects[objectKey{o.kind, o.name, o.Source}] = o, o
-		if o.kind == admission.PolicyKind && in.policies[o.extends] == nil {
+		if o.kind == load.PolicyKind && in.policies[o.extends] == nil {
 			in.policies[o.extends] = o
 		}
 		if s := (scaler{o.targetKey(), o.label()}); o.scales() && !seen[s] {
@@ -108,7 +108,7 @@ func (in *input) judge(o *object) {
 		in.judgeWPA(o)
 	case o.hpaPolicy != nil:
 		in.judgeHPA(o)
-	case o.kind == admission.PolicyKind:
+	case o.kind == load.PolicyKind:
 		in.judgePolicy(o)
 	}
 }
@@ -116,7 +116,7 @@ func (in *input) judge(o *object) {
 func (in *input) judgeWPA(o *object) {
 	policy := *o.wpaPolicy
 	if extension := in.policies[o.name]; extension != nil {
-		policy.Controls = in.find(admission.PolicyKind, extension.name, o).controls
+		policy.Controls = in.find(load.PolicyKind, extension.name, o).controls
 	}
 	sources := make([]findings.Source, len(policy.Metrics))
 	for i, metric := range policy.Metrics {

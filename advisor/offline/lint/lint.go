@@ -16,7 +16,7 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/dpa"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/findings"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/hpa"
-	"github.com/tidemark-autoscaler/tidemark/internal/manifest"
+	"github.com/tidemark-autoscaler/tidemark/advisor/offline/load"
 	ddmv1alpha1 "github.com/tidemark-autoscaler/tidemark/provider/api/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/provider/query"
 )
@@ -42,7 +42,7 @@ type Result struct {
 
 // object is a document of a kind that is checked, and what could be read of it.
 type object struct {
-	manifest.Document
+	load.Document
 	kind  string
 	name  types.NamespacedName
 	found []findings.Finding
@@ -60,7 +60,7 @@ type object struct {
 
 // Check lints documents, beside those that could not be read. namespace stands
 // in for those that name none, and may be empty.
-func Check(documents []manifest.Document, unreadable manifest.Errors, namespace string) Result {
+func Check(documents []load.Document, unreadable []*load.Unreadable, namespace string) Result {
 	var result Result
 	for _, failure := range unreadable {
 		result.Findings = append(result.Findings, Finding{File: failure.Source, Line: failure.Line, Finding: findings.UnreadableManifest.Errorf("%s", failure.Message)})
@@ -103,9 +103,9 @@ func (o *object) read() {
 		o.readWPA()
 	case hpa.Kind:
 		o.readHPA()
-	case admission.PolicyKind:
+	case load.PolicyKind:
 		o.readPolicy()
-	case admission.CapacityKind:
+	case load.CapacityKind:
 		o.readCapacityProvider()
 	case ddmv1alpha1.Kind:
 		o.query = query.SummarizeDatadogMetric(o.Object)

@@ -11,6 +11,7 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/findings"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/hpa"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/spec"
+	"github.com/tidemark-autoscaler/tidemark/advisor/offline/load"
 	"github.com/tidemark-autoscaler/tidemark/provider/query"
 )
 
@@ -32,7 +33,7 @@ func (o *object) readWPA() {
 }
 
 func (o *object) readHPA() {
-	decoded, err := hpa.Decode(o.Object)
+	decoded, err := load.HPA(o.Object)
 	if err != nil {
 		o.invalid(err)
 		return

@@ -15,9 +15,11 @@ import (
 
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/advisor/offline/convert"
+	"github.com/tidemark-autoscaler/tidemark/advisor/offline/load"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/inspect"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/plugin"
 	"github.com/tidemark-autoscaler/tidemark/internal/manifest"
+	"github.com/tidemark-autoscaler/tidemark/internal/printable"
 )
 
 type options struct {
@@ -84,9 +86,9 @@ func (o *options) run(ctx context.Context, env plugin.Environment, args []string
 		} else {
 			wpas = append(wpas, result.WPA)
 		}
-		fmt.Fprintln(env.ErrOut, manifest.Printable(heading(document)))
+		fmt.Fprintln(env.ErrOut, printable.Text(heading(document)))
 		for _, note := range result.Notes {
-			fmt.Fprintln(env.ErrOut, "  -", manifest.Printable(note))
+			fmt.Fprintln(env.ErrOut, "  -", printable.Text(note))
 		}
 	}
 	switch err := o.print(env.Out, wpas); {
@@ -101,7 +103,7 @@ func (o *options) run(ctx context.Context, env plugin.Environment, args []string
 	return nil
 }
 
-func heading(document manifest.Document) string {
+func heading(document load.Document) string {
 	name := fmt.Sprintf("HPA %.320s", cmp.Or(path.Join(document.Object.GetNamespace(), document.Object.GetName()), "without a name"))
 	if document.Source == "" {
 		return name + ":"
@@ -109,7 +111,7 @@ func heading(document manifest.Document) string {
 	return fmt.Sprintf("%s (%s:%d):", name, document.Source, document.Line)
 }
 
-func readLive(ctx context.Context, env plugin.Environment, argument string) ([]manifest.Document, error) {
+func readLive(ctx context.Context, env plugin.Environment, argument string) ([]load.Document, error) {
 	name := argument
 	if strings.ContainsAny(argument, ":/") {
 		named, err := inspect.ParseAutoscaler(argument)
@@ -124,9 +126,9 @@ func readLive(ctx context.Context, env plugin.Environment, argument string) ([]m
 	}
 	object, err := cluster.Client.Resource(inspect.HPAs).Namespace(cluster.Namespace).Get(ctx, name, metav1.GetOptions{})
 	if err != nil {
-		return nil, fmt.Errorf("in namespace %s: %s; for a file, write -f before it", cluster.Namespace, manifest.Printable(err.Error()))
+		return nil, fmt.Errorf("in namespace %s: %s; for a file, write -f before it", cluster.Namespace, printable.Text(err.Error()))
 	}
 	// By these, Helm or Argo CD would take the WPA for part of a release, and prune it.
 	object.SetLabels(nil)
-	return []manifest.Document{{Object: object}}, nil
+	return []load.Document{{Object: object}}, nil
 }

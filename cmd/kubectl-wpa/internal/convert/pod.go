@@ -17,9 +17,9 @@ import (
 
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/advisor/offline/convert"
+	"github.com/tidemark-autoscaler/tidemark/advisor/offline/load"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/plugin"
 	"github.com/tidemark-autoscaler/tidemark/internal/figure"
-	"github.com/tidemark-autoscaler/tidemark/internal/manifest"
 )
 
 // lookupTimeout is short because files are often converted far from their cluster.
@@ -47,7 +47,7 @@ func parseRequests(flag map[string]string) (corev1.ResourceList, error) {
 
 type podFinder struct {
 	stated    corev1.ResourceList
-	documents []manifest.Document
+	documents []load.Document
 	connect   func() (plugin.Cluster, error)
 	// unreachable spares each further HPA the wait for a cluster that does not answer.
 	unreachable bool

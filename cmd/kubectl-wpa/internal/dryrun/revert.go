@@ -36,7 +36,7 @@ The whole file is checked before anything is changed.`,
 			return nil
 		},
 		RunE: func(command *cobra.Command, _ []string) error {
-			saved, err := load(path, env.In)
+			saved, err := readFile(path, env.In)
 			if err != nil {
 				return err
 			}
@@ -47,7 +47,7 @@ The whole file is checked before anything is changed.`,
 	return command
 }
 
-func load(path string, input io.Reader) ([]savedMode, error) {
+func readFile(path string, input io.Reader) ([]savedMode, error) {
 	source := "standard input"
 	if path != standardInput {
 		file, err := os.Open(path)

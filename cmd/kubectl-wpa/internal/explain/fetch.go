@@ -12,7 +12,7 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/inspect"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/plugin"
-	"github.com/tidemark-autoscaler/tidemark/internal/manifest"
+	"github.com/tidemark-autoscaler/tidemark/internal/printable"
 )
 
 // fetch returns text that is safe to print. Much of it was written by others: names, queries, Datadog's errors.
@@ -27,24 +27,24 @@ func fetch(ctx context.Context, cluster plugin.Cluster, asked inspect.Autoscaler
 		err = fmt.Errorf("no answer from Tidemark: %w; `kubectl wpa doctor` shows why", err)
 	}
 	if err != nil {
-		return nil, errors.New(manifest.Printable(err.Error()))
+		return nil, errors.New(printable.Text(err.Error()))
 	}
-	printable(object.Object)
+	escape(object.Object)
 	return inspect.Decode[v1alpha1.Recommendation](object)
 }
 
-// printable changes maps and lists in place.
-func printable(content any) any {
+// escape makes every string printable. It changes maps and lists in place.
+func escape(content any) any {
 	switch typed := content.(type) {
 	case string:
-		return manifest.Printable(typed)
+		return printable.Text(typed)
 	case []any:
 		for i, item := range typed {
-			typed[i] = printable(item)
+			typed[i] = escape(item)
 		}
 	case map[string]any:
 		for key, value := range typed {
-			typed[key] = printable(value)
+			typed[key] = escape(value)
 		}
 	}
 	return content

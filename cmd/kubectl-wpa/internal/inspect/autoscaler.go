@@ -8,7 +8,7 @@ import (
 
 	recommendationv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
-	"github.com/tidemark-autoscaler/tidemark/internal/manifest"
+	"github.com/tidemark-autoscaler/tidemark/internal/printable"
 )
 
 // Autoscaler names a WPA or an HPA.
@@ -27,7 +27,7 @@ func ParseAutoscaler(argument string) (Autoscaler, error) {
 	switch kind = strings.TrimSuffix(kind, "s"); {
 	case kind == "recommendation":
 		return ParseAutoscaler(name)
-	case name == "" || strings.ContainsAny(name, ":/") || name != manifest.Printable(name):
+	case name == "" || strings.ContainsAny(name, ":/") || name != printable.Text(name):
 	case kind == "wpa" || kind == "watermarkpodautoscaler":
 		return Autoscaler{Name: name}, nil
 	case kind == "hpa" || kind == "horizontalpodautoscaler":

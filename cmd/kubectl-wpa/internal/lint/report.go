@@ -9,7 +9,7 @@ import (
 
 	recommendationv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/advisor/offline/lint"
-	"github.com/tidemark-autoscaler/tidemark/internal/manifest"
+	"github.com/tidemark-autoscaler/tidemark/internal/printable"
 )
 
 type report struct {
@@ -24,8 +24,8 @@ type report struct {
 func newReport(found []lint.Finding, checked, skipped int) *report {
 	r := &report{Checked: checked, Skipped: skipped, Findings: []lint.Finding{}}
 	for _, f := range found {
-		f.File, f.Message = manifest.Printable(f.File), manifest.Printable(f.Message)
-		f.Namespace, f.Name = manifest.Printable(fmt.Sprintf("%.63s", f.Namespace)), manifest.Printable(fmt.Sprintf("%.253s", f.Name))
+		f.File, f.Message = printable.Text(f.File), printable.Text(f.Message)
+		f.Namespace, f.Name = printable.Text(fmt.Sprintf("%.63s", f.Namespace)), printable.Text(fmt.Sprintf("%.253s", f.Name))
 		if r.Findings = append(r.Findings, f); f.Severity == recommendationv1alpha1.SeverityError {
 			r.Errors++
 		} else {

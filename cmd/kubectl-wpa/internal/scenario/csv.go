@@ -9,14 +9,14 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tidemark-autoscaler/tidemark/advisor/model/replay"
-	"github.com/tidemark-autoscaler/tidemark/internal/manifest"
+	"github.com/tidemark-autoscaler/tidemark/advisor/offline/load"
+	"github.com/tidemark-autoscaler/tidemark/internal/printable"
 	"github.com/tidemark-autoscaler/tidemark/internal/timeseries"
 	"github.com/tidemark-autoscaler/tidemark/internal/trace"
 )
 
 // askForReplicas is the error for a per-replica history, which is never guessed at.
-func askForReplicas(subject replay.Subject, remedy string) error {
+func askForReplicas(subject load.Subject, remedy string) error {
 	return fmt.Errorf("%s takes its metric to be per replica, since %s, so its history depends on the replicas of the time; to recover demand, %s",
 		subject.Label, subject.WhyPerReplica, remedy)
 }
@@ -43,10 +43,10 @@ func (f *Flags) open(s *Scenario, path string, stdin io.Reader) (file, error) {
 	if path != "-" {
 		handle, err := os.Open(path)
 		if err != nil {
-			return file{}, errors.New(manifest.Printable(err.Error()))
+			return file{}, errors.New(printable.Text(err.Error()))
 		}
 		defer handle.Close()
-		opened.name, reader = manifest.Printable(path), handle
+		opened.name, reader = printable.Text(path), handle
 	}
 	if opened.Table, err = trace.ReadCSV(reader, options); err != nil {
 		return file{}, opened.fault(err)
@@ -58,7 +58,7 @@ func (f *Flags) open(s *Scenario, path string, stdin io.Reader) (file, error) {
 }
 
 func (f file) fault(err error) error {
-	return fmt.Errorf("%s: %s", f.name, manifest.Printable(err.Error()))
+	return fmt.Errorf("%s: %s", f.name, printable.Text(err.Error()))
 }
 
 // series reads the column that a flag chose, or else the only one that fits.
@@ -95,8 +95,8 @@ func (f *Flags) readDemand(s *Scenario, stdin io.Reader) error {
 	}
 
 	column := f.replicasColumn
-	perReplica := slices.IndexFunc(s.Subjects, replay.Subject.PerReplica)
-	switch mixed := slices.ContainsFunc(s.Subjects, func(subject replay.Subject) bool { return !subject.PerReplica() }); {
+	perReplica := slices.IndexFunc(s.Subjects, load.Subject.PerReplica)
+	switch mixed := slices.ContainsFunc(s.Subjects, func(subject load.Subject) bool { return !subject.PerReplica() }); {
 	case column != "":
 	case f.total || perReplica < 0:
 		return nil

@@ -12,14 +12,14 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	policyv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/policy/v1alpha1"
-	"github.com/tidemark-autoscaler/tidemark/advisor/model/replay"
+	"github.com/tidemark-autoscaler/tidemark/advisor/offline/load"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/history"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/plugin"
-	"github.com/tidemark-autoscaler/tidemark/internal/manifest"
+	"github.com/tidemark-autoscaler/tidemark/internal/printable"
 )
 
 // readLive returns an autoscaler, and for a WPA the policies beside it, oldest first, as that one is in force.
-func (s *Scenario) readLive(ctx context.Context) ([]manifest.Document, error) {
+func (s *Scenario) readLive(ctx context.Context) ([]load.Document, error) {
 	autoscaler, err := s.cluster.Client.Resource(s.named.Resource()).Namespace(s.cluster.Namespace).Get(ctx, s.named.Name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return nil, fmt.Errorf("%w in namespace %s; write NAME for a WPA, hpa:NAME for an HPA, or -f FILE for a manifest", err, s.cluster.Namespace)
@@ -27,7 +27,7 @@ func (s *Scenario) readLive(ctx context.Context) ([]manifest.Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	documents := []manifest.Document{{Object: autoscaler}}
+	documents := []load.Document{{Object: autoscaler}}
 	if s.named.IsHPA {
 		return documents, nil
 	}
@@ -45,13 +45,13 @@ func (s *Scenario) readLive(ctx context.Context) ([]manifest.Document, error) {
 		return cmp.Or(a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time), cmp.Compare(a.GetName(), b.GetName()))
 	})
 	for i := range policies.Items {
-		documents = append(documents, manifest.Document{Object: &policies.Items[i]})
+		documents = append(documents, load.Document{Object: &policies.Items[i]})
 	}
 	return documents, nil
 }
 
 // fetchDemand checks all that it can first, as a fetch spends the organisation's quota.
-func (f *Flags) fetchDemand(ctx context.Context, s *Scenario, env plugin.Environment, live replay.Subject) error {
+func (f *Flags) fetchDemand(ctx context.Context, s *Scenario, env plugin.Environment, live load.Subject) error {
 	counted := f.replicasQuery != "" || f.replicasFile != ""
 	switch {
 	case !live.External:
@@ -77,7 +77,7 @@ func (f *Flags) fetchDemand(ctx context.Context, s *Scenario, env plugin.Environ
 		return errors.New("the autoscaler's metrics changed while their history was being fetched; run the command again")
 	}
 	metric := fetched.Metrics[0]
-	s.Source, s.Demand = manifest.Printable(metric.Query), metric.Series
+	s.Source, s.Demand = printable.Text(metric.Query), metric.Series
 	if fetched.Replicas != nil {
 		replicas = fetched.Replicas
 	}

@@ -7,15 +7,17 @@ import (
 	"time"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/replay"
+	"github.com/tidemark-autoscaler/tidemark/advisor/offline/load"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/inspect"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/plugin"
 	"github.com/tidemark-autoscaler/tidemark/internal/manifest"
+	"github.com/tidemark-autoscaler/tidemark/internal/printable"
 	"github.com/tidemark-autoscaler/tidemark/internal/timeseries"
 )
 
 // Scenario is all that a replay takes.
 type Scenario struct {
-	Subjects []replay.Subject
+	Subjects []load.Subject
 	// Refused says why each of the other autoscalers cannot be replayed.
 	Refused []error
 	// Source is the file or the query that the history came from, and is printable.
@@ -35,7 +37,7 @@ type Needs struct {
 	// Warmup returns the default for a history of some length.
 	Warmup func(time.Duration) time.Duration
 	// Choose may drop or refuse autoscalers, before any history is fetched.
-	Choose func([]replay.Subject) ([]replay.Subject, error)
+	Choose func([]load.Subject) ([]load.Subject, error)
 }
 
 // Load reads the files and the cluster. args may name a live autoscaler.
@@ -98,13 +100,13 @@ func (s *Scenario) loadSubjects(ctx context.Context, env plugin.Environment, nam
 		}
 		documents = append(live, documents...)
 	}
-	if s.Subjects, s.Refused = replay.Load(documents); len(s.Subjects) == 0 {
+	if s.Subjects, s.Refused = load.Subjects(documents); len(s.Subjects) == 0 {
 		return errors.Join(s.Refused...)
 	}
 	return nil
 }
 
-func (s *Scenario) noteSubjects(first replay.Subject) {
+func (s *Scenario) noteSubjects(first load.Subject) {
 	for _, subject := range s.Subjects {
 		for _, note := range subject.Notes {
 			s.notef("%s: %s.", subject.Label, note)
@@ -116,7 +118,7 @@ func (s *Scenario) noteSubjects(first replay.Subject) {
 }
 
 func (s *Scenario) notef(format string, args ...any) {
-	s.Notes = append(s.Notes, manifest.Printable(fmt.Sprintf(format, args...)))
+	s.Notes = append(s.Notes, printable.Text(fmt.Sprintf(format, args...)))
 }
 
 // Incomplete is nil unless an autoscaler was left out.

@@ -17,6 +17,7 @@ import (
 
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/replay"
+	"github.com/tidemark-autoscaler/tidemark/advisor/offline/load"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/plugin"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/scenario"
 )
@@ -77,8 +78,8 @@ func (o *options) validate() (replay.Limits, error) {
 func defaultWarmup(time.Duration) time.Duration { return time.Hour }
 
 // chooseWPA prefers a file to the live autoscaler, which then only lends its history.
-func chooseWPA(subjects []replay.Subject) ([]replay.Subject, error) {
-	subjects = slices.DeleteFunc(subjects, func(s replay.Subject) bool { return s.Object.GetKind() != wpav1alpha1.Kind })
+func chooseWPA(subjects []load.Subject) ([]load.Subject, error) {
+	subjects = slices.DeleteFunc(subjects, func(s load.Subject) bool { return s.Object.GetKind() != wpav1alpha1.Kind })
 	if len(subjects) > 1 && subjects[0].Live {
 		subjects = subjects[1:]
 	}

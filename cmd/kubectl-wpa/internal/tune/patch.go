@@ -14,7 +14,7 @@ import (
 
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/replay"
-	"github.com/tidemark-autoscaler/tidemark/internal/manifest"
+	"github.com/tidemark-autoscaler/tidemark/internal/printable"
 )
 
 // settings are the fields that are tuned. Quantities are strings, as the CRD takes no decimal numbers.
@@ -108,5 +108,5 @@ func shellWord(text string) string {
 	if plainWord.MatchString(text) {
 		return text
 	}
-	return "'" + strings.ReplaceAll(manifest.Printable(text), "'", `'\''`) + "'"
+	return "'" + strings.ReplaceAll(printable.Text(text), "'", `'\''`) + "'"
 }

@@ -1,4 +1,4 @@
-package hpa
+package load
 
 import (
 	"os"
@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/hpa"
 	"github.com/tidemark-autoscaler/tidemark/test/shareddata"
 )
 
@@ -40,7 +41,7 @@ func TestEveryVersionDecodesToTheSameHPA(t *testing.T) {
 {"type": "ContainerResource", "containerResource": {"name": "memory", "container": "app", "targetAverageValue": "1Gi"}}`
 		behavior = annotationPrefix + `behavior: '{"ScaleUp":null,"ScaleDown":{"StabilizationWindowSeconds":60,"Tolerance":"50m"}}'`
 	)
-	want, err := Decode(parse(t, manifestOf("v2", "", current)))
+	want, err := HPA(parse(t, manifestOf("v2", "", current)))
 	if err != nil || len(want.Spec.Metrics) != 5 {
 		t.Fatal(want, err)
 	}
@@ -49,7 +50,7 @@ func TestEveryVersionDecodesToTheSameHPA(t *testing.T) {
 		manifestOf("v2beta1", behavior, `maxReplicas: 9, metrics: [`+old+`, {type: Resource, resource: {name: cpu, targetAverageUtilization: 60}}]`),
 		manifestOf("v1", behavior+", "+annotationPrefix+`metrics: '[`+old+`]'`, `maxReplicas: 9, targetCPUUtilizationPercentage: 60`),
 	} {
-		got, err := Decode(parse(t, text))
+		got, err := HPA(parse(t, text))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -81,9 +82,9 @@ func TestBadInputIsRefusedWithItsPlace(t *testing.T) {
 		manifestOf("v2", "", "maxReplicas: 3, metrics: [{type: Pods}]"):                               "fill the field",
 		manifestOf("v3", "", ""): "write autoscaling/v2",
 	} {
-		hpa, err := Decode(parse(t, text))
+		decoded, err := HPA(parse(t, text))
 		if err == nil {
-			_, err = Compile(&hpa.Spec)
+			_, err = hpa.Compile(&decoded.Spec)
 		}
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s\ngot %v, want %q", text, err, want)
@@ -96,15 +97,15 @@ func TestNonsenseInEveryFieldIsReadAndRefused(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	hpa, err := Decode(parse(t, string(text)))
+	decoded, err := HPA(parse(t, string(text)))
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, err = Compile(&hpa.Spec); err == nil || !strings.Contains(err.Error(), "minReplicas") {
+	if _, err = hpa.Compile(&decoded.Spec); err == nil || !strings.Contains(err.Error(), "minReplicas") {
 		t.Errorf("got %v, want minReplicas refused", err)
 	}
-	hpa.Spec.MinReplicas = nil
-	if _, err = Compile(&hpa.Spec); err == nil || !strings.Contains(err.Error(), "has type") {
+	decoded.Spec.MinReplicas = nil
+	if _, err = hpa.Compile(&decoded.Spec); err == nil || !strings.Contains(err.Error(), "has type") {
 		t.Errorf("got %v, want the metric's type refused", err)
 	}
 }

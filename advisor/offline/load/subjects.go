@@ -1,4 +1,4 @@
-package replay
+package load
 
 import (
 	"errors"
@@ -8,21 +8,21 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	policyv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/policy/v1alpha1"
 	recommendationv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/admission"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/hpa"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/spec"
-	"github.com/tidemark-autoscaler/tidemark/internal/manifest"
+	"github.com/tidemark-autoscaler/tidemark/internal/printable"
 )
 
 // maxSubjects is the most autoscalers that are replayed side by side.
 const maxSubjects = 16
 
-// Load finds the autoscalers among documents, and gives each WPA its
+// Subjects finds the autoscalers among documents, and gives each WPA its
 // ScalingPolicy. Documents with no source are live. It also returns an error
 // for each autoscaler that cannot be replayed.
-func Load(documents []manifest.Document) (subjects []Subject, refused []error) {
+func Subjects(documents []Document) (subjects []Subject, refused []error) {
 	pairs, refused := pair(documents)
 	if len(pairs) > maxSubjects {
 		return nil, []error{fmt.Errorf("there are %d autoscalers, over the limit of %d; give only those that follow this history's metric", len(pairs), maxSubjects)}
@@ -44,13 +44,13 @@ func Load(documents []manifest.Document) (subjects []Subject, refused []error) {
 
 // pairing is an autoscaler with the ScalingPolicy, if any, that extends it.
 type pairing struct {
-	autoscaler, policy *manifest.Document
+	autoscaler, policy *Document
 }
 
 // pair matches as applying the files would. A policy in a file without its WPA
 // is an alternative to any other policy, so each one makes a pairing.
-func pair(documents []manifest.Document) (pairs []pairing, refused []error) {
-	var loose, live []*manifest.Document
+func pair(documents []Document) (pairs []pairing, refused []error) {
+	var loose, live []*Document
 	for i := range documents {
 		if kind := documents[i].Object.GetKind(); kind == wpav1alpha1.Kind || kind == hpa.Kind {
 			pairs = append(pairs, pairing{autoscaler: &documents[i]})
@@ -94,7 +94,7 @@ func pair(documents []manifest.Document) (pairs []pairing, refused []error) {
 	}
 	// Applying a WPA alone leaves the live policy in place.
 	for i, p := range pairs {
-		if j := slices.IndexFunc(live, func(policy *manifest.Document) bool { return extends(policy, p.autoscaler) }); j >= 0 && p.policy == nil {
+		if j := slices.IndexFunc(live, func(policy *Document) bool { return extends(policy, p.autoscaler) }); j >= 0 && p.policy == nil {
 			pairs[i].policy = live[j]
 		}
 	}
@@ -103,10 +103,10 @@ func pair(documents []manifest.Document) (pairs []pairing, refused []error) {
 
 // isPolicy passes over other projects' kinds of that name, as lint does.
 func isPolicy(object *unstructured.Unstructured) bool {
-	return object.GetKind() == admission.PolicyKind && admission.Check(object).Kind == admission.PolicyKind
+	return object.GetKind() == PolicyKind && MeantFor(object, policyv1alpha1.GroupVersion.Group)
 }
 
-func extends(policy, autoscaler *manifest.Document) bool {
+func extends(policy, autoscaler *Document) bool {
 	a, b := policy.Object.GetNamespace(), autoscaler.Object.GetNamespace()
 	return autoscaler.Object.GetKind() == wpav1alpha1.Kind && spec.Extended(policy.Object) == autoscaler.Object.GetName() && (a == b || a == "" || b == "")
 }
@@ -120,7 +120,7 @@ func (p pairing) name() string {
 	if p.autoscaler.Object.GetKind() == hpa.Kind {
 		name = recommendationv1alpha1.HPAPrefix + name
 	}
-	return manifest.Printable(name)
+	return printable.Text(name)
 }
 
 // origin is the file that sets this pairing apart.
@@ -145,7 +145,7 @@ func labels(pairs []pairing) []string {
 	}
 	for i, p := range pairs {
 		if labels[i] = p.name(); names[labels[i]] > 1 {
-			labels[i] += " (" + manifest.Printable(p.origin()) + ")"
+			labels[i] += " (" + printable.Text(p.origin()) + ")"
 		}
 		if taken[labels[i]]++; taken[labels[i]] > 1 {
 			labels[i] += " #" + strconv.Itoa(taken[labels[i]])
@@ -154,9 +154,9 @@ func labels(pairs []pairing) []string {
 	return labels
 }
 
-func place(document *manifest.Document) string {
+func place(document *Document) string {
 	if document.Source == "" {
 		return ""
 	}
-	return fmt.Sprintf("%s:%d: ", manifest.Printable(document.Source), document.Line)
+	return fmt.Sprintf("%s:%d: ", printable.Text(document.Source), document.Line)
 }

@@ -1,4 +1,4 @@
-package hpa
+package load
 
 import (
 	"encoding/json"

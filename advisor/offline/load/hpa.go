@@ -1,4 +1,4 @@
-package hpa
+package load
 
 import (
 	"encoding/json"
@@ -12,24 +12,22 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	kubejson "k8s.io/apimachinery/pkg/util/json"
 
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/hpa"
 	"github.com/tidemark-autoscaler/tidemark/internal/figure"
 )
-
-// Kind is the HPA's kind, in every version.
-const Kind = "HorizontalPodAutoscaler"
 
 // No quantity lies deeper than spec.metrics[i].external.target.value.
 const maxQuantityDepth = 5
 
-// Decode reads an HPA of autoscaling/v1, v2beta1, v2beta2 or v2 as v2. It keeps
+// HPA reads an HPA of autoscaling/v1, v2beta1, v2beta2 or v2 as v2. It keeps
 // the name, labels, annotations and spec, and neither checks the spec nor
-// applies defaults: Compile does.
-func Decode(object *unstructured.Unstructured) (*autoscalingv2.HorizontalPodAutoscaler, error) {
-	if kind := object.GetKind(); kind != Kind {
-		return nil, fmt.Errorf("kind is %.60q, not %s", kind, Kind)
+// applies defaults: hpa.Compile does.
+func HPA(object *unstructured.Unstructured) (*autoscalingv2.HorizontalPodAutoscaler, error) {
+	if kind := object.GetKind(); kind != hpa.Kind {
+		return nil, fmt.Errorf("kind is %.60q, not %s", kind, hpa.Kind)
 	}
-	hpa := &autoscalingv2.HorizontalPodAutoscaler{
-		TypeMeta: metav1.TypeMeta{APIVersion: autoscalingv2.SchemeGroupVersion.String(), Kind: Kind},
+	decoded := &autoscalingv2.HorizontalPodAutoscaler{
+		TypeMeta: metav1.TypeMeta{APIVersion: autoscalingv2.SchemeGroupVersion.String(), Kind: hpa.Kind},
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: object.GetNamespace(), Name: object.GetName(), Labels: object.GetLabels(), Annotations: object.GetAnnotations(),
 		},
@@ -37,18 +35,18 @@ func Decode(object *unstructured.Unstructured) (*autoscalingv2.HorizontalPodAuto
 	var err error
 	switch version := object.GetAPIVersion(); version {
 	case "autoscaling/v2", "autoscaling/v2beta2":
-		err = decodeInto(&hpa.Spec, "spec", object.Object["spec"], kubejson.Unmarshal)
+		err = decodeInto(&decoded.Spec, "spec", object.Object["spec"], kubejson.Unmarshal)
 	case "autoscaling/v2beta1":
-		err = decodeV2beta1(hpa, object.Object["spec"])
+		err = decodeV2beta1(decoded, object.Object["spec"])
 	case "autoscaling/v1":
-		err = decodeV1(hpa, object.Object["spec"])
+		err = decodeV1(decoded, object.Object["spec"])
 	default:
 		err = fmt.Errorf("apiVersion is %.60q; write autoscaling/v2, v2beta2, v2beta1 or v1", version)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return hpa, nil
+	return decoded, nil
 }
 
 // decodeInto goes through JSON, which refuses a number too large for its field.

@@ -1,4 +1,4 @@
-package replay
+package load
 
 import (
 	"fmt"
@@ -7,7 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/tidemark-autoscaler/tidemark/internal/manifest"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/replay"
 )
 
 const wpaManifest = `---
@@ -26,16 +26,16 @@ func policyManifest(fallback int) string {
 		"spec: {autoscalerRef: {name: web}, fallback: {after: 1m, replicas: %d}}\n", fallback)
 }
 
-// load takes names and contents in turn. The name "" is the cluster.
-func load(t *testing.T, files ...string) ([]Subject, []error) {
+// subjectsOf takes names and contents in turn. The name "" is the cluster.
+func subjectsOf(t *testing.T, files ...string) ([]Subject, []error) {
 	t.Helper()
-	var all []manifest.Document
+	var all []Document
 	for i := 0; i < len(files); i += 2 {
-		documents, err := manifest.Read(files[i], strings.NewReader(files[i+1]))
-		must(t, err)
-		all = append(all, documents...)
+		for _, text := range strings.Split(files[i+1], "---\n")[1:] {
+			all = append(all, Document{Source: files[i], Object: parse(t, text)})
+		}
 	}
-	return Load(all)
+	return Subjects(all)
 }
 
 func TestLoadPairsWPAsWithPolicies(t *testing.T) {
@@ -50,10 +50,10 @@ func TestLoadPairsWPAsWithPolicies(t *testing.T) {
 		"twice in one file":       {[]string{"a", wpaManifest + wpaManifest}, []string{"web (a): 0", "web (a) #2: 0"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			subjects, refused := load(t, test.files...)
+			subjects, refused := subjectsOf(t, test.files...)
 			var got []string
 			for _, subject := range subjects {
-				got = append(got, fmt.Sprintf("%s: %d", subject.Label, subject.Autoscaler.(WPA).Policy.FallbackReplicas))
+				got = append(got, fmt.Sprintf("%s: %d", subject.Label, subject.Autoscaler.(replay.WPA).Policy.FallbackReplicas))
 			}
 			if diff := cmp.Diff(test.want, got); diff != "" || refused != nil {
 				t.Errorf("refused %v; (-want +got):\n%s", refused, diff)
@@ -75,7 +75,7 @@ func TestLoadSaysWhatCannotBeReplayed(t *testing.T) {
 		{policyManifest(2), `extends the WPA "web", which was not given`},
 		{strings.Repeat(wpaManifest, maxSubjects+1), "over the limit of 16"},
 	} {
-		if subjects, refused := load(t, "a", test.text); subjects != nil || len(refused) != 1 || !strings.Contains(refused[0].Error(), test.want) {
+		if subjects, refused := subjectsOf(t, "a", test.text); subjects != nil || len(refused) != 1 || !strings.Contains(refused[0].Error(), test.want) {
 			t.Errorf("got %d subjects and %v, want an error with %q", len(subjects), refused, test.want)
 		}
 	}

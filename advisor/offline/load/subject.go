@@ -1,4 +1,4 @@
-package replay
+package load
 
 import (
 	"cmp"
@@ -13,6 +13,7 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/findings"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/forecast"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/hpa"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/replay"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/spec"
 )
 
@@ -21,7 +22,7 @@ const maxListedPods = 1_000_000
 
 // Subject is an autoscaler from a manifest, ready to be replayed.
 type Subject struct {
-	Autoscaler
+	replay.Autoscaler
 	// Label is printable, and differs from that of any subject loaded with it.
 	Label  string
 	Object *unstructured.Unstructured
@@ -70,7 +71,7 @@ func oneMetric(count int) error {
 }
 
 func (s *Subject) compileHPA() error {
-	decoded, err := hpa.Decode(s.Object)
+	decoded, err := HPA(s.Object)
 	if err != nil {
 		return err
 	}
@@ -82,7 +83,7 @@ func (s *Subject) compileHPA() error {
 		return err
 	}
 	metric := policy.Metrics[0]
-	s.Autoscaler, s.Metric, s.External = HPA{policy}, metric.Name, metric.Type == autoscalingv2.ExternalMetricSourceType
+	s.Autoscaler, s.Metric, s.External = replay.HPA{Policy: policy}, metric.Name, metric.Type == autoscalingv2.ExternalMetricSourceType
 	s.WhyPerReplica = fmt.Sprintf("its metric has the type %s and the target type %s", metric.Type, metric.TargetType)
 	s.Summary = fmt.Sprintf("HPA, %s target %.6g, %d to %d replicas", metric.TargetType, float64(metric.Target)/1000, policy.Min, policy.Max)
 	if metric.TargetType == autoscalingv2.UtilizationMetricType {
@@ -111,7 +112,7 @@ func (s *Subject) compileWPA(extension *unstructured.Unstructured) error {
 			return fmt.Errorf("its ScalingPolicy must be corrected first: %w", err)
 		}
 	}
-	wpa, metric := WPA{policy, spec.Seconds(written.ReadinessDelaySeconds)}, policy.Metrics[0]
+	wpa, metric := replay.WPA{Policy: policy, ReadinessDelay: spec.Seconds(written.ReadinessDelaySeconds)}, policy.Metrics[0]
 	if _, most := wpa.Bounds(); most > maxListedPods && !policy.Average {
 		return fmt.Errorf("it allows %d replicas, over the limit of %d for algorithm: absolute; lower maxReplicas", most, maxListedPods)
 	}

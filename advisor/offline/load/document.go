@@ -1,5 +1,6 @@
-// Package manifest reads Kubernetes objects from files, as people save them.
-package manifest
+// Package load turns objects, from files or from a cluster, into the autoscalers
+// that lint, convert and replay work on.
+package load
 
 import (
 	"strconv"
@@ -7,6 +8,8 @@ import (
 
 	yaml "go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/tidemark-autoscaler/tidemark/internal/printable"
 )
 
 // Document is one object, and where it came from.
@@ -16,17 +19,17 @@ type Document struct {
 	// Line is where the object starts, from 1; 0 where that is unknown.
 	Line   int
 	Object *unstructured.Unstructured
-
-	outline *yaml.Node
+	// Outline gives the line of each field. It is nil for an object from a cluster.
+	Outline *yaml.Node
 }
 
 // LineOf returns the line of a field such as "spec.metrics[0].type", or of the
 // nearest field around it that is there.
 func (d Document) LineOf(path string) int {
-	line, node := d.Line, d.outline
+	line, node := d.Line, d.Outline
 	for step := range strings.FieldsFuncSeq(path, func(char rune) bool { return char == '.' || char == '[' || char == ']' }) {
 		var start *yaml.Node
-		if start, node = child(node, step); node == nil {
+		if start, node = Child(node, step); node == nil {
 			break
 		}
 		line = start.Line
@@ -34,8 +37,8 @@ func (d Document) LineOf(path string) int {
 	return line
 }
 
-// child returns a field's key and value, or a list's item as both.
-func child(parent *yaml.Node, step string) (start, value *yaml.Node) {
+// Child returns a field's key and value, or a list's item as both.
+func Child(parent *yaml.Node, step string) (start, value *yaml.Node) {
 	if parent == nil {
 		return nil, nil
 	}
@@ -51,4 +54,21 @@ func child(parent *yaml.Node, step string) (start, value *yaml.Node) {
 		}
 	}
 	return nil, nil
+}
+
+// Unreadable is a file, or one document in it, that cannot be read.
+type Unreadable struct {
+	Source string
+	// Line is 0 where the whole file is at fault.
+	Line int
+	// Message gives the cause and the remedy.
+	Message string
+}
+
+func (u *Unreadable) Error() string {
+	place := u.Source
+	if u.Line > 0 {
+		place += ":" + strconv.Itoa(u.Line)
+	}
+	return printable.Text(place + ": " + u.Message)
 }
