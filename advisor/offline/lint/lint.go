@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/admission"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/dpa"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/findings"
@@ -67,7 +66,7 @@ func Check(documents []load.Document, unreadable []*load.Unreadable, namespace s
 	}
 	var objects, rivals []*object
 	for _, document := range documents {
-		verdict := admission.Check(document.Object)
+		verdict := admit(document.Object)
 		o := &object{Document: document, kind: verdict.Kind, found: verdict.Refusals, name: types.NamespacedName{
 			Namespace: cmp.Or(document.Object.GetNamespace(), namespace), Name: document.Object.GetName(),
 		}}

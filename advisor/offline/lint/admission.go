@@ -1,5 +1,4 @@
-// Package admission says what the API server would refuse in a manifest, without asking one.
-package admission
+package lint
 
 import (
 	"fmt"
@@ -44,18 +43,19 @@ var kinds = []kind{
 	{hpa.Kind, "hpa", autoscalingv2.SchemeGroupVersion, reflect.TypeFor[autoscalingv2.HorizontalPodAutoscaler](), false},
 }
 
-// Verdict is what the API server would say of an object.
-type Verdict struct {
+// verdict is what the API server would say of an object.
+type verdict struct {
 	// Kind is spelt as it should be, and empty for a kind that is none of Tidemark's business.
 	Kind     string
 	Refusals []findings.Finding
 }
 
-// Check judges an object as kubectl would send it, with strict field validation.
-func Check(object *unstructured.Unstructured) Verdict {
+// admit says what the API server would refuse in an object, without asking one.
+// It assumes strict field validation, which is kubectl's default.
+func admit(object *unstructured.Unstructured) verdict {
 	k, known := kindOf(object)
 	if !known {
-		return Verdict{}
+		return verdict{}
 	}
 	c := checker{kind: k}
 	if object.GetKind() != k.name {
@@ -72,7 +72,7 @@ func Check(object *unstructured.Unstructured) Verdict {
 	} else {
 		c.checkHPAMetrics(object)
 	}
-	return Verdict{Kind: k.name, Refusals: c.refusals}
+	return verdict{Kind: k.name, Refusals: c.refusals}
 }
 
 // kindOf leaves other projects their own kinds of the same name.

@@ -1,4 +1,4 @@
-package admission
+package lint
 
 import (
 	"fmt"
