@@ -11,8 +11,8 @@ import (
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/offline/lint"
+	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/manifest"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/plugin"
-	"github.com/tidemark-autoscaler/tidemark/internal/manifest"
 	"github.com/tidemark-autoscaler/tidemark/test/shareddata"
 )
 

@@ -20,7 +20,6 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/hpa"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/replay"
 	"github.com/tidemark-autoscaler/tidemark/internal/timeseries"
-	"github.com/tidemark-autoscaler/tidemark/internal/trace"
 	"github.com/tidemark-autoscaler/tidemark/test/shareddata"
 )
 
@@ -78,19 +77,7 @@ func median(values []float64) float64 {
 // readTrace rescales a trace, so that the 99th percentile of its first week needs 40 replicas.
 func readTrace(t testing.TB, path string) timeseries.Series {
 	t.Helper()
-	file, err := os.Open(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer file.Close()
-	table, err := trace.ReadCSV(file, trace.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	demand, _, err := table.Series(1)
-	if err != nil {
-		t.Fatal(err)
-	}
+	demand := shareddata.Trace(t, path)
 	week := slices.DeleteFunc(slices.Sorted(slices.Values(demand.Values[:7*day])), math.IsNaN)
 	for minute := range demand.Values {
 		demand.Values[minute] *= traceGoal.Capacity / (week[len(week)*99/100] / 40)

@@ -2,12 +2,10 @@ package replay
 
 import (
 	"math"
-	"os"
 	"testing"
 	"time"
 
 	"github.com/tidemark-autoscaler/tidemark/internal/timeseries"
-	"github.com/tidemark-autoscaler/tidemark/internal/trace"
 	"github.com/tidemark-autoscaler/tidemark/test/shareddata"
 )
 
@@ -46,12 +44,5 @@ func TestAgreesWithTheReferenceScores(t *testing.T) {
 
 func sharedTrace(t testing.TB, name string) timeseries.Series {
 	t.Helper()
-	file, err := os.Open(shareddata.Path(t, "traces/"+name+".csv"))
-	must(t, err)
-	defer file.Close()
-	table, err := trace.ReadCSV(file, trace.Options{})
-	must(t, err)
-	demand, _, err := table.Series(1)
-	must(t, err)
-	return demand
+	return shareddata.Trace(t, shareddata.Path(t, "traces/"+name+".csv"))
 }

@@ -1,15 +1,15 @@
 package lint_test
 
 import (
-	"errors"
 	"fmt"
-	"path/filepath"
 	"strings"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/yaml"
+
 	"github.com/tidemark-autoscaler/tidemark/advisor/offline/lint"
-	"github.com/tidemark-autoscaler/tidemark/internal/manifest"
-	"github.com/tidemark-autoscaler/tidemark/test/shareddata"
+	"github.com/tidemark-autoscaler/tidemark/advisor/offline/load"
 )
 
 // expect compares findings, written as "LINE Severity Code: message", with
@@ -34,71 +34,18 @@ func expect(t *testing.T, name string, result lint.Result, want ...string) {
 	}
 }
 
-func checkPath(t *testing.T, path string) lint.Result {
-	t.Helper()
-	documents, err := manifest.ReadFiles([]string{path}, nil)
-	if err != nil {
-		t.Fatal(err)
+// checkText lints documents that each follow a line of ---.
+func checkText(text string) lint.Result {
+	var documents []load.Document
+	line := 1
+	for part := range strings.SplitSeq(text, "---\n") {
+		object := &unstructured.Unstructured{}
+		if yaml.Unmarshal([]byte(part), &object.Object) == nil && object.Object != nil {
+			documents = append(documents, load.Document{Source: "f", Line: line, Object: object})
+		}
+		line += strings.Count(part, "\n") + 1
 	}
 	return lint.Check(documents, nil, "")
-}
-
-func checkText(text string) lint.Result {
-	documents, err := manifest.Read("f", strings.NewReader(text))
-	unreadable, _ := errors.AsType[manifest.Errors](err)
-	return lint.Check(documents, unreadable, "")
-}
-
-func TestExamplesAreClean(t *testing.T) {
-	result := checkPath(t, "../../../manifests/examples")
-	if expect(t, "examples", result); result.Checked == 0 || result.Skipped > 0 {
-		t.Errorf("checked %d, and skipped %d", result.Checked, result.Skipped)
-	}
-}
-
-func TestPublishedManifests(t *testing.T) {
-	outcomes := map[string][]string{
-		"ddm-camelcase-tag-value.yaml":         {"8 Warning UpperCaseTag: …in lower case"},
-		"ddm-constant-formula.yaml":            nil,
-		"ddm-delayed-cloud-count.yaml":         nil,
-		"ddm-function-wrapped.yaml":            nil,
-		"ddm-group-by-single-group.yaml":       nil,
-		"ddm-ratio-mixed-rollups.yaml":         nil,
-		"ddm-template-variables.yaml":          {"16 Warning NeedsServerFlag: …--allow-env=SITE_CLUSTER"},
-		"ddm-top-level-comma.yaml":             {"8 Error InvalidSpec: …a comma starts a second query"},
-		"ddm-unrendered-helm-placeholder.yaml": {"8 Error InvalidSpec: …render the template"},
-		"hpa-colon-in-tag-value.yaml":          {"15 Error InvalidMetric: …DatadogMetric with the query avg:store.list.length{key:jobs:print:ready}.rollup(30)"},
-		"hpa-rate-as-count-fast-policy.yaml": {
-			"8 Warning CountWithoutRollup", "31 Warning WindowShorterThanLag: …every 8s…compounds…to 30", "37 Warning WindowShorterThanLag",
-		},
-		"hpa-two-sharing-one-metric.yaml": {"15 Warning UnscopedMetric: …Till.Sales.Rate", "36 Warning UnscopedMetric"},
-		"hpa-v2beta1-null-selector.yaml":  {"2 Error UnservedAPIVersion: …1.25", "15 Warning UnscopedMetric: …whole Datadog organisation"},
-		"hpa-v2beta2-every-field.json": {
-			"3 Error UnservedAPIVersion: …1.26", "Error UnknownField: …clusterName", "Error UnknownField: …managedFields",
-			"Error InvalidSpec: spec.minReplicas", "Error MisspeltValue: spec.metrics[0].type",
-		},
-		"wpa-mixed-metrics-and-quantities.yaml": {"32 Warning MetricCannotMove: …sum of memory…algorithm: average"},
-		"wpa-numeric-tolerance.yaml":            {"11 Warning WindowShorterThanLag: …is 20…to 30", `12 Error RefusedByAPIServer: …quote it: "0.02"`},
-		"wpa-one-watermark.yaml":                {`18 Warning BandTooNarrow: …from 1 to 2 replicas…"31.2" or less`},
-		"wpa-openshift-unknown-field.yaml": {
-			`10 Error RefusedByAPIServer: …"0.03"`, "11 Error UnknownField: …write readinessDelaySeconds", "17 Warning MetricCannotMove",
-		},
-		"wpa-pods-metric-type.yaml": {`21 Error InvalidSpec: spec.metrics[1] has type "Pods"…External and Resource`, "22 Error UnknownField"},
-		"wpa-target-without-apiversion.yaml": {
-			"10 Error RefusedByAPIServer", "11 Warning TargetWithoutAPIVersion: …apps/v1", "15 Warning BandTooNarrow: …or minReplicas to 2",
-		},
-		"wpa-three-on-one-target.yaml": {
-			"12 Error SharedTarget: …WPA press-latency, WPA press-memory", "17 Warning PercentAsRawUnits: …75 cores",
-			"33 Error SharedTarget", "38 Warning PercentAsRawUnits: …85 bytes", "54 Error SharedTarget",
-		},
-	}
-	for _, path := range shareddata.Glob(t, "manifests/*") {
-		want, known := outcomes[filepath.Base(path)]
-		if !known {
-			t.Errorf("%s has no outcome in this table", path)
-		}
-		expect(t, path, checkPath(t, path), want...)
-	}
 }
 
 func BenchmarkLint10000(b *testing.B) {

@@ -17,8 +17,8 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/offline/convert"
 	"github.com/tidemark-autoscaler/tidemark/advisor/offline/load"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/inspect"
+	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/manifest"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/plugin"
-	"github.com/tidemark-autoscaler/tidemark/internal/manifest"
 	"github.com/tidemark-autoscaler/tidemark/internal/printable"
 )
 

@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/tidemark-autoscaler/tidemark/internal/textfile"
+	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/textfile"
 )
 
 // maxFileBytes holds 10,000 WPAs with the longest names that Kubernetes allows, in UTF-16.

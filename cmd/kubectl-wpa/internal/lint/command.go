@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/offline/lint"
+	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/manifest"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/plugin"
-	"github.com/tidemark-autoscaler/tidemark/internal/manifest"
 )
 
 type options struct {

@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/offline/load"
+	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/trace"
 	"github.com/tidemark-autoscaler/tidemark/internal/printable"
 	"github.com/tidemark-autoscaler/tidemark/internal/timeseries"
-	"github.com/tidemark-autoscaler/tidemark/internal/trace"
 )
 
 // askForReplicas is the error for a per-replica history, which is never guessed at.

@@ -13,7 +13,7 @@ import (
 	textunicode "golang.org/x/text/encoding/unicode"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/offline/load"
-	"github.com/tidemark-autoscaler/tidemark/internal/manifest"
+	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/manifest"
 )
 
 const (

@@ -80,7 +80,9 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"a dashboard's long form": "query,group,time,value\n\"sum:hits{env:prod,app:web}\",*,2027-03-14T13:00:00.000Z,1234.5\n" +
 			"\"sum:hits{env:prod,app:web}\",*,2027-03-14T13:01:00.000Z,7\n",
 	} {
-		t.Run(name, func(t *testing.T) { expect(t, text, Options{}, timeseries.Series{Start: start, Values: []float64{1234.5, 7}}) })
+		t.Run(name, func(t *testing.T) {
+			expect(t, text, Options{}, timeseries.Series{Start: start, Values: []float64{1234.5, 7}})
+		})
 	}
 }
 

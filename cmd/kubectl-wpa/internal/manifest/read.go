@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/offline/load"
-	"github.com/tidemark-autoscaler/tidemark/internal/textfile"
+	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/textfile"
 )
 
 // The limits on one file.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidemark-autoscaler/tidemark/internal/textfile"
+	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/textfile"
 )
 
 func readText(r io.Reader) (string, error) {
