@@ -1,12 +1,10 @@
 package loop
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	recommendationv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/autoscalers"
@@ -21,17 +19,8 @@ const targetFromStatus decision.Reason = "TargetFromStatus"
 
 // recommendHPA says what the HPA's own controller would do now. It reads only memory.
 func (l *Loop) recommendHPA(autoscaler *autoscalers.HPA) recommendationv1alpha1.Recommendation {
-	out := recommendationv1alpha1.Recommendation{
-		ObjectMeta: metav1.ObjectMeta{
-			Namespace: autoscaler.Namespace, Name: recommendationv1alpha1.HPAPrefix + autoscaler.Name, Labels: maps.Clone(autoscaler.Labels),
-			CreationTimestamp: autoscaler.CreationTimestamp, UID: autoscaler.UID + "-recommendation",
-			OwnerReferences: []metav1.OwnerReference{{
-				APIVersion: autoscalingv2.SchemeGroupVersion.String(), Kind: hpa.Kind, Name: autoscaler.Name, UID: autoscaler.UID,
-			}},
-		},
-		Autoscaler: recommendationv1alpha1.AutoscalerReference{Kind: hpa.Kind, Name: autoscaler.Name},
-		Target:     recommendationv1alpha1.TargetReference(autoscaler.Target.CrossVersionObjectReference),
-	}
+	out := decision.NewRecommendation(recommendationv1alpha1.HPAPrefix+autoscaler.Name, autoscalingv2.SchemeGroupVersion.WithKind(hpa.Kind),
+		&autoscaler.ObjectMeta, recommendationv1alpha1.TargetReference(autoscaler.Target.CrossVersionObjectReference))
 	if target, known := l.hpaTarget(autoscaler, &out); known {
 		live := hpa.Live{Policy: autoscaler.Policy, Status: autoscaler.Status, Target: target, Readings: l.hpaReadings(autoscaler)}
 		live.Recommend(&out, l.config.Clock.Now())
@@ -56,7 +45,7 @@ func (l *Loop) detailHPA(autoscaler *autoscalers.HPA, recommendation *recommenda
 func (l *Loop) hpaTarget(autoscaler *autoscalers.HPA, out *recommendationv1alpha1.Recommendation) (target hpa.Target, known bool) {
 	remark := func(reason decision.Reason, replicas int32, message string) {
 		out.Replicas = recommendationv1alpha1.Replicas{Current: replicas, Proposed: replicas, Recommended: replicas}
-		out.Steps = append(out.Steps, recommendationv1alpha1.Step{Reason: string(reason), From: replicas, To: replicas, Message: message})
+		decision.Remark(out, reason, message)
 	}
 	found, err := l.workloads.Get(autoscaler.Target)
 	watched := strings.HasPrefix(autoscaler.Target.APIVersion, "apps/") &&

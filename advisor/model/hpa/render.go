@@ -20,13 +20,6 @@ import (
 // controller that the decision itself did not meet.
 const ControllerFailing decision.Reason = "ControllerFailing"
 
-var positions = [...]recommendationv1alpha1.Position{
-	decision.Unknown: recommendationv1alpha1.PositionUnknown,
-	decision.Below:   recommendationv1alpha1.PositionBelow,
-	decision.Within:  recommendationv1alpha1.PositionWithin,
-	decision.Above:   recommendationv1alpha1.PositionAbove,
-}
-
 // Recommend decides, sets out's replicas, metrics and constraints, and adds to its steps.
 func (l *Live) Recommend(out *recommendationv1alpha1.Recommendation, now time.Time) Decision {
 	seen := l.observe()
@@ -44,12 +37,10 @@ func (l *Live) Recommend(out *recommendationv1alpha1.Recommendation, now time.Ti
 		if step.Reason == MayBeHeld && l.Status.stabilized {
 			step.Message += fmt.Sprintf("; its status says that stabilization now holds it at %d", l.Status.Desired)
 		}
-		out.Steps = append(out.Steps, recommendationv1alpha1.Step{Reason: string(step.Reason), From: step.From, To: step.To, Message: step.Message})
+		out.Steps = append(out.Steps, step.Render())
 	}
 	if failure := l.Status.Failure; failure.Reason != "" && decided.Steps[0].Reason != decision.MetricFailed {
-		out.Steps = append(out.Steps, recommendationv1alpha1.Step{
-			Reason: string(ControllerFailing), From: decided.Recommended, To: decided.Recommended, Message: failure.String(),
-		})
+		decision.Remark(out, ControllerFailing, failure.String())
 	}
 	return decided
 }
@@ -67,7 +58,7 @@ func (l *Live) renderMetric(index int, proposal decision.Proposal, sample Sample
 	out := recommendationv1alpha1.Metric{
 		Name: metric.Label(), Type: string(metric.Type), TargetType: string(metric.TargetType), Target: quantity(target),
 		LowWatermark: quantity(target * max(1-l.Policy.Down.Tolerance, 0)), HighWatermark: quantity(target * (1 + l.Policy.Up.Tolerance)),
-		Position: positions[proposal.Position], Proposed: proposal.Replicas, Error: sample.Failure,
+		Position: proposal.Position.Render(), Proposed: proposal.Replicas, Error: sample.Failure,
 	}
 	if proposal.HasUsage {
 		out.Value = quantity(1000 * proposal.Usage)

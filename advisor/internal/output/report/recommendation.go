@@ -1,10 +1,7 @@
 package report
 
 import (
-	"maps"
 	"slices"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	recommendationv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
@@ -13,42 +10,20 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/spec"
 )
 
-var positions = [...]recommendationv1alpha1.Position{
-	decision.Unknown: recommendationv1alpha1.PositionUnknown,
-	decision.Below:   recommendationv1alpha1.PositionBelow,
-	decision.Within:  recommendationv1alpha1.PositionWithin,
-	decision.Above:   recommendationv1alpha1.PositionAbove,
-}
-
 // Recommendation renders the report for the advisor API. The caller owns the result.
 func (r *Report) Recommendation() recommendationv1alpha1.Recommendation {
 	decided := &r.Decision
-	out := recommendationv1alpha1.Recommendation{
-		ObjectMeta: metav1.ObjectMeta{
-			Namespace: r.Meta.Namespace, Name: r.Meta.Name, Labels: maps.Clone(r.Meta.Labels), CreationTimestamp: r.Meta.CreationTimestamp,
-			UID: r.Meta.UID + "-recommendation",
-			// Without an owner, tools that track objects by label would take this for one of theirs, and prune it.
-			OwnerReferences: []metav1.OwnerReference{{
-				APIVersion: wpav1alpha1.GroupVersion.String(), Kind: wpav1alpha1.Kind, Name: r.Meta.Name, UID: r.Meta.UID,
-			}},
-		},
-		Autoscaler: recommendationv1alpha1.AutoscalerReference{Kind: wpav1alpha1.Kind, Name: r.Meta.Name},
-		Target:     recommendationv1alpha1.TargetReference(r.Target),
-		Replicas: recommendationv1alpha1.Replicas{
-			Current: decided.Current, Ready: decided.Ready, Proposed: decided.Proposed, Recommended: decided.Recommended,
-		},
-		Metrics: r.recommendationMetrics(), Steps: r.recommendationSteps(), Findings: slices.Clone(r.Findings),
-		Constraints: r.constraints(), Forecast: r.forecast(),
-	}
+	out := decision.NewRecommendation(r.Meta.Name, wpav1alpha1.GroupVersion.WithKind(wpav1alpha1.Kind), r.Meta, recommendationv1alpha1.TargetReference(r.Target))
+	out.Replicas = recommendationv1alpha1.Replicas{Current: decided.Current, Ready: decided.Ready, Proposed: decided.Proposed, Recommended: decided.Recommended}
+	out.Metrics, out.Steps, out.Findings = r.recommendationMetrics(), r.recommendationSteps(), slices.Clone(r.Findings)
+	out.Constraints, out.Forecast = r.constraints(), r.forecast()
 	if r.Fault.Reason == FailedSpecCheck {
 		out.Findings = append(out.Findings, findings.InvalidSpec.Errorf("%s", r.Fault.Message))
 	}
 
 	remark := func(cause Cause) {
 		if cause.Reason != "" {
-			out.Steps = append(out.Steps, recommendationv1alpha1.Step{
-				Reason: string(cause.Reason), From: decided.Recommended, To: decided.Recommended, Message: cause.Message,
-			})
+			decision.Remark(&out, cause.Reason, cause.Message)
 		}
 	}
 	remark(r.Fault)
@@ -65,7 +40,7 @@ func (r *Report) Recommendation() recommendationv1alpha1.Recommendation {
 
 func (r *Report) recommendationSteps() (steps []recommendationv1alpha1.Step) {
 	for _, step := range r.Decision.Steps {
-		steps = append(steps, recommendationv1alpha1.Step{Reason: string(step.Reason), From: step.From, To: step.To, Message: step.Message})
+		steps = append(steps, step.Render())
 	}
 	return steps
 }
@@ -83,7 +58,7 @@ func (r *Report) recommendationMetric(index int) recommendationv1alpha1.Metric {
 	metric := recommendationv1alpha1.Metric{
 		Name: r.Policy.Metrics[index].Name, Query: r.Origins[index].Query,
 		LowWatermark: band.LowWatermark, HighWatermark: band.HighWatermark,
-		Position: positions[proposal.Position], Proposed: proposal.Replicas,
+		Position: proposal.Position.Render(), Proposed: proposal.Replicas,
 		Error: sample.Failure, ErrorReason: r.Origins[index].FailureReason,
 	}
 	if r.predicting() { // nothing is compared with them
