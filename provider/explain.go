@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadog"
-	"github.com/tidemark-autoscaler/tidemark/provider/internal/schedule"
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/refresh"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/store"
 	"github.com/tidemark-autoscaler/tidemark/provider/query"
 )
@@ -26,7 +26,7 @@ func (p *Provider) explain(from source, fault store.Fault) *Failure {
 	}
 	switch fault.Kind {
 	case store.Absent:
-		return failf(ReasonNoData, "no data for %s: %s in the last %s; %s", from, nothing, from.key.Window+schedule.ProbeReach, from.spellingAdvice())
+		return failf(ReasonNoData, "no data for %s: %s in the last %s; %s", from, nothing, from.key.Window+refresh.ProbeReach, from.spellingAdvice())
 	case store.Empty:
 		return failf(ReasonNoRecentData, "no recent data for %s: %s in the last %s, and the metric may only be late; %s", from, nothing, from.key.Window, from.spellingAdvice())
 	case store.Late:

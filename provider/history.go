@@ -12,8 +12,7 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/internal/timeseries"
 	"github.com/tidemark-autoscaler/tidemark/provider/history"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadog"
-	"github.com/tidemark-autoscaler/tidemark/provider/internal/poll"
-	"github.com/tidemark-autoscaler/tidemark/provider/internal/schedule"
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/refresh"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/store"
 	"github.com/tidemark-autoscaler/tidemark/provider/query"
 )
@@ -140,16 +139,16 @@ func (p *Provider) askHistory(of HistoryRequest) history.Ask {
 	return func(ctx context.Context, request datadog.Request, finishing bool) (datadog.Reply, error) {
 		switch {
 		case of.Background:
-			return p.poller.AskHistory(ctx, request, "", schedule.Background, math.MaxInt64)
+			return p.poller.AskHistory(ctx, request, "", refresh.Background, math.MaxInt64)
 		case finishing:
-			return p.poller.AskHistory(ctx, request, of.Metrics[0].Namespace, schedule.Finishing, 5*historyPatience)
+			return p.poller.AskHistory(ctx, request, of.Metrics[0].Namespace, refresh.Finishing, 5*historyPatience)
 		}
-		return p.poller.AskHistory(ctx, request, of.Metrics[0].Namespace, schedule.Awaited, historyPatience)
+		return p.poller.AskHistory(ctx, request, of.Metrics[0].Namespace, refresh.Awaited, historyPatience)
 	}
 }
 
 func (p *Provider) explainNoHistory(err error) error {
-	var noQuota *poll.NoQuotaError
+	var noQuota *refresh.NoQuotaError
 	if errors.As(err, &noQuota) {
 		return tooManyRequests(noQuota.Wait, "no quota is left for history: "+p.describeShortage(noQuota.Fault, historyRemedy))
 	}

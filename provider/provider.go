@@ -23,9 +23,8 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/provider/api/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadog"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadogmetric"
-	"github.com/tidemark-autoscaler/tidemark/provider/internal/poll"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/quota"
-	"github.com/tidemark-autoscaler/tidemark/provider/internal/schedule"
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/refresh"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/settings"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/store"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/telemetry"
@@ -62,7 +61,7 @@ type Provider struct {
 	objects   *watch.Cache[*datadogmetric.Object]
 	results   store.Store
 	client    *datadog.Client
-	poller    *poll.Poller
+	poller    *refresh.Poller
 	board     *sharedstate.Board
 	statuses  *datadogmetric.Writer
 	telemetry *telemetry.Telemetry
@@ -86,8 +85,8 @@ func New(options *Options, deps Dependencies) (*Provider, error) {
 		BaseURL: s.BaseURL, APIKey: s.APIKey, AppKey: s.AppKey, Proxy: s.Proxy, Timeout: s.Timeout, Connections: s.Parallel,
 		Transport: deps.Transport, Clock: deps.Clock,
 	})
-	p.poller = poll.New(schedule.New(scheduleConfig(s, deps.DryRun), &p.results), p.client, deps.Clock,
-		poll.Hooks{Changed: p.resultsChanged, Replied: p.telemetry.Replied})
+	p.poller = refresh.NewPoller(refresh.New(scheduleConfig(s, deps.DryRun), &p.results), p.client, deps.Clock,
+		refresh.Hooks{Changed: p.resultsChanged, Replied: p.telemetry.Replied})
 	p.poller.FollowRole(p.board.Polling)
 	p.board.OnRoleChange(func() { p.poller.FollowRole(p.board.Polling) })
 
@@ -115,8 +114,8 @@ func quotaConfig(s *settings.Settings, dryRun bool) quota.Config {
 	return limits
 }
 
-func scheduleConfig(s *settings.Settings, dryRun bool) schedule.Config {
-	return schedule.Config{
+func scheduleConfig(s *settings.Settings, dryRun bool) refresh.Config {
+	return refresh.Config{
 		RefreshPeriod: s.RefreshPeriod,
 		MaxSlowdown:   s.MaxSlowdown,
 		Patience:      s.Timeout,

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/tidemark-autoscaler/tidemark/provider/internal/schedule"
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/refresh"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/store"
 )
 
@@ -115,7 +115,7 @@ func (p *Provider) reading(from source, result *store.Result, now time.Time) Rea
 
 // hasLapsed reports whether an inherited result should have been replaced by now.
 func (p *Provider) hasLapsed(result *store.Result, now time.Time) bool {
-	return result.Inherited && now.Sub(result.Due) > p.settings.Timeout+schedule.LeaderDelay
+	return result.Inherited && now.Sub(result.Due) > p.settings.Timeout+refresh.LeaderDelay
 }
 
 // isAwaited reports whether a result without a value says nothing of the metric,

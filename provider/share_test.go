@@ -13,7 +13,7 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/tidemark-autoscaler/tidemark/internal/ha/sharedstate"
-	"github.com/tidemark-autoscaler/tidemark/provider/internal/schedule"
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/refresh"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/store"
 )
 
@@ -64,7 +64,7 @@ func TestFollowerFetchesWhatTheLeaderNeverSupplies(t *testing.T) {
 	r := newReplica(t, fake.NewClientset(), false, "--datadog-timeout=30s")
 	r.datadog.Set("queue.depth", 40)
 	metric := r.use(plain("queue.depth"))
-	r.clock.skip(schedule.LeaderDelay)
+	r.clock.skip(refresh.LeaderDelay)
 	if sample, err := r.Get(t.Context(), metric); err != nil || sample.Value != 40 {
 		t.Errorf("got %+v, %v", sample, err)
 	}

@@ -9,12 +9,12 @@ import (
 
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadog"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadogmetric"
-	"github.com/tidemark-autoscaler/tidemark/provider/internal/schedule"
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/refresh"
 )
 
 // Snapshot is the provider's state at one scrape.
 type Snapshot struct {
-	Pace schedule.Stats
+	Pace refresh.Stats
 	// Skew is how far Datadog's clock is ahead.
 	Skew time.Duration
 	// Values are by query, with its variables unexpanded.

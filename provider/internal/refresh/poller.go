@@ -1,5 +1,4 @@
-// Package poll runs a scheduler against a clock and Datadog.
-package poll
+package refresh
 
 import (
 	"context"
@@ -10,7 +9,6 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadog"
-	"github.com/tidemark-autoscaler/tidemark/provider/internal/schedule"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/store"
 )
 
@@ -20,7 +18,8 @@ type Hooks struct {
 	Replied func(reply datadog.Reply, elapsed time.Duration)
 }
 
-// Poller is safe for concurrent use, and holds its lock across no I/O.
+// Poller runs a Scheduler against a clock and Datadog. It is safe for concurrent
+// use, and holds its lock across no I/O.
 type Poller struct {
 	client *datadog.Client
 	clock  clock.Clock
@@ -28,12 +27,12 @@ type Poller struct {
 	wake   chan struct{}
 
 	mutex     sync.Mutex
-	scheduler *schedule.Scheduler
+	scheduler *Scheduler
 	lastLog   map[store.FaultKind]time.Time
 }
 
-// New returns a poller that becomes the only user of scheduler.
-func New(scheduler *schedule.Scheduler, client *datadog.Client, clock clock.Clock, hooks Hooks) *Poller {
+// NewPoller returns a poller that becomes the only user of scheduler.
+func NewPoller(scheduler *Scheduler, client *datadog.Client, clock clock.Clock, hooks Hooks) *Poller {
 	return &Poller{
 		client:    client,
 		clock:     clock,
@@ -77,7 +76,7 @@ func (p *Poller) FollowRole(polling func() bool) {
 }
 
 // Stats returns the present pace.
-func (p *Poller) Stats() (stats schedule.Stats) {
+func (p *Poller) Stats() (stats Stats) {
 	p.locked(func(now time.Time) { stats = p.scheduler.Stats(now) })
 	return stats
 }
@@ -88,7 +87,7 @@ func (p *Poller) Run(ctx context.Context) {
 	defer calls.Wait()
 	for ctx.Err() == nil {
 		var (
-			jobs    []*schedule.Job
+			jobs    []*Job
 			next    time.Time
 			changes []store.Change
 		)
@@ -120,7 +119,7 @@ func (p *Poller) sleep(ctx context.Context, until time.Time) {
 	}
 }
 
-func (p *Poller) call(ctx context.Context, job *schedule.Job) {
+func (p *Poller) call(ctx context.Context, job *Job) {
 	reply := p.client.Query(ctx, job.Request)
 	if ctx.Err() != nil {
 		return // shutting down is not an outage

@@ -1,4 +1,4 @@
-package schedule
+package refresh
 
 import (
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadog"

@@ -1,6 +1,6 @@
-// Package schedule decides which queries to send, together and when, and turns
-// the replies into results. It does no I/O and reads no clock, so days of it
-// can be stepped through in seconds.
+// Package refresh keeps queries fresh. Its Scheduler decides which queries to send,
+// together and when, and turns the replies into results. The Scheduler does no I/O
+// and reads no clock, so days of it can be stepped through in seconds; a Poller runs it.
 //
 // A query waits in a lane with those that may share its request. A new query
 // rides only with other new ones until Datadog has accepted it, and one that
@@ -12,7 +12,7 @@
 // Namespaces share the quota. pace.go counts what each claims for refreshes, and
 // slows those that claim more than a fair share. Other requests share what is
 // spare, and admit.go lets the namespace that takes least go first.
-package schedule
+package refresh
 
 import (
 	"slices"

@@ -1,4 +1,4 @@
-package poll
+package refresh
 
 import (
 	"context"
@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadog"
-	"github.com/tidemark-autoscaler/tidemark/provider/internal/schedule"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/store"
 )
 
@@ -23,7 +22,7 @@ func (e *NoQuotaError) Error() string { return fmt.Sprintf("no quota for %s", e.
 
 // AskHistory makes one request outside the schedule, but within its quota. It
 // waits for that up to patience in all, through any 429 too.
-func (p *Poller) AskHistory(ctx context.Context, request datadog.Request, namespace string, rank schedule.Rank, patience time.Duration) (datadog.Reply, error) {
+func (p *Poller) AskHistory(ctx context.Context, request datadog.Request, namespace string, rank Rank, patience time.Duration) (datadog.Reply, error) {
 	for start := p.clock.Now(); ctx.Err() == nil; {
 		var wait time.Duration
 		var fault store.Fault
