@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/tidemark-autoscaler/tidemark/internal/ha/sharedstate"
+	"github.com/tidemark-autoscaler/tidemark/internal/wake"
 )
 
 const (
@@ -63,7 +64,7 @@ type feed[V any] struct {
 	notice  sharedstate.Key
 	result  atomic.Pointer[Result[V]]
 	readers map[types.NamespacedName]struct{} // guarded by the set's lock
-	refresh chan struct{}
+	refresh wake.Signal
 	stop    context.CancelFunc
 }
 
@@ -72,13 +73,6 @@ func (f *feed[V]) current(now time.Time) Result[V] {
 		return *result
 	}
 	return Result[V]{}
-}
-
-func (f *feed[V]) hurry() {
-	select {
-	case f.refresh <- struct{}{}:
-	default:
-	}
 }
 
 func (s *Set[K, V]) poll(ctx context.Context, f *feed[V], key K, fetch Fetch[K, V]) {
@@ -92,8 +86,8 @@ func (s *Set[K, V]) poll(ctx context.Context, f *feed[V], key K, fetch Fetch[K, 
 			}
 			s.store(f, value, err, started)
 		}
-		s.sleep(ctx, minGap, nil)
-		s.sleep(ctx, period-s.clock.Since(started), f.refresh)
+		wake.Sleep(ctx, s.clock, minGap, nil)
+		wake.Sleep(ctx, s.clock, period-s.clock.Since(started), f.refresh)
 	}
 }
 
@@ -122,17 +116,4 @@ func (s *Set[K, V]) inherit(f *feed[V], notice published[V]) {
 	}
 	f.result.Store(&result)
 	go s.tellReaders(f) // Follow, which holds the lock, may be the caller
-}
-
-func (s *Set[K, V]) sleep(ctx context.Context, duration time.Duration, interrupt <-chan struct{}) {
-	if duration <= 0 {
-		return
-	}
-	timer := s.clock.NewTimer(duration)
-	defer timer.Stop()
-	select {
-	case <-ctx.Done():
-	case <-timer.C():
-	case <-interrupt:
-	}
 }

@@ -11,6 +11,7 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/tidemark-autoscaler/tidemark/internal/ha/sharedstate"
+	"github.com/tidemark-autoscaler/tidemark/internal/wake"
 )
 
 // Fetch reads a key's source once.
@@ -43,7 +44,7 @@ func NewSharedSet[K comparable, V any](clock clock.Clock, notify func(types.Name
 		s.mu.RLock()
 		defer s.mu.RUnlock()
 		for _, f := range s.feeds {
-			f.hurry()
+			f.refresh.Fire()
 		}
 	})
 	return s
@@ -73,7 +74,7 @@ func (s *Set[K, V]) Leave(reader types.NamespacedName) {
 func (s *Set[K, V]) start(ctx context.Context, key K, fetch Fetch[K, V]) *feed[V] {
 	ctx, stop := context.WithCancel(ctx)
 	f := &feed[V]{
-		notice: sharedstate.KeyOf(s.topic, key), readers: map[types.NamespacedName]struct{}{}, refresh: make(chan struct{}, 1), stop: stop,
+		notice: sharedstate.KeyOf(s.topic, key), readers: map[types.NamespacedName]struct{}{}, refresh: wake.NewSignal(), stop: stop,
 	}
 	sharedstate.Follow(s.board, f.notice, func(notice published[V]) { s.inherit(f, notice) })
 	go s.poll(ctx, f, key, fetch)
@@ -112,7 +113,7 @@ func (s *Set[K, V]) Refresh(reader types.NamespacedName) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	for _, key := range s.followed[reader] {
-		s.feeds[key].hurry()
+		s.feeds[key].refresh.Fire()
 	}
 }
 

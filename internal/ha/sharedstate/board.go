@@ -18,6 +18,7 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/tidemark-autoscaler/tidemark/internal/kube/watch"
+	"github.com/tidemark-autoscaler/tidemark/internal/wake"
 )
 
 // Key names a notice. It is a hash, so it has one size and shows no query.
@@ -41,7 +42,7 @@ type Board struct {
 
 	leading, loaded atomic.Bool
 	roleListeners   []func()
-	posted          chan struct{}
+	posted          wake.Signal
 
 	mu      sync.Mutex
 	notices map[Key]*notice
@@ -62,14 +63,14 @@ type notice struct {
 
 // New returns a board in Tidemark's namespace.
 func New(client kubernetes.Interface, namespace string, clock clock.Clock) *Board {
-	b := &Board{namespace: namespace, client: client.CoreV1().ConfigMaps(namespace), clock: clock, posted: make(chan struct{}, 1), notices: map[Key]*notice{}}
+	b := &Board{namespace: namespace, client: client.CoreV1().ConfigMaps(namespace), clock: clock, posted: wake.NewSignal(), notices: map[Key]*notice{}}
 	b.shards = watch.Builtin(client, client.CoreV1().ConfigMaps, keepShard, watch.Options[*shard]{
 		Namespaces: []string{namespace}, LabelSelector: stateLabel,
 	})
 	b.shards.OnChange(func(_, after *shard) {
 		switch {
 		case after == nil:
-			b.wake()
+			b.posted.Fire()
 		case !b.Polling():
 			b.load(after)
 		}
@@ -182,14 +183,7 @@ func (b *Board) Post(key Key, value any) {
 	defer b.mu.Unlock()
 	if n := b.notices[key]; n != nil && n.receive != nil {
 		n.value, n.own = encoded, true
-		b.wake()
-	}
-}
-
-func (b *Board) wake() {
-	select {
-	case b.posted <- struct{}{}:
-	default:
+		b.posted.Fire()
 	}
 }
 

@@ -17,6 +17,7 @@ import (
 
 	"github.com/tidemark-autoscaler/tidemark/internal/kube/statusqueue"
 	"github.com/tidemark-autoscaler/tidemark/internal/kube/watch"
+	"github.com/tidemark-autoscaler/tidemark/internal/wake"
 )
 
 const (
@@ -47,28 +48,18 @@ func (b *Board) Run(ctx context.Context) {
 
 	var lastComplaint time.Time
 	for ctx.Err() == nil {
-		b.wait(ctx, grace, b.posted)
+		wake.Sleep(ctx, b.clock, grace, b.posted)
 		if err := b.publish(ctx); err != nil && ctx.Err() == nil {
-			b.wake()
+			b.posted.Fire()
 			if !apierrors.IsConflict(err) && b.clock.Since(lastComplaint) > time.Minute {
 				lastComplaint = b.clock.Now()
 				klog.ErrorS(err, "Cannot share values with the other replicas; will retry")
 			}
 		}
-		b.wait(ctx, gap, nil)
+		wake.Sleep(ctx, b.clock, gap, nil)
 	}
 	if err := b.publish(context.WithoutCancel(ctx)); err != nil {
 		klog.ErrorS(err, "Cannot hand the latest values over; the next leader will fetch them")
-	}
-}
-
-func (b *Board) wait(ctx context.Context, duration time.Duration, interrupt <-chan struct{}) {
-	timer := b.clock.NewTimer(duration)
-	defer timer.Stop()
-	select {
-	case <-ctx.Done():
-	case <-interrupt:
-	case <-timer.C():
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/tidemark-autoscaler/tidemark/internal/wake"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadog"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/store"
 )
@@ -35,10 +36,7 @@ func (p *Poller) AskHistory(ctx context.Context, request datadog.Request, namesp
 		case wait > patience-p.clock.Since(start):
 			return datadog.Reply{}, &NoQuotaError{wait, fault}
 		default:
-			select {
-			case <-ctx.Done():
-			case <-p.clock.After(min(wait, longestNap)):
-			}
+			wake.Sleep(ctx, p.clock, min(wait, longestNap), nil)
 		}
 	}
 	return datadog.Reply{}, ctx.Err()

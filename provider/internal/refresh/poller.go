@@ -8,6 +8,7 @@ import (
 	"k8s.io/klog/v2"
 	"k8s.io/utils/clock"
 
+	"github.com/tidemark-autoscaler/tidemark/internal/wake"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadog"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/store"
 )
@@ -21,10 +22,10 @@ type Hooks struct {
 // Poller runs a Scheduler against a clock and Datadog. It is safe for concurrent
 // use, and holds its lock across no I/O.
 type Poller struct {
-	client *datadog.Client
-	clock  clock.Clock
-	hooks  Hooks
-	wake   chan struct{}
+	client  *datadog.Client
+	clock   clock.Clock
+	hooks   Hooks
+	updated wake.Signal
 
 	mutex     sync.Mutex
 	scheduler *Scheduler
@@ -37,7 +38,7 @@ func NewPoller(scheduler *Scheduler, client *datadog.Client, clock clock.Clock, 
 		client:    client,
 		clock:     clock,
 		hooks:     hooks,
-		wake:      make(chan struct{}, 1),
+		updated:   wake.NewSignal(),
 		scheduler: scheduler,
 		lastLog:   map[store.FaultKind]time.Time{},
 	}
@@ -101,21 +102,7 @@ func (p *Poller) Run(ctx context.Context) {
 		if len(changes) > 0 {
 			p.hooks.Changed(changes)
 		}
-		p.sleep(ctx, next)
-	}
-}
-
-func (p *Poller) sleep(ctx context.Context, until time.Time) {
-	wait := until.Sub(p.clock.Now())
-	if wait <= 0 {
-		return
-	}
-	timer := p.clock.NewTimer(wait)
-	defer timer.Stop()
-	select {
-	case <-ctx.Done():
-	case <-p.wake:
-	case <-timer.C():
+		wake.Sleep(ctx, p.clock, next.Sub(p.clock.Now()), p.updated)
 	}
 }
 
@@ -152,8 +139,5 @@ func (p *Poller) locked(do func(now time.Time)) {
 // update changes the scheduler, and has Run look at it again.
 func (p *Poller) update(do func(now time.Time)) {
 	p.locked(do)
-	select {
-	case p.wake <- struct{}{}:
-	default:
-	}
+	p.updated.Fire()
 }

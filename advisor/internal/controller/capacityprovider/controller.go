@@ -17,6 +17,7 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/internal/ha/writegate"
 	"github.com/tidemark-autoscaler/tidemark/internal/kube/statusqueue"
 	"github.com/tidemark-autoscaler/tidemark/internal/kube/watch"
+	"github.com/tidemark-autoscaler/tidemark/internal/wake"
 )
 
 // After each review the controller rests, and changes pile up into the next one.
@@ -45,7 +46,7 @@ type Config struct {
 type Controller struct {
 	config    Config
 	providers *watch.Cache[*provider]
-	changed   chan struct{}
+	changed   wake.Signal
 
 	// Only Run uses these. seen is what the last review went by.
 	seen                  nodecount.Observation
@@ -58,7 +59,7 @@ type Controller struct {
 // New registers with the gate, so call it before that runs.
 func New(config Config) *Controller {
 	c := &Controller{
-		config: config, changed: make(chan struct{}, 1),
+		config: config, changed: wake.NewSignal(),
 		providers: watch.Custom(config.Dynamic, v1alpha1.CapacityProviderResource, decode, watch.Options[*provider]{}),
 	}
 	c.providers.OnChange(func(before, after *provider) {
@@ -78,12 +79,7 @@ func (c *Controller) upToDate(p *provider) bool {
 }
 
 // Changed says that Observe may now give another answer. It does not block.
-func (c *Controller) Changed() {
-	select {
-	case c.changed <- struct{}{}:
-	default:
-	}
-}
+func (c *Controller) Changed() { c.changed.Fire() }
 
 // Run works until ctx ends. Nothing waits for its watch, so Tidemark runs
 // without the CRD, and without the right to read it.
@@ -93,23 +89,12 @@ func (c *Controller) Run(ctx context.Context) {
 	running.Go(func() { c.providers.Run(ctx) })
 
 	for ctx.Err() == nil {
-		recheck := c.review()
-		c.sleep(ctx, c.restUntil, nil)
-		c.sleep(ctx, recheck, c.changed)
-	}
-}
-
-// sleep ends at until, unless that is zero, or on a signal.
-func (c *Controller) sleep(ctx context.Context, until time.Time, signal <-chan struct{}) {
-	var due <-chan time.Time
-	if !until.IsZero() {
-		timer := c.config.Clock.NewTimer(until.Sub(c.config.Clock.Now()))
-		defer timer.Stop()
-		due = timer.C()
-	}
-	select {
-	case <-ctx.Done():
-	case <-due:
-	case <-signal:
+		recheck, clock := c.review(), c.config.Clock
+		wake.Sleep(ctx, clock, c.restUntil.Sub(clock.Now()), nil)
+		idle := wake.Never
+		if !recheck.IsZero() {
+			idle = recheck.Sub(clock.Now())
+		}
+		wake.Sleep(ctx, clock, idle, c.changed)
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/forecast"
 	"github.com/tidemark-autoscaler/tidemark/internal/ha/sharedstate"
+	"github.com/tidemark-autoscaler/tidemark/internal/wake"
 	"github.com/tidemark-autoscaler/tidemark/provider"
 )
 
@@ -38,7 +39,8 @@ type Forecasts struct {
 	board  *sharedstate.Board
 	clock  clock.Clock
 	notify func(wpa types.NamespacedName)
-	wake   chan struct{}
+	// seedsWanted wakes Run.
+	seedsWanted wake.Signal
 
 	mu      sync.RWMutex // never held across I/O, or while history is learned
 	entries map[types.NamespacedName]*entry
@@ -49,7 +51,7 @@ type Forecasts struct {
 func New(source Source, board *sharedstate.Board, clock clock.Clock, notify func(wpa types.NamespacedName)) *Forecasts {
 	f := &Forecasts{
 		source: source, board: board, clock: clock, notify: notify,
-		wake: make(chan struct{}, 1), entries: map[types.NamespacedName]*entry{},
+		seedsWanted: wake.NewSignal(), entries: map[types.NamespacedName]*entry{},
 	}
 	board.OnRoleChange(f.changeRole)
 	return f
@@ -70,7 +72,7 @@ func (f *Forecasts) Follow(subject Subject, metric provider.Metric, sample *Samp
 		e.seeding = seeding{}
 	}
 	if !wasFresh && e.wantsHistory() {
-		f.wakeSeeder()
+		f.seedsWanted.Fire()
 	}
 	f.refresh(e)
 }
@@ -141,19 +143,12 @@ func (f *Forecasts) refresh(e *entry) (changed bool) {
 }
 
 func (f *Forecasts) changeRole() {
-	f.wakeSeeder()
+	f.seedsWanted.Fire()
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for wpa, e := range f.entries {
 		if f.refresh(e) {
 			f.notify(wpa)
 		}
-	}
-}
-
-func (f *Forecasts) wakeSeeder() {
-	select {
-	case f.wake <- struct{}{}:
-	default:
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/forecast"
+	"github.com/tidemark-autoscaler/tidemark/internal/wake"
 	"github.com/tidemark-autoscaler/tidemark/provider"
 )
 
@@ -57,12 +58,12 @@ type pupil struct {
 // Run seeds models while this replica polls, until ctx ends.
 func (f *Forecasts) Run(ctx context.Context) {
 	for ctx.Err() == nil {
-		f.sleep(ctx, gathering, nil)
+		wake.Sleep(ctx, f.clock, gathering, nil)
 		cohort, wait := f.nextCohort()
 		for ; len(cohort) > 0 && ctx.Err() == nil; cohort, wait = f.nextCohort() {
 			f.seedPiece(ctx, cohort)
 		}
-		f.sleep(ctx, wait, f.wake)
+		wake.Sleep(ctx, f.clock, wait, f.seedsWanted)
 	}
 }
 
@@ -182,15 +183,5 @@ func (f *Forecasts) record(ctx context.Context, p pupil, reachedPresent bool) {
 	}
 	if f.refresh(e) {
 		f.notify(e.subject.WPA)
-	}
-}
-
-func (f *Forecasts) sleep(ctx context.Context, duration time.Duration, interrupt <-chan struct{}) {
-	timer := f.clock.NewTimer(duration)
-	defer timer.Stop()
-	select {
-	case <-ctx.Done():
-	case <-timer.C():
-	case <-interrupt:
 	}
 }

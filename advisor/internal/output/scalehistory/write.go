@@ -14,6 +14,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/tidemark-autoscaler/tidemark/internal/kube/statusqueue"
+	"github.com/tidemark-autoscaler/tidemark/internal/wake"
 )
 
 const (
@@ -42,10 +43,7 @@ func (j *Journal) Run(ctx context.Context) {
 			}
 		}
 		j.due.Done(index)
-		select {
-		case <-ctx.Done():
-		case <-j.config.Clock.After(pause):
-		}
+		wake.Sleep(ctx, j.config.Clock, pause, nil)
 	}
 	j.handOver(context.WithoutCancel(ctx))
 }
