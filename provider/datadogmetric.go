@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/tidemark-autoscaler/tidemark/internal/autoscaler"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadogmetric"
 )
 
@@ -56,10 +58,10 @@ func isActive(object *datadogmetric.Object, referrers int) bool {
 
 // referrersOfMissing returns the consumers whose DatadogMetric does not exist.
 // No event says so, but the end of the first list changes their readings.
-func (p *Provider) referrersOfMissing() sets.Set[Consumer] {
+func (p *Provider) referrersOfMissing() sets.Set[autoscaler.Ref] {
 	p.tracking.mutex.Lock()
 	defer p.tracking.mutex.Unlock()
-	consumers := sets.New[Consumer]()
+	consumers := sets.New[autoscaler.Ref]()
 	for name, referrers := range p.tracking.referrers {
 		if _, found := p.objects.Get(name.Namespace, name.Name); !found {
 			maps.Copy(consumers, referrers)
@@ -72,7 +74,7 @@ func (p *Provider) stateOf(object *datadogmetric.Object) datadogmetric.State {
 	var state datadogmetric.State
 	p.tracking.mutex.Lock()
 	for consumer := range p.tracking.referrers[object.NamespacedName()] {
-		state.References = append(state.References, consumer.Kind+":"+consumer.Namespace+"/"+consumer.Name)
+		state.References = append(state.References, strings.ToLower(string(consumer.Kind))+":"+consumer.NamespacedName().String())
 	}
 	p.tracking.mutex.Unlock()
 	slices.Sort(state.References)

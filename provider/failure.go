@@ -14,7 +14,7 @@ type Reason string
 const (
 	// ReasonInvalidMetric is a name or selector that cannot become a query.
 	ReasonInvalidMetric Reason = "InvalidMetric"
-	// ReasonOtherProvider is a metric that belongs to KEDA.
+	// ReasonOtherProvider is a metric that belongs to KEDA, or the history of a delegate's.
 	ReasonOtherProvider Reason = "OtherProvider"
 	// ReasonNotFound is a reference to a DatadogMetric that does not exist.
 	ReasonNotFound Reason = "DatadogMetricNotFound"

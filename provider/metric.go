@@ -23,15 +23,7 @@ type GroupedQuery struct {
 	Query     string
 }
 
-// Consumer is an object that needs values kept fresh.
-type Consumer struct {
-	// Kind is "hpa" or "wpa", as a DatadogMetric's status lists it.
-	Kind      string
-	Namespace string
-	Name      string
-}
-
-// Needs are the values that one Consumer reads.
+// Needs are the values that one autoscaler reads.
 type Needs struct {
 	Metrics []Metric
 	Grouped []GroupedQuery
@@ -44,9 +36,12 @@ type Needs struct {
 // Sample is the last good value, which has not yet expired.
 type Reading struct {
 	// Query is the Datadog query with its variables unexpanded, if there is one.
-	Query   string
-	Sample  *Sample
-	Failure *Failure
+	Query string
+	// LiveOnly stands in for Query where the source has present values and no
+	// history, as a delegate does. It tells such metrics apart.
+	LiveOnly string
+	Sample   *Sample
+	Failure  *Failure
 	// Outdated is set, with a Failure and no Sample, where the latest refresh found
 	// only a point that is too old to be served.
 	Outdated *Sample

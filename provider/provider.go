@@ -1,5 +1,6 @@
-// Package provider turns metric names into Datadog queries and keeps their
-// values fresh within the organisation's rate limit. It knows nothing of scaling.
+// Package provider supplies metrics by name. It turns a name into a Datadog query,
+// which it keeps fresh within the organisation's rate limit, or passes the name
+// to a delegate. It knows nothing of scaling.
 package provider
 
 import (
@@ -13,9 +14,11 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/utils/clock"
 
+	"github.com/tidemark-autoscaler/tidemark/internal/autoscaler"
 	"github.com/tidemark-autoscaler/tidemark/internal/ha/sharedstate"
 	"github.com/tidemark-autoscaler/tidemark/internal/ha/writegate"
 	"github.com/tidemark-autoscaler/tidemark/internal/kube/statusqueue"
@@ -31,7 +34,7 @@ import (
 )
 
 // The part of the rate limit that is always left to the organisation's other
-// clients. A trial leaves more, so that it stops before those it is compared with.
+// clients. A dry run leaves more, so that it stops before those it is compared with.
 const (
 	reserve       = 0.05
 	dryRunReserve = 0.25
@@ -40,9 +43,12 @@ const (
 // Dependencies are what a Provider shares with the rest of the server. The
 // caller runs Gate and Statuses.
 type Dependencies struct {
-	Dynamic  dynamic.Interface
-	Gate     *writegate.Gate
-	Statuses *statusqueue.Queue
+	// Cluster and Namespace are where the token for delegates comes from.
+	Cluster   *rest.Config
+	Namespace string
+	Dynamic   dynamic.Interface
+	Gate      *writegate.Gate
+	Statuses  *statusqueue.Queue
 	// Board carries results between replicas. With none, this one polls for itself.
 	Board      *sharedstate.Board
 	Registerer prometheus.Registerer
@@ -65,9 +71,10 @@ type Provider struct {
 	board     *sharedstate.Board
 	statuses  *datadogmetric.Writer
 	telemetry *telemetry.Telemetry
+	delegates delegates
 	tracking  tracking
 	spellings spellings
-	listeners []func(Consumer)
+	listeners []func(autoscaler.Ref)
 	// historyCalls counts the calls of History that somebody is waiting for.
 	historyCalls atomic.Int32
 }
@@ -80,6 +87,10 @@ func New(options *Options, deps Dependencies) (*Provider, error) {
 	s := options.settings
 	p := &Provider{settings: s, dryRun: deps.DryRun, clock: deps.Clock, board: deps.Board, tracking: newTracking()}
 
+	var err error
+	if p.delegates, err = newDelegates(options.delegates, deps, p.notifyOne); err != nil {
+		return nil, err
+	}
 	p.telemetry = telemetry.New(deps.Clock, p.snapshot)
 	p.client = datadog.NewClient(datadog.Config{
 		BaseURL: s.BaseURL, APIKey: s.APIKey, AppKey: s.AppKey, Proxy: s.Proxy, Timeout: s.Timeout, Connections: s.Parallel,
@@ -127,9 +138,11 @@ func scheduleConfig(s *settings.Settings, dryRun bool) refresh.Config {
 }
 
 // OnChange registers a listener; call it before Run. The listener is called
-// from any goroutine, with no lock held, when a reading of that consumer's has
+// from any goroutine, with no lock held, when a reading of that autoscaler's has
 // changed other than by expiring. It must not block.
-func (p *Provider) OnChange(listener func(Consumer)) { p.listeners = append(p.listeners, listener) }
+func (p *Provider) OnChange(listener func(autoscaler.Ref)) {
+	p.listeners = append(p.listeners, listener)
+}
 
 // HasSynced reports whether DatadogMetrics and shared values have been read. It
 // does not depend on Datadog.
@@ -139,6 +152,7 @@ func (p *Provider) HasSynced() bool { return p.objects.HasSynced() && p.board.Ha
 func (p *Provider) Run(ctx context.Context) {
 	var running sync.WaitGroup
 	defer running.Wait()
+	defer p.delegates.stop()
 	running.Go(func() { p.objects.Run(ctx) })
 	running.Go(func() { p.poller.Run(ctx) })
 

@@ -13,6 +13,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/tidemark-autoscaler/tidemark/internal/autoscaler"
 	"github.com/tidemark-autoscaler/tidemark/provider/api/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/store"
 	"github.com/tidemark-autoscaler/tidemark/test/fakedatadog"
@@ -162,7 +163,7 @@ func TestNamesThatDifferOnlyInCase(t *testing.T) {
 	r.datadog.Set("Sales", 1)
 	r.datadog.Set("sales", 2)
 	r.datadog.Set("SALES", 3)
-	r.Track(Consumer{"wpa", namespace, "w"}, Needs{Metrics: []Metric{plain("SALES")}})
+	r.Track(autoscaler.Ref{autoscaler.KindWPA, namespace, "w"}, Needs{Metrics: []Metric{plain("SALES")}})
 	r.wantValue(r.use(plain("Sales")), 1)
 	r.wantValue(r.use(Metric{Namespace: "other", Name: "sales"}), 2)
 
@@ -177,7 +178,7 @@ func TestNamesThatDifferOnlyInCase(t *testing.T) {
 func TestConsumersAreToldOfChangesOnly(t *testing.T) {
 	r := newRig(t, "--rollup=100h", "--window=300h", "--max-window=300h") // so that no new point comes by itself
 	r.datadog.Set("load", 1)
-	told := func(consumer Consumer, what string, change func()) {
+	told := func(consumer autoscaler.Ref, what string, change func()) {
 		t.Helper()
 		before := r.notifications(consumer).Load()
 		change()
@@ -221,7 +222,7 @@ func TestGroupedQuery(t *testing.T) {
 	late.Lag = 3 * time.Minute
 	r.datadog.SetSeries("jobs", series(2, "pod:a"), series(0, "pod:b"), series(7), late)
 	grouped, ungrouped := GroupedQuery{namespace, "sum:jobs{*} by {pod}"}, GroupedQuery{namespace, "sum:jobs{*}"}
-	r.Track(Consumer{"wpa", namespace, "w"}, Needs{Grouped: []GroupedQuery{grouped, ungrouped}})
+	r.Track(autoscaler.Ref{autoscaler.KindWPA, namespace, "w"}, Needs{Grouped: []GroupedQuery{grouped, ungrouped}})
 
 	r.await("groups", func() bool { return len(r.ReadGrouped(grouped).Samples) > 0 })
 	samples := r.ReadGrouped(grouped).Samples

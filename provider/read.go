@@ -12,11 +12,14 @@ import (
 type Choice func(Sample) (Bucket, *Failure)
 
 // Serve answers a request to the external metrics API, with the Value and
-// Timestamp that are chosen. The error is a *Failure.
+// Timestamp that are chosen. The error carries an API status.
 func (p *Provider) Serve(ctx context.Context, metric Metric, choose Choice) (served Sample, err error) {
-	start := p.clock.Now()
-	defer func() { p.telemetry.Served(err != nil, p.clock.Since(start)) }()
-	sample, err := p.Get(ctx, metric)
+	get := p.delegates.get
+	if !p.delegates.own(metric) {
+		get = p.Get
+		defer func(start time.Time) { p.telemetry.Served(err != nil, p.clock.Since(start)) }(p.clock.Now())
+	}
+	sample, err := get(ctx, metric)
 	if err != nil {
 		return Sample{}, err
 	}
@@ -27,7 +30,7 @@ func (p *Provider) Serve(ctx context.Context, metric Metric, choose Choice) (ser
 	return Sample{Value: chosen.Value, Timestamp: chosen.Timestamp}, nil
 }
 
-// Get returns a metric's sample: from memory, or else by a fetch that it waits
+// Get returns a Datadog metric's sample: from memory, or else by a fetch that it waits
 // for. The last good one is returned until it expires. The error is a *Failure.
 func (p *Provider) Get(ctx context.Context, metric Metric) (Sample, error) {
 	switch reading := p.get(ctx, metric, p.clock.Now()); {
@@ -41,6 +44,9 @@ func (p *Provider) Get(ctx context.Context, metric Metric) (Sample, error) {
 
 // Read returns what is in memory for a metric that has been given to Track.
 func (p *Provider) Read(metric Metric) Reading {
+	if p.delegates.own(metric) {
+		return p.delegates.read(metric, p.clock.Now())
+	}
 	from, failure := p.resolve(metric)
 	if failure != nil {
 		return Reading{Query: from.shown, Failure: failure}

@@ -19,10 +19,12 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	dynamicfake "k8s.io/client-go/dynamic/fake"
+	"k8s.io/client-go/rest"
 	clienttesting "k8s.io/client-go/testing"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/yaml"
 
+	"github.com/tidemark-autoscaler/tidemark/internal/autoscaler"
 	"github.com/tidemark-autoscaler/tidemark/internal/ha/sharedstate"
 	"github.com/tidemark-autoscaler/tidemark/internal/ha/writegate"
 	"github.com/tidemark-autoscaler/tidemark/internal/kube/statusqueue"
@@ -41,7 +43,7 @@ type rig struct {
 	cluster  *dynamicfake.FakeDynamicClient
 	gate     *writegate.Gate
 	registry *prometheus.Registry
-	notified sync.Map // Consumer to *atomic.Int64
+	notified sync.Map // autoscaler.Ref to *atomic.Int64
 }
 
 // skippingClock runs in real time, and can jump ahead.
@@ -75,9 +77,11 @@ func newRigOn(t testing.TB, board *sharedstate.Board, args ...string) *rig {
 
 	statuses := statusqueue.New(100)
 	var err error
-	r.Provider, err = New(options, Dependencies{Dynamic: r.cluster, Gate: r.gate, Statuses: statuses, Board: board, Registerer: r.registry, Clock: r.clock})
+	r.Provider, err = New(options, Dependencies{
+		Cluster: &rest.Config{}, Dynamic: r.cluster, Gate: r.gate, Statuses: statuses, Board: board, Registerer: r.registry, Clock: r.clock,
+	})
 	r.must(err)
-	r.OnChange(func(consumer Consumer) {
+	r.OnChange(func(consumer autoscaler.Ref) {
 		r.Track(hpa("absent"), Needs{}) // would deadlock if a lock were held
 		r.notifications(consumer).Add(1)
 	})
@@ -118,7 +122,7 @@ func (r *rig) refreshes(match string, count int) {
 	r.await("refreshes of "+match, func() bool { return len(r.datadog.RequestsFor(match)) >= want })
 }
 
-func (r *rig) notifications(consumer Consumer) *atomic.Int64 {
+func (r *rig) notifications(consumer autoscaler.Ref) *atomic.Int64 {
 	count, _ := r.notified.LoadOrStore(consumer, new(atomic.Int64))
 	return count.(*atomic.Int64)
 }
@@ -211,7 +215,9 @@ func (r *rig) use(metric Metric) Metric {
 	return metric
 }
 
-func hpa(name string) Consumer { return Consumer{Kind: "hpa", Namespace: namespace, Name: name} }
+func hpa(name string) autoscaler.Ref {
+	return autoscaler.Ref{Kind: autoscaler.KindHPA, Namespace: namespace, Name: name}
+}
 
 func reference(name string) Metric {
 	return Metric{Namespace: namespace, Name: "datadogmetric@" + namespace + ":" + name}

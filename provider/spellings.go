@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/tidemark-autoscaler/tidemark/internal/autoscaler"
 )
 
 // spellings undoes the lower-casing of metric names by Kubernetes' client, from
@@ -60,10 +62,10 @@ func (s *spellings) restore(namespace, name, filter string) (string, *Failure) {
 	return best.name, nil
 }
 
-func spellingOf(consumer Consumer, metric Metric, filter string) spelling {
+func spellingOf(consumer autoscaler.Ref, metric Metric, filter string) spelling {
 	return spelling{
 		call:      call{metric.Namespace, strings.ToLower(metric.Name), filter},
 		name:      metric.Name,
-		requested: consumer.Kind == "hpa",
+		requested: consumer.Kind == autoscaler.KindHPA,
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/client-go/kubernetes/fake"
 
+	"github.com/tidemark-autoscaler/tidemark/internal/autoscaler"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/store"
 )
 
@@ -28,7 +29,7 @@ func FuzzStoredResult(f *testing.F) {
 	}
 	r := newReplica(f, fake.NewClientset(), false)
 	metric, grouped := r.use(r.put("m", `{query: "sum:load{*}"}`)), GroupedQuery{namespace, "sum:jobs{*} by {pod}"}
-	r.Track(Consumer{"wpa", namespace, "w"}, Needs{Grouped: []GroupedQuery{grouped}})
+	r.Track(autoscaler.Ref{autoscaler.KindWPA, namespace, "w"}, Needs{Grouped: []GroupedQuery{grouped}})
 	groups, _ := r.groupedSource(grouped)
 
 	f.Fuzz(func(t *testing.T, stored []byte) {

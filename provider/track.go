@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/klog/v2"
 
+	"github.com/tidemark-autoscaler/tidemark/internal/autoscaler"
 	"github.com/tidemark-autoscaler/tidemark/internal/metricname"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/store"
 )
@@ -17,8 +18,8 @@ import (
 // never to read a value.
 type tracking struct {
 	mutex     sync.Mutex
-	consumers map[Consumer]subscription
-	referrers map[types.NamespacedName]sets.Set[Consumer]
+	consumers map[autoscaler.Ref]subscription
+	referrers map[types.NamespacedName]sets.Set[autoscaler.Ref]
 	// active has the source of each DatadogMetric that is kept fresh.
 	active map[types.NamespacedName]source
 	holds  map[store.Key][]hold
@@ -26,8 +27,8 @@ type tracking struct {
 
 func newTracking() tracking {
 	return tracking{
-		consumers: map[Consumer]subscription{},
-		referrers: map[types.NamespacedName]sets.Set[Consumer]{},
+		consumers: map[autoscaler.Ref]subscription{},
+		referrers: map[types.NamespacedName]sets.Set[autoscaler.Ref]{},
 		active:    map[types.NamespacedName]source{},
 		holds:     map[store.Key][]hold{},
 	}
@@ -36,7 +37,7 @@ func newTracking() tracking {
 // hold is one reason to keep a key fresh: a consumer, or else a DatadogMetric.
 type hold struct {
 	source   source
-	consumer Consumer
+	consumer autoscaler.Ref
 	object   types.NamespacedName
 }
 
@@ -62,8 +63,8 @@ func (s subscription) equal(other subscription) bool {
 
 // Track replaces what a consumer needs, and starts to fetch what is new. Empty
 // Needs forget the consumer. It waits for no I/O.
-func (p *Provider) Track(consumer Consumer, needs Needs) {
-	after := p.subscribe(consumer, needs)
+func (p *Provider) Track(consumer autoscaler.Ref, needs Needs) {
+	after := p.subscribe(consumer, p.delegates.track(consumer, needs))
 	objects, changed := p.replaceSubscription(consumer, after)
 	if !changed {
 		return
@@ -77,7 +78,7 @@ func (p *Provider) Track(consumer Consumer, needs Needs) {
 	}
 }
 
-func (p *Provider) subscribe(consumer Consumer, needs Needs) subscription {
+func (p *Provider) subscribe(consumer autoscaler.Ref, needs Needs) subscription {
 	var s subscription
 	accepted := func(failure *Failure) bool {
 		if failure != nil && failure.Reason != ReasonOtherProvider {
@@ -116,7 +117,7 @@ func (p *Provider) subscribe(consumer Consumer, needs Needs) subscription {
 
 // replaceSubscription adds before it removes, so that a query in both keeps its
 // value. It returns the DatadogMetrics whose references may have changed.
-func (p *Provider) replaceSubscription(consumer Consumer, after subscription) (objects []types.NamespacedName, changed bool) {
+func (p *Provider) replaceSubscription(consumer autoscaler.Ref, after subscription) (objects []types.NamespacedName, changed bool) {
 	t := &p.tracking
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
@@ -134,7 +135,7 @@ func (p *Provider) replaceSubscription(consumer Consumer, after subscription) (o
 	}
 	for _, name := range after.objects {
 		if t.referrers[name] == nil {
-			t.referrers[name] = sets.New[Consumer]()
+			t.referrers[name] = sets.New[autoscaler.Ref]()
 		}
 		t.referrers[name].Insert(consumer)
 		p.activate(name)
@@ -183,11 +184,11 @@ func (p *Provider) resultsChanged(changes []store.Change) {
 	}
 }
 
-func (p *Provider) affectedBy(changes []store.Change) (consumers sets.Set[Consumer], objects []types.NamespacedName) {
+func (p *Provider) affectedBy(changes []store.Change) (consumers sets.Set[autoscaler.Ref], objects []types.NamespacedName) {
 	t := &p.tracking
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	consumers = sets.New[Consumer]()
+	consumers = sets.New[autoscaler.Ref]()
 	for _, change := range changes {
 		for _, h := range t.holds[change.Key] {
 			switch {
@@ -203,10 +204,14 @@ func (p *Provider) affectedBy(changes []store.Change) (consumers sets.Set[Consum
 	return consumers, objects
 }
 
-func (p *Provider) notify(consumers sets.Set[Consumer]) {
+func (p *Provider) notify(consumers sets.Set[autoscaler.Ref]) {
 	for consumer := range consumers {
-		for _, listener := range p.listeners {
-			listener(consumer)
-		}
+		p.notifyOne(consumer)
+	}
+}
+
+func (p *Provider) notifyOne(consumer autoscaler.Ref) {
+	for _, listener := range p.listeners {
+		listener(consumer)
 	}
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/apimachinery/pkg/util/uuid"
-	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	coordinationv1 "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	"k8s.io/client-go/rest"
@@ -17,7 +16,6 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor"
 	"github.com/tidemark-autoscaler/tidemark/apiserver"
 	"github.com/tidemark-autoscaler/tidemark/cmd/internal/version"
-	"github.com/tidemark-autoscaler/tidemark/internal/delegate"
 	"github.com/tidemark-autoscaler/tidemark/internal/ha/leader"
 	"github.com/tidemark-autoscaler/tidemark/internal/ha/sharedstate"
 	"github.com/tidemark-autoscaler/tidemark/internal/ha/writegate"
@@ -49,25 +47,21 @@ func assemble(o *options, registry *prometheus.Registry) (*parts, error) {
 		board = sharedstate.New(guardedClient, o.namespace, clock.RealClock{})
 		workers = append(workers, board.Run)
 	}
-	dynamicClient, err := dynamic.NewForConfig(guarded)
+	cluster, err := advisor.Connect(guarded)
 	if err != nil {
 		return nil, fmt.Errorf("--kubeconfig: %w", err)
 	}
 	statuses := statusqueue.New(statusqueue.DefaultBudget)
 
 	metrics, err := provider.New(o.provider, provider.Dependencies{
-		Dynamic: dynamicClient, Gate: gate, Statuses: statuses, Board: board,
+		Cluster: o.cluster, Namespace: o.namespace, Dynamic: cluster.Dynamic, Gate: gate, Statuses: statuses, Board: board,
 		Registerer: registry, Clock: clock.RealClock{}, DryRun: o.dryRun,
 	})
 	if err != nil {
 		return nil, err
 	}
-	delegates, err := delegate.New(o.delegates, o.cluster, o.namespace, registry)
-	if err != nil {
-		return nil, err
-	}
 	advice, err := advisor.New(o.advisor, advisor.Dependencies{
-		Config: guarded, Namespace: o.namespace, Provider: metrics, Delegates: delegates,
+		Cluster: cluster, Namespace: o.namespace, Provider: metrics,
 		Gate: gate, Statuses: statuses, Board: board, Registerer: registry, Clock: clock.RealClock{},
 	})
 	if err != nil {
@@ -75,7 +69,7 @@ func assemble(o *options, registry *prometheus.Registry) (*parts, error) {
 	}
 	server, err := apiserver.New(o.server, apiserver.Dependencies{
 		Cluster: apiserver.Cluster{Config: o.cluster, Kubeconfig: o.kubeconfig}, Namespace: o.namespace,
-		Metrics: servedMetrics{metrics, advice}, Recommendations: advice, Histories: advice,
+		Metrics: servedMetrics{metrics, advice}, Recommendations: advice, Histories: servedMetrics{metrics, advice},
 		Namespaces: gate, Registry: registry, Series: advice.Series, Clock: clock.RealClock{},
 	})
 	if err != nil {

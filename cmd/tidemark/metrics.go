@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
 	"github.com/tidemark-autoscaler/tidemark/advisor"
 	"github.com/tidemark-autoscaler/tidemark/provider"
 )
@@ -16,4 +18,11 @@ type servedMetrics struct {
 
 func (s servedMetrics) Get(ctx context.Context, metric provider.Metric) (provider.Sample, error) {
 	return s.advisor.Serve(ctx, metric)
+}
+
+func (s servedMetrics) ExternalMetrics(namespace, autoscaler string) ([]provider.Metric, error) {
+	if !s.advisor.HasSynced() {
+		return nil, apierrors.NewServiceUnavailable("Tidemark is starting, and has not yet read the cluster's autoscalers")
+	}
+	return s.advisor.ExternalMetrics(namespace, autoscaler)
 }

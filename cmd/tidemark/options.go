@@ -10,7 +10,6 @@ import (
 
 	"github.com/tidemark-autoscaler/tidemark/advisor"
 	"github.com/tidemark-autoscaler/tidemark/apiserver"
-	"github.com/tidemark-autoscaler/tidemark/internal/delegate"
 	"github.com/tidemark-autoscaler/tidemark/provider"
 )
 
@@ -28,11 +27,10 @@ type options struct {
 	dryRun            bool
 	namespaceSelector string
 
-	provider  *provider.Options
-	delegates delegate.Options
-	advisor   *advisor.Options
-	server    *apiserver.Options
-	logging   *logsapi.LoggingConfiguration
+	provider *provider.Options
+	advisor  *advisor.Options
+	server   *apiserver.Options
+	logging  *logsapi.LoggingConfiguration
 
 	// complete fills these in.
 	selector  labels.Selector
@@ -63,7 +61,6 @@ func (o *options) flags() cliflag.NamedFlagSets {
 		"Act only in namespaces that match this label `selector`; serve and advise everywhere. Defaults to all.")
 
 	o.provider.AddFlags(groups.FlagSet(providerFlags))
-	o.delegates.AddFlags(groups.FlagSet(providerFlags))
 	o.advisor.AddFlags(groups.FlagSet(advisorFlags))
 	o.server.AddFlags(&groups)
 	addLoggingFlags(o.logging, groups.FlagSet(loggingFlags))
@@ -82,9 +79,6 @@ func (o *options) complete(lookupEnv func(string) (string, bool)) (err error) {
 		return err
 	}
 	if err := o.provider.Complete(lookupEnv); err != nil {
-		return err
-	}
-	if err := o.delegates.Validate(); err != nil {
 		return err
 	}
 	if err := o.advisor.Complete(lookupEnv); err != nil {

@@ -3,11 +3,11 @@ package poller
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync/atomic"
 	"time"
 
-	"k8s.io/apimachinery/pkg/types"
-
+	"github.com/tidemark-autoscaler/tidemark/internal/autoscaler"
 	"github.com/tidemark-autoscaler/tidemark/internal/ha/sharedstate"
 	"github.com/tidemark-autoscaler/tidemark/internal/wake"
 )
@@ -21,6 +21,10 @@ const (
 	// shelfLife is how long a result stands with no newer attempt. An older one
 	// tells of a time when no replica led, not of the source.
 	shelfLife = 4 * period
+	// replyLife is how long a value outlasts failing calls, as a Datadog value does by default.
+	replyLife = 2 * time.Minute
+	// maxReplyAge is when a value's own timestamp makes it stale, so that it can only add replicas.
+	maxReplyAge = 10 * time.Minute
 )
 
 // Result is the state of one feed. It is the zero value until a fetch has ended.
@@ -36,7 +40,17 @@ type Result[V any] struct {
 // Awaited reports whether the first fetch is still under way.
 func (r Result[V]) Awaited() bool { return r.Err == nil && r.Fetched.IsZero() }
 
-// published is a Result on the bulletin board.
+// Usable reports whether there is a value to go by, and what is wrong with it or
+// its source. stamped is the time that the value itself gives.
+func (r Result[V]) Usable(stamped, now time.Time) (usable bool, problem error) {
+	usable = now.Sub(r.Fetched) < replyLife
+	if r.Err == nil && usable && now.Sub(stamped) > maxReplyAge {
+		return true, fmt.Errorf("its reply is dated %s, over %s ago; check the source behind it", stamped.UTC().Format(time.RFC3339), maxReplyAge)
+	}
+	return usable, r.Err
+}
+
+// published is a Result as replicas share it.
 type published[V any] struct {
 	Value   *V        `json:"value"`
 	Fetched time.Time `json:"fetched,omitzero"`
@@ -44,7 +58,7 @@ type published[V any] struct {
 	Tried   time.Time `json:"tried"`
 }
 
-// Validate implements bulletin.Validator, and asks V if that is one too.
+// Validate implements sharedstate.Validator, and asks V if that is one too.
 func (p published[V]) Validate(now time.Time) error {
 	switch {
 	case p.Tried.After(now.Add(shelfLife)) || p.Fetched.After(p.Tried):
@@ -63,7 +77,7 @@ func (p published[V]) Validate(now time.Time) error {
 type feed[V any] struct {
 	notice  sharedstate.Key
 	result  atomic.Pointer[Result[V]]
-	readers map[types.NamespacedName]struct{} // guarded by the set's lock
+	readers map[autoscaler.Ref]struct{} // guarded by the set's lock
 	refresh wake.Signal
 	stop    context.CancelFunc
 }

@@ -8,14 +8,14 @@ import (
 	"testing/synctest"
 	"time"
 
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes/fake"
 	"k8s.io/utils/clock"
 
+	"github.com/tidemark-autoscaler/tidemark/internal/autoscaler"
 	"github.com/tidemark-autoscaler/tidemark/internal/ha/sharedstate"
 )
 
-var web, mail = types.NamespacedName{Name: "web"}, types.NamespacedName{Name: "mail"}
+var web, mail = autoscaler.Ref{Name: "web"}, autoscaler.Ref{Name: "mail"}
 
 // source answers with the number of calls so far.
 type source struct {
@@ -37,7 +37,7 @@ func (s *source) fetch(ctx context.Context, key string) (int32, error) {
 func TestFeedRunsWhileItHasAReader(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var from source
-		set := NewSet[string, int32](clock.RealClock{}, func(types.NamespacedName) {})
+		set := NewSet[string, int32](clock.RealClock{}, func(autoscaler.Ref) {})
 		set.Follow(t.Context(), web, from.fetch, "hung", "load")
 		set.Follow(t.Context(), mail, from.fetch, "load")
 		time.Sleep(time.Second)
@@ -65,7 +65,7 @@ func TestOnlyTheLeaderFetches(t *testing.T) {
 		cluster := fake.NewClientset()
 		replica := func(leading bool) (*sharedstate.Board, *Set[string, int32]) {
 			board := sharedstate.New(cluster, "tidemark", clock.RealClock{})
-			set := NewSharedSet[string, int32](clock.RealClock{}, func(types.NamespacedName) {}, board, "test")
+			set := NewSharedSet[string, int32](clock.RealClock{}, func(autoscaler.Ref) {}, board, "test")
 			set.Follow(t.Context(), web, from.fetch, "load")
 			board.SetLeading(leading)
 			go board.Run(t.Context())

@@ -4,12 +4,13 @@ package poller
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"sync"
 
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/clock"
 
+	"github.com/tidemark-autoscaler/tidemark/internal/autoscaler"
 	"github.com/tidemark-autoscaler/tidemark/internal/ha/sharedstate"
 	"github.com/tidemark-autoscaler/tidemark/internal/wake"
 )
@@ -21,23 +22,23 @@ type Fetch[K comparable, V any] func(context.Context, K) (V, error)
 // safe for concurrent use.
 type Set[K comparable, V any] struct {
 	clock  clock.Clock
-	notify func(reader types.NamespacedName)
+	notify func(reader autoscaler.Ref)
 	board  *sharedstate.Board
 	topic  string
 
 	mu       sync.RWMutex
 	feeds    map[K]*feed[V]
-	followed map[types.NamespacedName][]K
+	followed map[autoscaler.Ref][]K
 }
 
 // NewSet returns a set that every replica polls for itself. It calls notify,
 // which must not block, for each reader after each fetch.
-func NewSet[K comparable, V any](clock clock.Clock, notify func(reader types.NamespacedName)) *Set[K, V] {
-	return &Set[K, V]{clock: clock, notify: notify, feeds: map[K]*feed[V]{}, followed: map[types.NamespacedName][]K{}}
+func NewSet[K comparable, V any](clock clock.Clock, notify func(reader autoscaler.Ref)) *Set[K, V] {
+	return &Set[K, V]{clock: clock, notify: notify, feeds: map[K]*feed[V]{}, followed: map[autoscaler.Ref][]K{}}
 }
 
 // NewSharedSet returns a set that only the leader polls. K and V travel as JSON.
-func NewSharedSet[K comparable, V any](clock clock.Clock, notify func(types.NamespacedName), board *sharedstate.Board, topic string) *Set[K, V] {
+func NewSharedSet[K comparable, V any](clock clock.Clock, notify func(autoscaler.Ref), board *sharedstate.Board, topic string) *Set[K, V] {
 	s := NewSet[K, V](clock, notify)
 	s.board, s.topic = board, topic
 	board.OnRoleChange(func() {
@@ -52,7 +53,7 @@ func NewSharedSet[K comparable, V any](clock clock.Clock, notify func(types.Name
 
 // Follow replaces the keys that a reader follows. A feed that is new calls
 // fetch until ctx ends or its last reader leaves.
-func (s *Set[K, V]) Follow(ctx context.Context, reader types.NamespacedName, fetch Fetch[K, V], keys ...K) {
+func (s *Set[K, V]) Follow(ctx context.Context, reader autoscaler.Ref, fetch Fetch[K, V], keys ...K) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, key := range keys {
@@ -65,7 +66,7 @@ func (s *Set[K, V]) Follow(ctx context.Context, reader types.NamespacedName, fet
 }
 
 // Leave ends the reader's interest, if it has any.
-func (s *Set[K, V]) Leave(reader types.NamespacedName) {
+func (s *Set[K, V]) Leave(reader autoscaler.Ref) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.keepOnly(reader, nil)
@@ -74,14 +75,14 @@ func (s *Set[K, V]) Leave(reader types.NamespacedName) {
 func (s *Set[K, V]) start(ctx context.Context, key K, fetch Fetch[K, V]) *feed[V] {
 	ctx, stop := context.WithCancel(ctx)
 	f := &feed[V]{
-		notice: sharedstate.KeyOf(s.topic, key), readers: map[types.NamespacedName]struct{}{}, refresh: wake.NewSignal(), stop: stop,
+		notice: sharedstate.KeyOf(s.topic, key), readers: map[autoscaler.Ref]struct{}{}, refresh: wake.NewSignal(), stop: stop,
 	}
 	sharedstate.Follow(s.board, f.notice, func(notice published[V]) { s.inherit(f, notice) })
 	go s.poll(ctx, f, key, fetch)
 	return f
 }
 
-func (s *Set[K, V]) keepOnly(reader types.NamespacedName, keys []K) {
+func (s *Set[K, V]) keepOnly(reader autoscaler.Ref, keys []K) {
 	for _, key := range s.followed[reader] {
 		f := s.feeds[key]
 		if f == nil || slices.Contains(keys, key) {
@@ -109,7 +110,7 @@ func (s *Set[K, V]) Get(key K) Result[V] {
 }
 
 // Refresh brings forward the next fetch of the reader's feeds.
-func (s *Set[K, V]) Refresh(reader types.NamespacedName) {
+func (s *Set[K, V]) Refresh(reader autoscaler.Ref) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	for _, key := range s.followed[reader] {
@@ -119,8 +120,9 @@ func (s *Set[K, V]) Refresh(reader types.NamespacedName) {
 
 func (s *Set[K, V]) tellReaders(f *feed[V]) {
 	s.mu.RLock()
-	defer s.mu.RUnlock()
-	for reader := range f.readers {
+	readers := slices.Collect(maps.Keys(f.readers))
+	s.mu.RUnlock()
+	for _, reader := range readers {
 		s.notify(reader)
 	}
 }

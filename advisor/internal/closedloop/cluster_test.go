@@ -44,6 +44,7 @@ type cluster struct {
 func newCluster(t *testing.T) *cluster {
 	c := &cluster{t: t, kube: fake.NewSimpleClientset(), metadata: metadatafake.NewSimpleMetadataClient(runtime.NewScheme())}
 	c.dynamic = dynamicfake.NewSimpleDynamicClientWithCustomListKinds(runtime.NewScheme(), map[schema.GroupVersionResource]string{
+		policyv1alpha1.CapacityProviderResource:                  "CapacityProviderList",
 		wpav1alpha1.Resource:                                     "WatermarkPodAutoscalerList",
 		policyv1alpha1.ScalingPolicyResource:                     "ScalingPolicyList",
 		metricv1alpha1.Resource:                                  "DatadogMetricList",

@@ -10,17 +10,17 @@ import (
 	"k8s.io/klog/v2"
 	"k8s.io/utils/clock"
 
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/loop"
+	"github.com/tidemark-autoscaler/tidemark/advisor"
 	"github.com/tidemark-autoscaler/tidemark/internal/ha/writegate"
 	"github.com/tidemark-autoscaler/tidemark/internal/kube/statusqueue"
 	"github.com/tidemark-autoscaler/tidemark/provider"
 	"github.com/tidemark-autoscaler/tidemark/test/fakedatadog"
 )
 
-// tidemark is one run of the server, as the leader, with default flags.
+// tidemark is one run of the server, as the leader, with default flags and no nodes.
 type tidemark struct {
 	provider *provider.Provider
-	loop     *loop.Loop
+	advisor  *advisor.Advisor
 	stop     func()
 }
 
@@ -38,20 +38,21 @@ func (w *world) startTidemark() *tidemark {
 		Dynamic: w.cluster.dynamic, Gate: gate, Statuses: statuses, Registerer: prometheus.NewRegistry(), Clock: clock.RealClock{}, Transport: w.datadog,
 	})
 	must(w.t, err)
-	advisor := loop.New(loop.Config{
-		Kube: w.cluster.kube, Dynamic: w.cluster.dynamic, Metadata: w.cluster.metadata, Provider: values, History: values,
-		Events: w.events, Gate: gate, Statuses: statuses, Clock: clock.RealClock{}, Home: "tidemark",
+	advice, err := advisor.New(&advisor.Options{}, advisor.Dependencies{
+		Cluster:   advisor.Cluster{Kube: w.cluster.kube, Dynamic: w.cluster.dynamic, Metadata: w.cluster.metadata, Events: w.events},
+		Namespace: "tidemark", Provider: values, Gate: gate, Statuses: statuses, Registerer: prometheus.NewRegistry(), Clock: clock.RealClock{},
 	})
+	must(w.t, err)
 
 	ctx, cancel := context.WithCancel(klog.NewContext(w.t.Context(), klog.Logger{}))
 	var running sync.WaitGroup
-	for _, run := range []func(context.Context){values.Run, advisor.Run, statuses.Run} {
+	for _, run := range []func(context.Context){values.Run, advice.Run, statuses.Run} {
 		running.Go(func() { run(ctx) })
 	}
-	return &tidemark{provider: values, loop: advisor, stop: func() { cancel(); running.Wait() }}
+	return &tidemark{provider: values, advisor: advice, stop: func() { cancel(); running.Wait() }}
 }
 
 // serve answers as the external metrics API does.
 func (t *tidemark) serve(ctx context.Context, metric provider.Metric) (provider.Sample, error) {
-	return t.loop.Serve(ctx, metric)
+	return t.advisor.Serve(ctx, metric)
 }

@@ -137,7 +137,7 @@ func (w *world) observeWPA(seen *moment) {
 
 // recommendation is what `kubectl wpa explain` would show.
 func (w *world) recommendation() recommendationv1alpha1.Recommendation {
-	return w.tidemark.loop.Recommendations(namespace, labels.Everything())[0]
+	return w.tidemark.advisor.Recommendations(namespace, labels.Everything())[0]
 }
 
 func (w *world) noteEvents() {

@@ -31,7 +31,7 @@ func (v *View) watchPodAutoscalers(client dynamic.Interface, changed func(worklo
 		cache := watch.Custom(client, resource, decodePodAutoscaler, watch.Options[*podAutoscaler]{
 			Indexes: map[string]func(*podAutoscaler) []string{byTarget: func(a *podAutoscaler) []string { return []string{a.target.Key()} }},
 		})
-		onEither(cache, func(autoscaler *podAutoscaler) { changed(autoscaler.target) })
+		OnEither(cache, func(a *podAutoscaler) { changed(a.target) })
 		v.podAutoscalers, v.Group = append(v.podAutoscalers, cache), append(v.Group, cache)
 	}
 }
@@ -42,11 +42,11 @@ func (v *View) watchPodAutoscalers(client dynamic.Interface, changed func(worklo
 func (v *View) podAutoscalersOn(target workload.Reference) []string {
 	var names, passive []string
 	for _, cache := range v.podAutoscalers {
-		for _, autoscaler := range cache.ByIndex(target.Namespace, byTarget, target.Key()) {
-			if !autoscaler.scales {
-				passive = append(passive, autoscaler.Name)
-			} else if autoscaler.target.Same(target) && !slices.Contains(names, autoscaler.Name) {
-				names = append(names, autoscaler.Name)
+		for _, found := range cache.ByIndex(target.Namespace, byTarget, target.Key()) {
+			if !found.scales {
+				passive = append(passive, found.Name)
+			} else if found.target.Same(target) && !slices.Contains(names, found.Name) {
+				names = append(names, found.Name)
 			}
 		}
 	}

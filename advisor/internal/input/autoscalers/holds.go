@@ -32,7 +32,7 @@ func (v *View) Holds(wpa *WPA, target workload.Reference) []decision.Hold {
 
 // rivalHold keeps autoscalers from fighting. A WPA that cannot scale is no rival, and has none.
 func (v *View) rivalHold(wpa *WPA, target workload.Reference) decision.Hold {
-	rivals := v.Rivals(target, "WPA "+wpa.Name)
+	rivals := v.Rivals(target, wpa.Ref())
 	if len(rivals) == 0 || wpa.Spec.DryRun {
 		return decision.Hold{}
 	}

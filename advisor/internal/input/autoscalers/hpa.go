@@ -12,6 +12,7 @@ import (
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/workload"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/hpa"
+	"github.com/tidemark-autoscaler/tidemark/internal/autoscaler"
 	"github.com/tidemark-autoscaler/tidemark/internal/kube/watch"
 	"github.com/tidemark-autoscaler/tidemark/internal/metricname"
 	"github.com/tidemark-autoscaler/tidemark/provider"
@@ -30,6 +31,9 @@ type HPA struct {
 	Status  hpa.Status
 	Invalid error
 }
+
+// Ref names the HPA.
+func (h *HPA) Ref() autoscaler.Ref { return autoscaler.KindHPA.Ref(h) }
 
 func trimHPA(full *autoscalingv2.HorizontalPodAutoscaler) *HPA {
 	kept := &HPA{ObjectMeta: watch.Identity(full), Target: workload.Reference{Namespace: full.Namespace}}

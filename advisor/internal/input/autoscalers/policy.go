@@ -5,11 +5,11 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
 
 	policyv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/policy/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/spec"
+	"github.com/tidemark-autoscaler/tidemark/internal/autoscaler"
 	"github.com/tidemark-autoscaler/tidemark/internal/kube/watch"
 	"github.com/tidemark-autoscaler/tidemark/internal/stored"
 )
@@ -17,7 +17,7 @@ import (
 // Policy is a ScalingPolicy, read and checked once.
 type Policy struct {
 	metav1.ObjectMeta
-	Autoscaler types.NamespacedName
+	Autoscaler autoscaler.Ref
 	Status     policyv1alpha1.ScalingPolicyStatus
 
 	Controls decision.Controls
@@ -30,7 +30,7 @@ type Policy struct {
 func decodePolicy(object *unstructured.Unstructured) *Policy {
 	policy := &Policy{
 		ObjectMeta: watch.Identity(object),
-		Autoscaler: types.NamespacedName{Namespace: object.GetNamespace(), Name: spec.Extended(object)},
+		Autoscaler: autoscaler.Ref{Kind: autoscaler.KindWPA, Namespace: object.GetNamespace(), Name: spec.Extended(object)},
 	}
 	written, err := spec.DecodePolicy(object)
 	if err != nil {

@@ -2,25 +2,28 @@ package autoscalers
 
 import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/workload"
-	"github.com/tidemark-autoscaler/tidemark/advisor/model/dpa"
+	"github.com/tidemark-autoscaler/tidemark/internal/autoscaler"
 )
 
-// Rivals names the autoscalers that can scale a target, but for self, in the
-// form "WPA web", "HPA web" or "DatadogPodAutoscaler web".
-func (v *View) Rivals(target workload.Reference, self string) []string {
-	var rivals []string
+// Rivals names the other autoscalers that can scale a target, as in "HPA web".
+func (v *View) Rivals(target workload.Reference, self autoscaler.Ref) (rivals []string) {
+	add := func(ref autoscaler.Ref) {
+		if ref != self {
+			rivals = append(rivals, ref.String())
+		}
+	}
 	for _, wpa := range v.WPAsOn(target) {
-		if !wpa.Spec.DryRun && wpa.Invalid == nil && wpa.DeletionTimestamp == nil && "WPA "+wpa.Name != self {
-			rivals = append(rivals, "WPA "+wpa.Name)
+		if !wpa.Spec.DryRun && wpa.Invalid == nil && wpa.DeletionTimestamp == nil {
+			add(wpa.Ref())
 		}
 	}
 	for _, hpa := range v.HPAs.ByIndex(target.Namespace, byTarget, target.Key()) {
-		if hpa.Target.Same(target) && "HPA "+hpa.Name != self {
-			rivals = append(rivals, "HPA "+hpa.Name)
+		if hpa.Target.Same(target) {
+			add(hpa.Ref())
 		}
 	}
 	for _, name := range v.podAutoscalersOn(target) {
-		rivals = append(rivals, dpa.Kind+" "+name)
+		add(autoscaler.Ref{Kind: autoscaler.KindDPA, Namespace: target.Namespace, Name: name})
 	}
 	return rivals
 }

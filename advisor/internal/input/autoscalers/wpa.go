@@ -6,15 +6,16 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
 
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/workload"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/findings"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/spec"
+	"github.com/tidemark-autoscaler/tidemark/internal/autoscaler"
 	"github.com/tidemark-autoscaler/tidemark/internal/kube/watch"
 	"github.com/tidemark-autoscaler/tidemark/internal/stored"
+	"github.com/tidemark-autoscaler/tidemark/provider"
 )
 
 // DatadogManager is the field manager of Datadog's WPA controller.
@@ -67,9 +68,28 @@ func datadogWrote(object *unstructured.Unstructured) (wrote time.Time) {
 	return wrote
 }
 
-// Key names the WPA.
-func (w *WPA) Key() types.NamespacedName {
-	return types.NamespacedName{Namespace: w.Namespace, Name: w.Name}
+// Ref names the WPA.
+func (w *WPA) Ref() autoscaler.Ref { return autoscaler.KindWPA.Ref(w) }
+
+// External yields the External metrics, each with its index among all.
+func (w *WPA) External(yield func(int, provider.Metric) bool) {
+	for i, metric := range w.Policy.Metrics {
+		if metric.Source != decision.External {
+			continue
+		}
+		source := w.Spec.Metrics[i].External
+		if !yield(i, provider.Metric{Namespace: w.Namespace, Name: source.MetricName, Selector: source.MetricSelector}) {
+			return
+		}
+	}
+}
+
+// ExternalMetrics returns them in their order.
+func (w *WPA) ExternalMetrics() (metrics []provider.Metric) {
+	for _, metric := range w.External {
+		metrics = append(metrics, metric)
+	}
+	return metrics
 }
 
 // Target names what the WPA scales.

@@ -58,7 +58,7 @@ func (e *entry) currentState(now time.Time) State {
 // defersTo reports whether a former leader's outlook knows better than this replica's own.
 func (e *entry) defersTo(former, own forecast.Outlook) bool {
 	switch {
-	case e.seeded && !e.subject.Delegated: // it has read the same history
+	case e.seeded && !e.subject.LiveOnly: // it has read the same history
 		return false
 	case former.State == forecast.MissingBudget: // that takes days to see, and Ready only one
 		return own.State != forecast.MissingBudget && own.Learned < former.Learned
@@ -68,7 +68,7 @@ func (e *entry) defersTo(former, own forecast.Outlook) bool {
 
 func (e *entry) describeSeeding() string {
 	switch {
-	case e.subject.Delegated:
+	case e.subject.LiveOnly:
 		return "a delegate's metric has no history, so it learns from live values"
 	case e.seeded:
 		return ""

@@ -11,6 +11,7 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/forecast"
+	"github.com/tidemark-autoscaler/tidemark/internal/autoscaler"
 	"github.com/tidemark-autoscaler/tidemark/internal/ha/sharedstate"
 	"github.com/tidemark-autoscaler/tidemark/internal/wake"
 	"github.com/tidemark-autoscaler/tidemark/provider"
@@ -25,12 +26,22 @@ type Source interface {
 
 // Subject is all that a model depends on. If it changes, the model starts again.
 type Subject struct {
-	WPA  types.NamespacedName
-	Goal forecast.Goal
-	// Query is Datadog's with its variables unexpanded, or else whatever tells a
-	// delegate's metrics apart.
-	Query     string
-	Delegated bool
+	Autoscaler autoscaler.Ref
+	Goal       forecast.Goal
+	// Query is Datadog's with its variables unexpanded, or else whatever tells apart
+	// the metrics that are LiveOnly, and have no history.
+	Query    string
+	LiveOnly bool
+}
+
+// SharedKey names a forecast in tidemark-state. Version 1 of that knows only WPAs.
+func (s Subject) SharedKey() sharedstate.Key {
+	return sharedstate.KeyOf(topic, struct {
+		WPA       types.NamespacedName
+		Goal      forecast.Goal
+		Query     string
+		Delegated bool
+	}{s.Autoscaler.NamespacedName(), s.Goal, s.Query, s.LiveOnly})
 }
 
 // Forecasts is safe for concurrent use.
@@ -38,20 +49,20 @@ type Forecasts struct {
 	source Source
 	board  *sharedstate.Board
 	clock  clock.Clock
-	notify func(wpa types.NamespacedName)
+	notify func(ref autoscaler.Ref)
 	// seedsWanted wakes Run.
 	seedsWanted wake.Signal
 
 	mu      sync.RWMutex // never held across I/O, or while history is learned
-	entries map[types.NamespacedName]*entry
+	entries map[autoscaler.Ref]*entry
 }
 
 // New returns forecasts that are not seeded until Run. It calls notify, which
 // must not block, when a WPA's State changes other than in Follow.
-func New(source Source, board *sharedstate.Board, clock clock.Clock, notify func(wpa types.NamespacedName)) *Forecasts {
+func New(source Source, board *sharedstate.Board, clock clock.Clock, notify func(ref autoscaler.Ref)) *Forecasts {
 	f := &Forecasts{
 		source: source, board: board, clock: clock, notify: notify,
-		seedsWanted: wake.NewSignal(), entries: map[types.NamespacedName]*entry{},
+		seedsWanted: wake.NewSignal(), entries: map[autoscaler.Ref]*entry{},
 	}
 	board.OnRoleChange(f.changeRole)
 	return f
@@ -81,33 +92,33 @@ func (f *Forecasts) obtain(subject Subject) *entry {
 	if e := f.find(subject); e != nil {
 		return e
 	}
-	f.Leave(subject.WPA)
-	e := &entry{subject: subject, notice: sharedstate.KeyOf(topic, subject), learner: learner{goal: subject.Goal, seeded: subject.Delegated}}
+	f.Leave(subject.Autoscaler)
+	e := &entry{subject: subject, notice: subject.SharedKey(), learner: learner{goal: subject.Goal, seeded: subject.LiveOnly}}
 	e.seeding.due = f.clock.Now()
 	// The entry is listed only afterwards, so that nothing is posted over what there is to inherit.
 	sharedstate.Follow(f.board, e.notice, func(state State) { f.inherit(e, state) })
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.entries[subject.WPA] = e
+	f.entries[subject.Autoscaler] = e
 	return e
 }
 
 func (f *Forecasts) find(subject Subject) *entry {
 	f.mu.RLock()
 	defer f.mu.RUnlock()
-	if e := f.entries[subject.WPA]; e != nil && e.subject == subject {
+	if e := f.entries[subject.Autoscaler]; e != nil && e.subject == subject {
 		return e
 	}
 	return nil
 }
 
 // Leave forgets a WPA's forecast, if it has one.
-func (f *Forecasts) Leave(wpa types.NamespacedName) {
+func (f *Forecasts) Leave(ref autoscaler.Ref) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if e := f.entries[wpa]; e != nil {
+	if e := f.entries[ref]; e != nil {
 		f.board.Leave(e.notice)
-		delete(f.entries, wpa)
+		delete(f.entries, ref)
 	}
 }
 
@@ -115,7 +126,7 @@ func (f *Forecasts) Leave(wpa types.NamespacedName) {
 func (f *Forecasts) State(subject Subject) State {
 	f.mu.RLock()
 	defer f.mu.RUnlock()
-	if e := f.entries[subject.WPA]; e != nil && e.subject == subject {
+	if e := f.entries[subject.Autoscaler]; e != nil && e.subject == subject {
 		return e.state
 	}
 	return State{}
@@ -125,7 +136,7 @@ func (f *Forecasts) inherit(e *entry, state State) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	e.state = state
-	f.notify(e.subject.WPA)
+	f.notify(e.subject.Autoscaler)
 }
 
 // refresh brings the polling replica's state in line with its model, and
@@ -146,9 +157,9 @@ func (f *Forecasts) changeRole() {
 	f.seedsWanted.Fire()
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	for wpa, e := range f.entries {
+	for ref, e := range f.entries {
 		if f.refresh(e) {
-			f.notify(wpa)
+			f.notify(ref)
 		}
 	}
 }

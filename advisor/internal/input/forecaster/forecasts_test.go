@@ -1,6 +1,7 @@
 package forecaster
 
 import (
+	"encoding/json"
 	"fmt"
 	"runtime"
 	"strings"
@@ -15,6 +16,7 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/forecast"
+	"github.com/tidemark-autoscaler/tidemark/internal/autoscaler"
 	"github.com/tidemark-autoscaler/tidemark/internal/ha/sharedstate"
 	"github.com/tidemark-autoscaler/tidemark/provider"
 )
@@ -33,7 +35,7 @@ func TestLiveOutlooksAreThoseOfAModelFedDirectly(t *testing.T) {
 			for live(time.Minute, web, r); r.State(web).Seeding != ""; {
 				live(time.Minute, web, r)
 			}
-			if _, told := r.notified.Load(web.WPA); !told {
+			if _, told := r.notified.Load(web.Autoscaler); !told {
 				t.Error("seeding caused no decision")
 			}
 			for range 5 {
@@ -63,7 +65,7 @@ func TestWPAsThatArriveTogetherShareRequests(t *testing.T) {
 	})
 }
 
-func TestCohortsAreBoundedAndShrinkAfterFailures(t *testing.T) {
+func TestBatchesAreBoundedAndShrinkAfterFailures(t *testing.T) {
 	r := &replica{Forecasts: New(nil, nil, clock.RealClock{}, nil)}
 	for i := range 200 {
 		r.read(subjectOf(fmt.Sprint("web", i)))
@@ -72,22 +74,22 @@ func TestCohortsAreBoundedAndShrinkAfterFailures(t *testing.T) {
 		for _, e := range r.entries {
 			e.seeding.failures = failures
 		}
-		if cohort, _ := r.nextCohort(); len(cohort) != want {
-			t.Errorf("after %d failures a cohort has %d, want %d", failures, len(cohort), want)
+		if batch, _ := r.nextBatch(); len(batch) != want {
+			t.Errorf("after %d failures a batch has %d, want %d", failures, len(batch), want)
 		}
 	}
 }
 
 func TestNoNamespaceWaitsBehindAllOfAnother(t *testing.T) {
 	r := &replica{Forecasts: New(nil, nil, clock.RealClock{}, nil)}
-	for i := range 2 * largestCohort {
+	for i := range 2 * largestBatch {
 		r.read(subjectOf(fmt.Sprint("api", i)))
 	}
 	latecomer := subjectOf("web")
-	latecomer.WPA.Namespace = "blog"
+	latecomer.Autoscaler.Namespace = "blog"
 	r.read(latecomer)
-	if cohort, _ := r.nextCohort(); len(cohort) != largestCohort || cohort[1].entry.subject != latecomer && cohort[0].entry.subject != latecomer {
-		t.Errorf("a cohort of %d begins with %v and %v, want a full one with blog/web at its head", len(cohort), cohort[0].entry.subject.WPA, cohort[1].entry.subject.WPA)
+	if batch, _ := r.nextBatch(); len(batch) != largestBatch || batch[1].entry.subject != latecomer && batch[0].entry.subject != latecomer {
+		t.Errorf("a batch of %d begins with %v and %v, want a full one with blog/web at its head", len(batch), batch[0].entry.subject.Autoscaler, batch[1].entry.subject.Autoscaler)
 	}
 }
 
@@ -144,7 +146,7 @@ func TestAnotherSubjectStartsAgain(t *testing.T) {
 		}
 
 		time.Sleep(gathering + 1500*time.Millisecond)
-		r.Leave(web.WPA)
+		r.Leave(web.Autoscaler)
 		before := source.count()
 		if time.Sleep(time.Hour); source.count() != before || len(r.entries) > 0 {
 			t.Error("a WPA was still seeded after it had gone")
@@ -155,7 +157,7 @@ func TestAnotherSubjectStartsAgain(t *testing.T) {
 func TestDelegatedMetricLearnsFromLiveValuesAlone(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		source, queue, first := &datadog{}, subjectOf("queue"), time.Now()
-		queue.Delegated = true
+		queue.LiveOnly = true
 		r := start(t, source, nil)
 		time.Sleep(bucket)
 		live(time.Hour, queue, r)
@@ -234,4 +236,15 @@ func BenchmarkLiveMinute(b *testing.B) {
 		pass(web, at)
 	}
 	b.ReportMetric(each/1024, "KiB/WPA")
+}
+
+func TestSharedKeyIsThatOfVersionOne(t *testing.T) {
+	const stored = `{"WPA":{"Namespace":"shop","Name":"web"},"Goal":{"Capacity":200,"Budget":0.01,"Startup":60000000000,"DistrustZero":true},"Query":"load","Delegated":true}`
+	subject := Subject{
+		Autoscaler: autoscaler.Ref{Kind: autoscaler.KindWPA, Namespace: "shop", Name: "web"},
+		Goal:       forecast.Goal{Capacity: 200, Budget: 0.01, Startup: time.Minute, DistrustZero: true}, Query: "load", LiveOnly: true,
+	}
+	if got, want := subject.SharedKey(), sharedstate.KeyOf("forecast/1", json.RawMessage(stored)); got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
 }

@@ -8,10 +8,10 @@ import (
 	"testing/synctest"
 	"time"
 
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/clock"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/forecast"
+	"github.com/tidemark-autoscaler/tidemark/internal/autoscaler"
 	"github.com/tidemark-autoscaler/tidemark/internal/ha/sharedstate"
 	"github.com/tidemark-autoscaler/tidemark/internal/timeseries"
 	"github.com/tidemark-autoscaler/tidemark/provider"
@@ -79,13 +79,13 @@ type replica struct {
 
 func start(t *testing.T, source Source, board *sharedstate.Board) *replica {
 	r := &replica{}
-	r.Forecasts = New(source, board, clock.RealClock{}, func(wpa types.NamespacedName) { r.notified.Store(wpa, true) })
+	r.Forecasts = New(source, board, clock.RealClock{}, func(wpa autoscaler.Ref) { r.notified.Store(wpa, true) })
 	go r.Run(t.Context())
 	return r
 }
 
 func subjectOf(name string) Subject {
-	return Subject{WPA: types.NamespacedName{Namespace: "shop", Name: name}, Goal: goal, Query: name}
+	return Subject{Autoscaler: autoscaler.Ref{Kind: autoscaler.KindWPA, Namespace: "shop", Name: name}, Goal: goal, Query: name}
 }
 
 // read does what a reconciliation does: it passes on the second-newest bucket.

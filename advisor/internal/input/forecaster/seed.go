@@ -17,8 +17,8 @@ const (
 	// piece is how much history is in memory at once. Pieces end at midnight, so
 	// that models which are as far along can share them.
 	piece = 24 * time.Hour
-	// largestCohort fills four batches, and 1.6 MB with a piece.
-	largestCohort = 140
+	// largestBatch fills four requests to Datadog, and 1.6 MB with a piece.
+	largestBatch = 140
 	// gathering lets WPAs that arrive together, as at a start, share requests.
 	gathering = 2 * time.Second
 
@@ -42,11 +42,11 @@ type seeding struct {
 	due time.Time
 }
 
-// cohortLimit shrinks with each failure, as a batch may be too heavy as a whole.
-func (s seeding) cohortLimit() int { return max(largestCohort>>(2*s.failures), 2) }
+// batchLimit shrinks with each failure, as a request may be too heavy as a whole.
+func (s seeding) batchLimit() int { return max(largestBatch>>(2*s.failures), 2) }
 
-// pupil is an entry, as it was when its cohort was chosen.
-type pupil struct {
+// job is a copy of an entry that is being seeded, so that no lock is held meanwhile.
+type job struct {
 	entry   *entry
 	metric  provider.Metric
 	lag     time.Duration
@@ -59,16 +59,16 @@ type pupil struct {
 func (f *Forecasts) Run(ctx context.Context) {
 	for ctx.Err() == nil {
 		wake.Sleep(ctx, f.clock, gathering, nil)
-		cohort, wait := f.nextCohort()
-		for ; len(cohort) > 0 && ctx.Err() == nil; cohort, wait = f.nextCohort() {
-			f.seedPiece(ctx, cohort)
+		batch, wait := f.nextBatch()
+		for ; len(batch) > 0 && ctx.Err() == nil; batch, wait = f.nextBatch() {
+			f.seedPiece(ctx, batch)
 		}
 		wake.Sleep(ctx, f.clock, wait, f.seedsWanted)
 	}
 }
 
-// nextCohort returns those whose turn it is, or else how long to wait.
-func (f *Forecasts) nextCohort() (cohort []pupil, wait time.Duration) {
+// nextBatch returns those whose turn it is, or else how long to wait.
+func (f *Forecasts) nextBatch() (batch []job, wait time.Duration) {
 	if wait = longestBackoff; !f.board.Polling() {
 		return nil, wait
 	}
@@ -81,65 +81,65 @@ func (f *Forecasts) nextCohort() (cohort []pupil, wait time.Duration) {
 		case e.seeding.due.After(now):
 			wait = min(wait, e.seeding.due.Sub(now))
 		default:
-			p := pupil{entry: e, metric: e.metric, lag: e.lag.value, seeding: e.seeding}
-			if p.seeding.next.Before(start) {
-				p.seeding.next = start
+			j := job{entry: e, metric: e.metric, lag: e.lag.value, seeding: e.seeding}
+			if j.seeding.next.Before(start) {
+				j.seeding.next = start
 			}
-			cohort = append(cohort, p)
+			batch = append(batch, j)
 		}
 	}
 	f.mu.RUnlock()
-	if len(cohort) == 0 {
+	if len(batch) == 0 {
 		return nil, wait
 	}
-	return firstInLine(cohort), 0
+	return firstInLine(batch), 0
 }
 
 // firstInLine puts first those that are furthest along, so that few models are
 // half taught at once. Then namespaces take turns, so that none waits behind
 // all of another's. The first is joined by those that can share its requests.
-func firstInLine(waiting []pupil) []pupil {
-	inLine := func(a, b pupil) int {
+func firstInLine(waiting []job) []job {
+	inLine := func(a, b job) int {
 		return cmp.Or(b.seeding.next.Compare(a.seeding.next), cmp.Compare(a.place, b.place), a.seeding.due.Compare(b.seeding.due))
 	}
 	slices.SortFunc(waiting, inLine)
 	queued := map[string]int{}
 	for i := range waiting {
-		namespace := waiting[i].entry.subject.WPA.Namespace
+		namespace := waiting[i].entry.subject.Autoscaler.Namespace
 		waiting[i].place = queued[namespace]
 		queued[namespace]++
 	}
 	slices.SortFunc(waiting, inLine)
 
 	first := waiting[0].seeding
-	waiting = slices.DeleteFunc(waiting, func(p pupil) bool {
-		return !p.seeding.next.Equal(first.next) || p.seeding.cohortLimit() != first.cohortLimit()
+	waiting = slices.DeleteFunc(waiting, func(j job) bool {
+		return !j.seeding.next.Equal(first.next) || j.seeding.batchLimit() != first.batchLimit()
 	})
-	return slices.Clone(waiting[:min(len(waiting), first.cohortLimit())])
+	return slices.Clone(waiting[:min(len(waiting), first.batchLimit())])
 }
 
-func (f *Forecasts) seedPiece(ctx context.Context, cohort []pupil) {
-	from := cohort[0].seeding.next
+func (f *Forecasts) seedPiece(ctx context.Context, batch []job) {
+	from := batch[0].seeding.next
 	request := provider.HistoryRequest{From: from, Until: from.Truncate(piece).Add(piece), Background: true}
-	for _, p := range cohort {
-		request.Metrics = append(request.Metrics, p.metric)
+	for _, j := range batch {
+		request.Metrics = append(request.Metrics, j.metric)
 	}
 	history, err := f.source.History(ctx, request)
 	if ctx.Err() != nil {
 		return
 	}
-	for i, p := range cohort {
-		switch subject := p.entry.subject; {
+	for i, j := range batch {
+		switch subject := j.entry.subject; {
 		case err != nil:
-			p.seeding.fail(err.Error(), f.clock.Now())
+			j.seeding.fail(err.Error(), f.clock.Now())
 		case history.Metrics[i].Failure != nil:
-			p.seeding.fail(history.Metrics[i].Failure.Message, f.clock.Now())
+			j.seeding.fail(history.Metrics[i].Failure.Message, f.clock.Now())
 		case history.Metrics[i].Query != subject.Query:
-			p.seeding.fail("its query has just changed", f.clock.Now())
+			j.seeding.fail("its query has just changed", f.clock.Now())
 		default:
-			p.learn(history.Metrics[i], history.Until)
+			j.learn(history.Metrics[i], history.Until)
 		}
-		f.record(ctx, p, history.Until.Before(request.Until))
+		f.record(ctx, j, history.Until.Before(request.Until))
 	}
 }
 
@@ -151,10 +151,10 @@ func (s *seeding) fail(cause string, now time.Time) {
 	}
 }
 
-func (p *pupil) learn(history provider.MetricHistory, until time.Time) {
-	s := &p.seeding
+func (j *job) learn(history provider.MetricHistory, until time.Time) {
+	s := &j.seeding
 	if s.model == nil {
-		s.model = forecast.New(p.entry.subject.Goal, p.lag)
+		s.model = forecast.New(j.entry.subject.Goal, j.lag)
 	}
 	for minute := range history.Series.Values {
 		if demand, known := history.Series.At(minute); known {
@@ -164,24 +164,24 @@ func (p *pupil) learn(history provider.MetricHistory, until time.Time) {
 	s.next, s.step, s.failure = until, cmp.Or(history.Step, s.step), ""
 }
 
-// record keeps a pupil's progress. Its model is done once history has reached
+// record keeps a job's progress. Its model is done once history has reached
 // the present, unless the wait for quota outlasted the backlog of live values.
-func (f *Forecasts) record(ctx context.Context, p pupil, reachedPresent bool) {
+func (f *Forecasts) record(ctx context.Context, j job, reachedPresent bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	e := p.entry
-	if f.entries[e.subject.WPA] != e || e.seeded {
+	e := j.entry
+	if f.entries[e.subject.Autoscaler] != e || e.seeded {
 		return
 	}
-	if failure := p.seeding.failure; failure != "" && failure != e.seeding.failure {
-		klog.FromContext(ctx).Info("Cannot seed a forecast; will retry", "wpa", e.subject.WPA, "cause", failure)
+	if failure := j.seeding.failure; failure != "" && failure != e.seeding.failure {
+		klog.FromContext(ctx).Info("Cannot seed a forecast; will retry", "wpa", e.subject.Autoscaler.NamespacedName(), "cause", failure)
 	}
-	e.seeding = p.seeding
-	if reachedPresent && p.seeding.failure == "" && f.clock.Since(p.seeding.next) < backlogMinutes*time.Minute/2 {
-		e.adopt(p.seeding.model, p.seeding.step)
+	e.seeding = j.seeding
+	if reachedPresent && j.seeding.failure == "" && f.clock.Since(j.seeding.next) < backlogMinutes*time.Minute/2 {
+		e.adopt(j.seeding.model, j.seeding.step)
 		e.seeding = seeding{}
 	}
 	if f.refresh(e) {
-		f.notify(e.subject.WPA)
+		f.notify(e.subject.Autoscaler)
 	}
 }

@@ -15,7 +15,7 @@ const (
 	mostSharedReplicas = 1_000_000
 )
 
-// Validate implements bulletin.Validator. It refuses an outlook that no model makes.
+// Validate implements sharedstate.Validator. It refuses an outlook that no model makes.
 func (s State) Validate(now time.Time) error {
 	o := s.Outlook
 	switch {

@@ -1,4 +1,3 @@
-// Package metrics turns metrics.k8s.io into samples of Resource metrics.
 package metrics
 
 import (
@@ -13,8 +12,11 @@ import (
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 	metricsclient "k8s.io/metrics/pkg/client/clientset/versioned/typed/metrics/v1beta1"
 
+	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/autoscalers"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/workload"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/spec"
 	"github.com/tidemark-autoscaler/tidemark/internal/figure"
 	"github.com/tidemark-autoscaler/tidemark/internal/stored"
 )
@@ -22,26 +24,26 @@ import (
 // maxAge is three scrapes at metrics-server's slowest usual resolution.
 const maxAge = 3 * time.Minute
 
-// Snapshot is one namespace's usage, by pod name.
-type Snapshot map[string]podUsage
+// snapshot is one namespace's usage, by pod name.
+type snapshot map[string]podUsage
 
 type podUsage struct {
 	Measured time.Time                               `json:"t"`
 	Totals   map[corev1.ResourceName]stored.Quantity `json:"u"` // only what every container reported
 }
 
-// Fetch lists a whole namespace, so that its WPAs share one request.
-func Fetch(ctx context.Context, client metricsclient.PodMetricsesGetter, namespace string) (Snapshot, error) {
+// fetchUsage lists a whole namespace, so that its WPAs share one request.
+func fetchUsage(ctx context.Context, client metricsclient.PodMetricsesGetter, namespace string) (snapshot, error) {
 	list, err := client.PodMetricses(namespace).List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return nil, fmt.Errorf("cannot list pods in metrics.k8s.io: %w; check that metrics-server is installed and available", err)
 	}
-	return NewSnapshot(list.Items), nil
+	return newSnapshot(list.Items), nil
 }
 
-// NewSnapshot sums each pod's containers.
-func NewSnapshot(pods []metricsv1beta1.PodMetrics) Snapshot {
-	snapshot := make(Snapshot, len(pods))
+// newSnapshot sums each pod's containers.
+func newSnapshot(pods []metricsv1beta1.PodMetrics) snapshot {
+	usage := make(snapshot, len(pods))
 	for _, pod := range pods {
 		totals, reports := map[corev1.ResourceName]stored.Quantity{}, map[corev1.ResourceName]int{}
 		for _, container := range pod.Containers {
@@ -57,31 +59,39 @@ func NewSnapshot(pods []metricsv1beta1.PodMetrics) Snapshot {
 				delete(totals, name)
 			}
 		}
-		snapshot[pod.Name] = podUsage{pod.Timestamp.Time, totals}
+		usage[pod.Name] = podUsage{pod.Timestamp.Time, totals}
 	}
-	return snapshot
+	return usage
 }
 
-// Query picks what to sum.
-type Query struct {
-	Resource corev1.ResourceName
-	Selector labels.Selector // nil for every pod
-	// WarmUp is how long after its start a pod's CPU is ignored.
-	WarmUp time.Duration
+// Resource sums one of a WPA's Resource metrics over its pods.
+func (s *Store) Resource(wpa *autoscalers.WPA, metric int, pods []*workload.Pod, now time.Time) decision.Sample {
+	result := s.usage.Get(wpa.Namespace)
+	if result.Awaited() {
+		return decision.Sample{}
+	}
+	sample := result.Value.sum(wpa.Spec.Metrics[metric].Resource, spec.Seconds(wpa.Spec.ReadinessDelaySeconds), pods, now)
+	if result.Err != nil {
+		sample.Failure = result.Err.Error()
+	}
+	return sample
 }
 
-// Sample sums a resource over pods. It carries the time of its oldest part.
-func (s Snapshot) Sample(query Query, pods []*workload.Pod, now time.Time) decision.Sample {
+// sum carries the time of its oldest part. A pod's CPU is ignored for warmUp after its start.
+func (s snapshot) sum(source *wpav1alpha1.ResourceMetricSource, warmUp time.Duration, pods []*workload.Pod, now time.Time) decision.Sample {
+	selector := labels.Everything()
+	if source.MetricSelector != nil {
+		selector, _ = metav1.LabelSelectorAsSelector(source.MetricSelector) // checked by spec.Compile
+	}
 	var sample decision.Sample
 	var total resource.Quantity
 	for _, pod := range pods {
-		selected := query.Selector == nil || query.Selector.Matches(pod.Labels)
-		if !selected || pod.State.Phase == corev1.PodPending || pod.State.Finished() {
+		if !selector.Matches(pod.Labels) || pod.State.Phase == corev1.PodPending || pod.State.Finished() {
 			continue
 		}
 		usage := s[pod.Name]
-		quantity, sampled := usage.Totals[query.Resource]
-		warm := query.Resource != corev1.ResourceCPU || (pod.State.Ready && !pod.Started.Add(query.WarmUp).After(now))
+		quantity, sampled := usage.Totals[source.Name]
+		warm := source.Name != corev1.ResourceCPU || (pod.State.Ready && !pod.Started.Add(warmUp).After(now))
 		switch {
 		case sampled && warm && quantity.Sign() >= 0 && now.Sub(usage.Measured).Abs() <= maxAge:
 			total.Add(quantity.Quantity)
@@ -93,7 +103,7 @@ func (s Snapshot) Sample(query Query, pods []*workload.Pod, now time.Time) decis
 	}
 	if sample.SummedPods == 0 {
 		return decision.Sample{Failure: fmt.Sprintf("metrics.k8s.io has no %s sample from the last %s for any started pod of the target; "+
-			"check `kubectl top pods`, metricSelector and readinessDelaySeconds", query.Resource, maxAge)}
+			"check `kubectl top pods`, metricSelector and readinessDelaySeconds", source.Name, maxAge)}
 	}
 	sample.HasValue, sample.Value = true, figure.Float(total)
 	return sample

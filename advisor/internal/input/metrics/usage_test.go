@@ -1,4 +1,4 @@
-package metrics_test
+package metrics
 
 import (
 	"testing"
@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/metrics"
+	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/workload"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
 )
@@ -38,24 +38,26 @@ func TestSample(t *testing.T) {
 	add("stale", func(_ *workload.Pod, m *metricsv1beta1.PodMetrics) { m.Timestamp.Time = now.Add(-time.Hour) })
 	add("partial", func(_ *workload.Pod, m *metricsv1beta1.PodMetrics) { m.Containers[1].Usage = nil })
 	add("stranger", func(*workload.Pod, *metricsv1beta1.PodMetrics) {})
-	snapshot, own := metrics.NewSnapshot(measured), pods[:len(pods)-1]
+	usage, own := newSnapshot(measured), pods[:len(pods)-1]
+	cpu := wpav1alpha1.ResourceMetricSource{Name: "cpu"}
 
 	for _, c := range []struct {
-		query             metrics.Query
+		source            wpav1alpha1.ResourceMetricSource
+		warmUp            time.Duration
 		value             float64
 		summed, unsampled int32
 	}{
-		{metrics.Query{Resource: "cpu", WarmUp: time.Minute}, 0.1, 1, 3},
-		{metrics.Query{Resource: "cpu"}, 0.2, 2, 2},
-		{metrics.Query{Resource: "memory", WarmUp: time.Minute}, 6144, 3, 2},
-		{metrics.Query{Resource: "memory", Selector: labels.Set{"name": "young"}.AsSelector()}, 2048, 1, 0},
+		{cpu, time.Minute, 0.1, 1, 3},
+		{cpu, 0, 0.2, 2, 2},
+		{wpav1alpha1.ResourceMetricSource{Name: "memory"}, time.Minute, 6144, 3, 2},
+		{wpav1alpha1.ResourceMetricSource{Name: "memory", MetricSelector: metav1.SetAsLabelSelector(labels.Set{"name": "young"})}, 0, 2048, 1, 0},
 	} {
 		want := decision.Sample{HasValue: true, Value: c.value, Time: now, SummedPods: c.summed, UnsampledPods: c.unsampled}
-		if got := snapshot.Sample(c.query, own, now); got != want {
-			t.Errorf("%+v: got %+v, want %+v", c.query, got, want)
+		if got := usage.sum(&c.source, c.warmUp, own, now); got != want {
+			t.Errorf("%+v: got %+v, want %+v", c, got, want)
 		}
 	}
-	if got := snapshot.Sample(metrics.Query{Resource: "cpu"}, own, now.Add(time.Hour)); got.HasValue || got.Failure == "" {
+	if got := usage.sum(&cpu, 0, own, now.Add(time.Hour)); got.HasValue || got.Failure == "" {
 		t.Errorf("with every sample stale, got %+v; want a failure", got)
 	}
 }

@@ -8,10 +8,10 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/placement"
+	"github.com/tidemark-autoscaler/tidemark/internal/autoscaler"
 )
 
 // podIndex finds pods by selector, and readers by pod, each at a cost that is
@@ -22,8 +22,8 @@ type podIndex struct {
 	pods   map[*placement.Shape]map[string]*Pod // by name
 	shapes shelves[*placement.Shape]
 
-	readers   shelves[string] // their names
-	following map[types.NamespacedName]following
+	readers   shelves[autoscaler.Ref] // their names
+	following map[autoscaler.Ref]following
 }
 
 // following is a reader's selector, and the labels that it is filed under.
@@ -92,12 +92,12 @@ func (s shelves[T]) emptiest(namespace string, selector labels.Selector) []label
 func newPodIndex() *podIndex {
 	return &podIndex{
 		pods: map[*placement.Shape]map[string]*Pod{}, shapes: shelves[*placement.Shape]{},
-		readers: shelves[string]{}, following: map[types.NamespacedName]following{},
+		readers: shelves[autoscaler.Ref]{}, following: map[autoscaler.Ref]following{},
 	}
 }
 
 // replace files a change, and returns the readers to whom it matters.
-func (x *podIndex) replace(before, after *Pod) (readers []types.NamespacedName) {
+func (x *podIndex) replace(before, after *Pod) (readers []autoscaler.Ref) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	if after != nil {
@@ -120,10 +120,10 @@ func (x *podIndex) replace(before, after *Pod) (readers []types.NamespacedName) 
 	return readers
 }
 
-func (x *podIndex) appendReaders(readers []types.NamespacedName, shape *placement.Shape) []types.NamespacedName {
+func (x *podIndex) appendReaders(readers []autoscaler.Ref, shape *placement.Shape) []autoscaler.Ref {
 	for label := range labelsOf(shape) {
-		for name := range x.readers[label] {
-			if reader := (types.NamespacedName{Namespace: shape.Namespace, Name: name}); x.following[reader].selector.Matches(shape.Labels) {
+		for reader := range x.readers[label] {
+			if x.following[reader].selector.Matches(shape.Labels) {
 				readers = append(readers, reader)
 			}
 		}
@@ -132,20 +132,20 @@ func (x *podIndex) appendReaders(readers []types.NamespacedName, shape *placemen
 }
 
 // follow sets the pods that a reader hears of; nil means none.
-func (x *podIndex) follow(reader types.NamespacedName, selector labels.Selector) {
+func (x *podIndex) follow(reader autoscaler.Ref, selector labels.Selector) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	old, known := x.following[reader]
 	if known && selector != nil && sameSelector(old.selector, selector) {
 		return
 	}
-	x.readers.remove(slices.Values(old.filed), reader.Name)
+	x.readers.remove(slices.Values(old.filed), reader)
 	if selector == nil {
 		delete(x.following, reader)
 		return
 	}
 	filed := x.readers.emptiest(reader.Namespace, selector)
-	x.readers.add(slices.Values(filed), reader.Name)
+	x.readers.add(slices.Values(filed), reader)
 	x.following[reader] = following{selector, filed}
 }
 

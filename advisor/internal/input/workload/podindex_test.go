@@ -10,10 +10,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/placement"
+	"github.com/tidemark-autoscaler/tidemark/internal/autoscaler"
 )
 
 func TestIndexAgreesWithMatchingEverything(t *testing.T) {
@@ -48,7 +48,7 @@ func TestIndexAgreesWithMatchingEverything(t *testing.T) {
 			replace(name, nil)
 		case "follow":
 			following[name], _ = labels.Parse(pick("a=1", "a=2,b=1", "a in (1,2)", "b", "!a", "a!=1,b=2"))
-			index.follow(types.NamespacedName{Namespace: "shop", Name: name}, following[name])
+			index.follow(autoscaler.Ref{Namespace: "shop", Name: name}, following[name])
 		}
 		for _, selector := range following {
 			want := slices.DeleteFunc(slices.Collect(maps.Values(pods)), func(pod *Pod) bool { return pod == nil || !selector.Matches(pod.Labels) })
@@ -59,7 +59,7 @@ func TestIndexAgreesWithMatchingEverything(t *testing.T) {
 	}
 	for _, name := range names {
 		replace(name, nil)
-		index.follow(types.NamespacedName{Namespace: "shop", Name: name}, nil)
+		index.follow(autoscaler.Ref{Namespace: "shop", Name: name}, nil)
 		delete(following, name)
 	}
 	if left := len(index.pods) + len(index.shapes) + len(index.readers) + len(index.following); left > 0 {
@@ -78,7 +78,7 @@ func BenchmarkPodEvent(b *testing.B) {
 				pod := fleetPod(i, 0)
 				kept = trimPod(pod, &shapes)
 				index.replace(nil, kept)
-				index.follow(types.NamespacedName{Namespace: pod.Namespace, Name: pod.Labels["name"]}, labels.SelectorFromSet(pod.Labels))
+				index.follow(autoscaler.Ref{Namespace: pod.Namespace, Name: pod.Labels["name"]}, labels.SelectorFromSet(pod.Labels))
 			}
 			pod := fleetPod(10*workloads-1, 0)
 			for b.Loop() {

@@ -6,13 +6,13 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/utils/clock"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/nodes"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/placement"
+	"github.com/tidemark-autoscaler/tidemark/internal/autoscaler"
 	"github.com/tidemark-autoscaler/tidemark/internal/kube/watch"
 	"github.com/tidemark-autoscaler/tidemark/internal/poller"
 )
@@ -35,7 +35,7 @@ type Listeners struct {
 	// Target is called when a built-in workload changes.
 	Target func(Reference)
 	// Reader is called when something that a reader follows may have changed.
-	Reader func(types.NamespacedName)
+	Reader func(autoscaler.Ref)
 	// Pod is called for every pod that changes. Without it, nothing is kept for placement.
 	Pod func(before, after nodes.Pod)
 }
@@ -76,7 +76,7 @@ func (s *Store) HasSynced() bool { return s.watches.HasSynced() }
 
 // Follow keeps a reference's target and pods current for a reader. What that
 // takes depends on what is found, so call it again after each notification.
-func (s *Store) Follow(ctx context.Context, reader types.NamespacedName, reference Reference) {
+func (s *Store) Follow(ctx context.Context, reader autoscaler.Ref, reference Reference) {
 	if s.builtinFor(reference) != nil {
 		s.kinds.Leave(reader)
 	} else {
@@ -92,14 +92,14 @@ func (s *Store) Follow(ctx context.Context, reader types.NamespacedName, referen
 }
 
 // Leave undoes Follow.
-func (s *Store) Leave(reader types.NamespacedName) {
+func (s *Store) Leave(reader autoscaler.Ref) {
 	s.kinds.Leave(reader)
 	s.scales.Leave(reader)
 	s.pods.follow(reader, nil)
 }
 
 // Refresh asks for a new look at a reader's target, after a write to it.
-func (s *Store) Refresh(reader types.NamespacedName) { s.scales.Refresh(reader) }
+func (s *Store) Refresh(reader autoscaler.Ref) { s.scales.Refresh(reader) }
 
 // Get returns a followed target, or ErrAwaited, or an error that says what to mend.
 func (s *Store) Get(reference Reference) (Target, error) {

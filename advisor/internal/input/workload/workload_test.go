@@ -18,6 +18,7 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/placement"
+	"github.com/tidemark-autoscaler/tidemark/internal/autoscaler"
 )
 
 func kindOf(apiVersion, name string) Kind {
@@ -59,7 +60,7 @@ func TestPodsFollowOwners(t *testing.T) {
 		&appsv1.ReplicaSet{ObjectMeta: meta("web-1", "apps/v1 Deployment web-canary")},
 		pod("own", "apps/v1 ReplicaSet any-name"), pod("canary", "apps/v1 ReplicaSet web-1"), pod("bare", ""),
 		pod("job", "batch/v1 Job migrate"), pod("unreadable", "b.io/v1 Cell cell"), pod("rival", "a.io/v1 Fleet other"),
-	), nil, clock.RealClock{}, nil, Listeners{Target: func(Reference) {}, Reader: func(types.NamespacedName) {}})
+	), nil, clock.RealClock{}, nil, Listeners{Target: func(Reference) {}, Reader: func(autoscaler.Ref) {}})
 	go store.Run(t.Context())
 	cache.WaitForCacheSync(t.Context().Done(), store.HasSynced)
 

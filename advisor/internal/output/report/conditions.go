@@ -100,7 +100,7 @@ func (r *Report) ableToScale() state {
 		return state{Cause: r.Fault}
 	case r.ScaleError != "":
 		return no(FailedScale, r.ScaleError)
-	case r.Scaled || (r.glowing() && !waiting):
+	case r.Scaled || (r.showsLastScale() && !waiting):
 		if r.Spec.DryRun {
 			return yes("SuccessfulScale", "the dry run would have scaled the target")
 		}

@@ -36,7 +36,7 @@ func Recall(status *wpav1alpha1.Status, now time.Time) decision.History {
 	return history
 }
 
-// Baseline returns the replica count that a status vouches for. A target found
+// Baseline returns the last replica count that Tidemark recorded in a status. A target found
 // at another count was scaled after that status was written.
 func Baseline(status *wpav1alpha1.Status) (replicas int32, ok bool) {
 	// Datadog's controller never sets observedGeneration.

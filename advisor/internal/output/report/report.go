@@ -76,9 +76,6 @@ type Totals struct {
 	ReplicasUp, ReplicasDown int64
 }
 
-// Awaiting reports whether something needed for a full decision is still on its way.
-func (r *Report) Awaiting() bool { return r.Fault.Reason == TargetAwaited || r.Decision.Awaiting }
-
 func (r *Report) decided() bool { return r.Fault.Reason == "" }
 
 // value is the figure to show for a metric.

@@ -12,9 +12,9 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
 )
 
-// afterglow is how long status goes on showing a scale. Its own write triggers
+// scaleShownFor is how long status goes on showing a scale. Its own write triggers
 // the next decision, which would otherwise replace it within milliseconds.
-const afterglow = 15 * time.Second
+const scaleShownFor = 15 * time.Second
 
 // Status renders the WPA's status, given the one before it.
 func (r *Report) Status(previous *wpav1alpha1.Status) wpav1alpha1.Status {
@@ -43,7 +43,7 @@ func (r *Report) Status(previous *wpav1alpha1.Status) wpav1alpha1.Status {
 func (r *Report) desired(previous *wpav1alpha1.Status) int32 {
 	decided := &r.Decision
 	switch {
-	case r.Spec.DryRun && decided.Recommended == decided.Current && previous.CurrentReplicas == decided.Current && r.glowing():
+	case r.Spec.DryRun && decided.Recommended == decided.Current && previous.CurrentReplicas == decided.Current && r.showsLastScale():
 		return previous.DesiredReplicas
 	case r.Spec.DryRun || r.Scaled:
 		return decided.Recommended
@@ -51,12 +51,12 @@ func (r *Report) desired(previous *wpav1alpha1.Status) int32 {
 	return decided.Current
 }
 
-func (r *Report) glowing() bool { return r.Now.Before(r.History.LastScale.Add(afterglow)) }
+func (r *Report) showsLastScale() bool { return r.Now.Before(r.History.LastScale.Add(scaleShownFor)) }
 
 // StatusChanges is when the status would next differ by the clock alone, or zero.
 func (r *Report) StatusChanges() time.Time {
-	if r.glowing() {
-		return decision.Earlier(r.Decision.Recheck, r.History.LastScale.Add(afterglow))
+	if r.showsLastScale() {
+		return decision.Earlier(r.Decision.Recheck, r.History.LastScale.Add(scaleShownFor))
 	}
 	return r.Decision.Recheck
 }

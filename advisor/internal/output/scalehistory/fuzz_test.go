@@ -22,13 +22,13 @@ func recordOver(t *testing.T, entry []byte) []Scale {
 		Leading: func() bool { return true }, Living: func() sets.Set[types.UID] { return sets.New[types.UID]("web") },
 	})
 	j.written[shardIndex("web")] = &shard{metav1.ObjectMeta{}, map[string][]byte{entryName("web"): entry}}
-	damage.Encode(t, j.Scales("web"))
+	damage.Encode(t, j.Of("web"))
 	j.Record("web", Scale{Time: metav1.NewTime(now.Add(2 * time.Hour)), To: 77})
 	j.config.Clock.Sleep(2 * time.Hour)
 	if err := j.write(t.Context(), shardIndex("web")); err != nil {
 		t.Fatal(err)
 	}
-	return j.Scales("web")
+	return j.Of("web")
 }
 
 func FuzzEntry(f *testing.F) {

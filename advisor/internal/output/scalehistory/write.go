@@ -27,90 +27,90 @@ const (
 )
 
 // Run writes until ctx ends, and then what is left. Call it once every WPA is known.
-func (j *Journal) Run(ctx context.Context) {
-	defer context.AfterFunc(ctx, j.due.ShutDown)()
+func (h *History) Run(ctx context.Context) {
+	defer context.AfterFunc(ctx, h.due.ShutDown)()
 	for {
-		index, shutDown := j.due.Get()
+		index, shutDown := h.due.Get()
 		if shutDown || ctx.Err() != nil {
 			break
 		}
 		pause := gap
-		if err := j.write(ctx, index); err != nil && ctx.Err() == nil {
-			j.due.Add(index)
+		if err := h.write(ctx, index); err != nil && ctx.Err() == nil {
+			h.due.Add(index)
 			if !apierrors.IsConflict(err) {
 				pause = retryGap
 				klog.ErrorS(err, "Cannot store the history of scales; will retry", "configMap", shardName(index))
 			}
 		}
-		j.due.Done(index)
-		wake.Sleep(ctx, j.config.Clock, pause, nil)
+		h.due.Done(index)
+		wake.Sleep(ctx, h.config.Clock, pause, nil)
 	}
-	j.handOver(context.WithoutCancel(ctx))
+	h.handOver(context.WithoutCancel(ctx))
 }
 
-func (j *Journal) handOver(ctx context.Context) {
+func (h *History) handOver(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
 	for index := range shardCount {
-		if _, unwritten := j.pending(index); len(unwritten) == 0 {
+		if _, unwritten := h.pending(index); len(unwritten) == 0 {
 			continue
 		}
-		if err := j.write(ctx, index); err != nil {
+		if err := h.write(ctx, index); err != nil {
 			klog.ErrorS(err, "Cannot store the latest scales; only the log has them", "configMap", shardName(index))
 		}
 	}
 }
 
-func (j *Journal) pending(index int) (stored *shard, unwritten map[types.UID][]Scale) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
+func (h *History) pending(index int) (stored *shard, unwritten map[types.UID][]Scale) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
 	unwritten = map[types.UID][]Scale{}
-	for wpa, scales := range j.unwritten {
+	for wpa, scales := range h.unwritten {
 		if shardIndex(wpa) == index {
 			unwritten[wpa] = scales
 		}
 	}
-	return j.shard(index), unwritten
+	return h.shard(index), unwritten
 }
 
-func (j *Journal) write(ctx context.Context, index int) error {
-	if !j.config.Leading() {
+func (h *History) write(ctx context.Context, index int) error {
+	if !h.config.Leading() {
 		return nil // what is unwritten goes with this replica's next scale in the shard
 	}
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
-	stored, unwritten := j.pending(index)
-	reply, err := j.store(ctx, index, stored, unwritten)
+	stored, unwritten := h.pending(index)
+	reply, err := h.store(ctx, index, stored, unwritten)
 	if apierrors.IsAlreadyExists(err) || apierrors.IsConflict(err) {
 		// The watch lags, or somebody removed the label that it goes by.
 		var current *corev1.ConfigMap
-		if current, err = j.client.Get(ctx, shardName(index), metav1.GetOptions{}); err == nil {
-			reply, err = j.store(ctx, index, keepShard(current), unwritten)
+		if current, err = h.client.Get(ctx, shardName(index), metav1.GetOptions{}); err == nil {
+			reply, err = h.store(ctx, index, keepShard(current), unwritten)
 		}
 	}
 
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	if j.written[index] = reply; err != nil {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.written[index] = reply; err != nil {
 		return err
 	}
 	for wpa, written := range unwritten {
-		left := slices.DeleteFunc(slices.Clone(j.unwritten[wpa]), func(scale Scale) bool { return slices.ContainsFunc(written, sameAs(scale)) })
-		if j.unwritten[wpa] = left; len(left) == 0 {
-			delete(j.unwritten, wpa)
+		left := slices.DeleteFunc(slices.Clone(h.unwritten[wpa]), func(scale Scale) bool { return slices.ContainsFunc(written, sameAs(scale)) })
+		if h.unwritten[wpa] = left; len(left) == 0 {
+			delete(h.unwritten, wpa)
 		}
 	}
 	return nil
 }
 
 // store relies on its client to send nothing once the Lease may have passed to another replica.
-func (j *Journal) store(ctx context.Context, index int, stored *shard, unwritten map[types.UID][]Scale) (*shard, error) {
+func (h *History) store(ctx context.Context, index int, stored *shard, unwritten map[types.UID][]Scale) (*shard, error) {
 	next := &shard{metav1.ObjectMeta{Name: shardName(index), ResourceVersion: stored.ResourceVersion}, map[string][]byte{}}
 	maps.Copy(next.entries, stored.entries)
 	for wpa, scales := range unwritten {
-		next.entries[entryName(wpa)] = encode(merge(scales, withoutFuture(decode(stored.entries[entryName(wpa)]), j.config.Clock.Now())))
+		next.entries[entryName(wpa)] = encode(merge(scales, withoutFuture(decode(stored.entries[entryName(wpa)]), h.config.Clock.Now())))
 	}
-	living := j.config.Living()
+	living := h.config.Living()
 	maps.DeleteFunc(next.entries, func(name string, _ []byte) bool { return !living.Has(ownerOf(name)) })
 	next.fit()
 
@@ -120,9 +120,9 @@ func (j *Journal) store(ctx context.Context, index int, stored *shard, unwritten
 	case maps.EqualFunc(next.entries, stored.entries, bytes.Equal):
 		return stored, nil
 	case next.ResourceVersion == "":
-		reply, err = j.client.Create(ctx, next.configMap(), metav1.CreateOptions{FieldManager: statusqueue.FieldManager})
+		reply, err = h.client.Create(ctx, next.configMap(), metav1.CreateOptions{FieldManager: statusqueue.FieldManager})
 	default:
-		reply, err = j.client.Update(ctx, next.configMap(), metav1.UpdateOptions{FieldManager: statusqueue.FieldManager})
+		reply, err = h.client.Update(ctx, next.configMap(), metav1.UpdateOptions{FieldManager: statusqueue.FieldManager})
 	}
 	if err != nil {
 		return nil, err

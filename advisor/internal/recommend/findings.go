@@ -1,0 +1,55 @@
+package recommend
+
+import (
+	"slices"
+
+	recommendationv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/controller/wpa"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/autoscalers"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/metrics"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/workload"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/findings"
+	"github.com/tidemark-autoscaler/tidemark/internal/autoscaler"
+)
+
+// wpaFindings returns those of a valid WPA that its report does not have. They are
+// worked out when a Recommendation is read, so a decision never pays for them.
+func (r *Recommender) wpaFindings(object *autoscalers.WPA, explained wpa.Explanation) []findings.Finding {
+	extension, policy := r.Inputs.Autoscalers.PolicyFor(object.Ref()), object.Policy
+	policy.Controls = extension.Controls
+	subject := findings.WPA{Target: object.Spec.ScaleTargetRef, Policy: &policy, Sources: r.sources(explained.Readings)}
+	if !object.Spec.DryRun {
+		subject.Rivals = r.rivals(workload.Reference{Namespace: object.Namespace, CrossVersionObjectReference: explained.Target}, object.Ref())
+	}
+	if history := explained.History; explained.Fault.Reason == "" {
+		subject.Live = &findings.Live{
+			Decision: &explained.Decision, Samples: explained.Samples, History: history,
+			Scales: func() []recommendationv1alpha1.Scale {
+				return r.Scales.Since(object.UID, history.AboveSince, history.LastScale)
+			},
+		}
+	}
+	return slices.Concat(subject.Findings(), findings.BrokenControls(extension.Problem), findings.Controls(&policy))
+}
+
+// hpaFindings returns those of a valid HPA.
+func (r *Recommender) hpaFindings(stock *autoscalers.HPA, readings []metrics.Reading, replicas recommendationv1alpha1.Replicas) []findings.Finding {
+	subject := findings.HPA{
+		Target: stock.Target.CrossVersionObjectReference, Policy: &stock.Policy, Sources: r.sources(readings), Rivals: r.rivals(stock.Target, stock.Ref()),
+		Live: &findings.Replicas{Current: replicas.Current, Proposed: replicas.Proposed, Max: stock.Policy.Max},
+	}
+	return subject.Findings()
+}
+
+func (r *Recommender) rivals(target workload.Reference, self autoscaler.Ref) findings.Rivals {
+	names := r.Inputs.Autoscalers.Rivals(target, self)
+	return findings.Rivals{Names: names, Count: len(names)}
+}
+
+func (r *Recommender) sources(readings []metrics.Reading) []findings.Source {
+	sources, now := make([]findings.Source, len(readings)), r.Clock.Now()
+	for i, reading := range readings {
+		sources[i] = reading.Source(now)
+	}
+	return sources
+}
