@@ -6,7 +6,6 @@ import (
 	recommendationv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/autoscalers"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/metrics"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/output/report"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/findings"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/hpa"
@@ -42,19 +41,19 @@ func (r *Recommender) hpaTarget(stock *autoscalers.HPA, out *recommendationv1alp
 
 	switch status := &stock.Status; {
 	case stock.Invalid != nil:
-		remark(report.FailedSpecCheck, found.Replicas, stock.Invalid.Error())
+		remark(recommendationv1alpha1.ReasonFailedSpecCheck, found.Replicas, stock.Invalid.Error())
 	case err == nil:
 		target = hpa.Target{Replicas: found.Replicas, StatusReplicas: found.StatusReplicas}
 		for _, pod := range r.Inputs.Workloads.Pods(found, true) {
 			target.Pods.Add(pod.State)
 		}
 		return target, true
-	case status.Failure.Reason == string(report.FailedGetScale):
-		remark(report.FailedGetScale, 0, status.Failure.String())
+	case status.Failure.Reason == recommendationv1alpha1.ReasonFailedGetScale:
+		remark(recommendationv1alpha1.ReasonFailedGetScale, 0, status.Failure.String())
 	case r.Inputs.Watches(stock.Target):
-		remark(report.FailedGetScale, 0, err.Error())
+		remark(recommendationv1alpha1.ReasonFailedGetScale, 0, err.Error())
 	case !status.Written:
-		remark(report.TargetAwaited, 0, "Tidemark does not watch this target, and the HPA's status does not show it yet")
+		remark(recommendationv1alpha1.ReasonTargetAwaited, 0, "Tidemark does not watch this target, and the HPA's status does not show it yet")
 	default:
 		remark(targetFromStatus, status.Replicas(), "Tidemark does not watch this target: its count is from the HPA's status, and every pod is taken for ready")
 		return hpa.AllReady(status.Replicas()), true

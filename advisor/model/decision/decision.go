@@ -1,6 +1,10 @@
 package decision
 
-import "time"
+import (
+	"time"
+
+	recommendationv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
+)
 
 // Decision is a replica count with the whole of its reasoning.
 type Decision struct {
@@ -85,7 +89,7 @@ const (
 	SampleBeforeScale  Reason = "SampleBeforeScale"
 	ValueUnsettled     Reason = "ValueUnsettled"
 	PodsAtSample       Reason = "PodsAtSample"
-	MetricFailed       Reason = "MetricFailed"
+	MetricFailed       Reason = recommendationv1alpha1.ReasonMetricFailed
 	MetricAwaited      Reason = "MetricAwaited"
 	NoMetrics          Reason = "NoMetrics"
 	TooFewReadyPods    Reason = "TooFewReadyPods"
@@ -98,8 +102,8 @@ const (
 	ScaleDownLimit    Reason = "ScaleDownLimit"
 	TooManyReplicas   Reason = "TooManyReplicas"
 	TooFewReplicas    Reason = "TooFewReplicas"
-	BackoffUpscale    Reason = "BackoffUpscale"
-	BackoffDownscale  Reason = "BackoffDownscale"
+	BackoffUpscale    Reason = recommendationv1alpha1.ReasonBackoffUpscale
+	BackoffDownscale  Reason = recommendationv1alpha1.ReasonBackoffDownscale
 	UpscaleDelay      Reason = "UpscaleDelay"
 	DownscaleDelay    Reason = "DownscaleDelay"
 	Schedule          Reason = "Schedule"

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	recommendationv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
 )
 
@@ -21,7 +22,7 @@ const (
 	ScaleUpStabilized   decision.Reason = "ScaleUpStabilized"
 	ScaleDownStabilized decision.Reason = "ScaleDownStabilized"
 	// MayBeHeld changes no count: it says what an unknown History could do.
-	MayBeHeld decision.Reason = "MayBeHeld"
+	MayBeHeld decision.Reason = recommendationv1alpha1.ReasonMayBeHeld
 )
 
 // Decision is a replica count with the whole of its reasoning.

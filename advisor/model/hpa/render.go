@@ -18,7 +18,7 @@ import (
 
 // ControllerFailing changes no count: it repeats a failure of the real
 // controller that the decision itself did not meet.
-const ControllerFailing decision.Reason = "ControllerFailing"
+const ControllerFailing decision.Reason = recommendationv1alpha1.ReasonControllerFailing
 
 // Recommend decides, sets out's replicas, metrics and constraints, and adds to its steps.
 func (l *Live) Recommend(out *recommendationv1alpha1.Recommendation, now time.Time) Decision {

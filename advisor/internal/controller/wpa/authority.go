@@ -3,6 +3,7 @@ package wpa
 import (
 	"time"
 
+	recommendationv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/autoscalers"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/output/report"
 	"github.com/tidemark-autoscaler/tidemark/internal/ha/writegate"
@@ -27,20 +28,20 @@ func (c *Controller) authorityOver(wpa *autoscalers.WPA, now time.Time) authorit
 	a := authority{verdict: c.config.Gate.Check(wpa.Namespace)}
 	switch quiet := wpa.DatadogWrote.Add(handoverQuiet); {
 	case a.verdict == writegate.DryRun:
-		a.unapplied = report.Cause{Reason: report.DryRun, Message: "not applied: Tidemark runs with --dry-run"}
+		a.unapplied = report.Cause{Reason: recommendationv1alpha1.ReasonDryRun, Message: "not applied: Tidemark runs with --dry-run"}
 	case a.verdict == writegate.NamespaceNotSelected:
-		a.unapplied = report.Cause{Reason: report.NamespaceNotSelected,
+		a.unapplied = report.Cause{Reason: recommendationv1alpha1.ReasonNamespaceNotSelected,
 			Message: "not applied: the namespace's labels do not match Tidemark's --namespace-selector"}
 	case now.Before(quiet):
 		a.changes = quiet
-		a.unapplied = report.Cause{Reason: report.OtherController, Message: "not applied: the field manager " + autoscalers.DatadogManager +
+		a.unapplied = report.Cause{Reason: recommendationv1alpha1.ReasonOtherController, Message: "not applied: the field manager " + autoscalers.DatadogManager +
 			" wrote this WPA's status in the last two minutes; Tidemark takes over once Datadog's controller leaves it alone"}
 	default:
 		a.owning = a.verdict == writegate.Allowed
 		if wpa.DeletionTimestamp != nil {
-			a.unapplied = report.Cause{Reason: report.BeingDeleted, Message: "not applied: the WPA is being deleted"}
+			a.unapplied = report.Cause{Reason: recommendationv1alpha1.ReasonBeingDeleted, Message: "not applied: the WPA is being deleted"}
 		} else if wpa.Spec.DryRun {
-			a.unapplied = report.Cause{Reason: report.DryRun, Message: "not applied: spec.dryRun is set"}
+			a.unapplied = report.Cause{Reason: recommendationv1alpha1.ReasonDryRun, Message: "not applied: spec.dryRun is set"}
 		}
 	}
 	return a

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"time"
 
+	recommendationv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/autoscalers"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/metrics"
@@ -51,11 +52,11 @@ func (c *Controller) evaluate(wpa *autoscalers.WPA, readings []metrics.Reading, 
 	}
 	switch {
 	case wpa.Invalid != nil:
-		e.fault = report.Cause{Reason: report.FailedSpecCheck, Message: wpa.Invalid.Error()}
+		e.fault = report.Cause{Reason: recommendationv1alpha1.ReasonFailedSpecCheck, Message: wpa.Invalid.Error()}
 	case errors.Is(err, workload.ErrAwaited):
-		e.fault = report.Cause{Reason: report.TargetAwaited, Message: err.Error()}
+		e.fault = report.Cause{Reason: recommendationv1alpha1.ReasonTargetAwaited, Message: err.Error()}
 	case err != nil:
-		e.fault = report.Cause{Reason: report.FailedGetScale, Message: err.Error()}
+		e.fault = report.Cause{Reason: recommendationv1alpha1.ReasonFailedGetScale, Message: err.Error()}
 	default:
 		c.decide(e, c.observe(e))
 	}
@@ -73,7 +74,7 @@ func (e *evaluation) decided() bool { return e.fault.Reason == "" }
 
 // awaiting reports whether something needed for a full decision is still on its way.
 func (e *evaluation) awaiting() bool {
-	return e.fault.Reason == report.TargetAwaited || e.decision.Awaiting
+	return e.fault.Reason == recommendationv1alpha1.ReasonTargetAwaited || e.decision.Awaiting
 }
 
 func (c *Controller) observe(e *evaluation) decision.Observation {

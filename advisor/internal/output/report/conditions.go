@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	recommendationv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
 )
@@ -99,7 +100,7 @@ func (r *Report) ableToScale() state {
 	case !r.decided():
 		return state{Cause: r.Fault}
 	case r.ScaleError != "":
-		return no(FailedScale, r.ScaleError)
+		return no(recommendationv1alpha1.ReasonFailedScale, r.ScaleError)
 	case r.Scaled || (r.showsLastScale() && !waiting):
 		if r.Spec.DryRun {
 			return yes("SuccessfulScale", "the dry run would have scaled the target")

@@ -17,7 +17,7 @@ func (r *Report) Recommendation() recommendationv1alpha1.Recommendation {
 	out.Replicas = recommendationv1alpha1.Replicas{Current: decided.Current, Ready: decided.Ready, Proposed: decided.Proposed, Recommended: decided.Recommended}
 	out.Metrics, out.Steps, out.Findings = r.recommendationMetrics(), r.recommendationSteps(), slices.Clone(r.Findings)
 	out.Constraints, out.Forecast = r.constraints(), r.forecast()
-	if r.Fault.Reason == FailedSpecCheck {
+	if r.Fault.Reason == recommendationv1alpha1.ReasonFailedSpecCheck {
 		out.Findings = append(out.Findings, findings.InvalidSpec.Errorf("%s", r.Fault.Message))
 	}
 
@@ -29,10 +29,10 @@ func (r *Report) Recommendation() recommendationv1alpha1.Recommendation {
 	remark(r.Fault)
 	moves := decided.Recommended != decided.Current
 	if r.ScaleError != "" {
-		remark(Cause{FailedScale, r.ScaleError})
+		remark(Cause{recommendationv1alpha1.ReasonFailedScale, r.ScaleError})
 	}
 	// A dry run is expected, so it is worth a step only where it makes a difference.
-	if moves || r.Unapplied.Reason != DryRun {
+	if moves || r.Unapplied.Reason != recommendationv1alpha1.ReasonDryRun {
 		remark(r.Unapplied)
 	}
 	return out

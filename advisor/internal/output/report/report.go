@@ -15,19 +15,6 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/findings"
 )
 
-// Reasons that come from outside the decision.
-const (
-	FailedSpecCheck decision.Reason = "FailedSpecCheck"
-	FailedGetScale  decision.Reason = "FailedGetScale"
-	FailedScale     decision.Reason = "FailedScale"
-	TargetAwaited   decision.Reason = "TargetAwaited"
-
-	DryRun               decision.Reason = "DryRun"
-	NamespaceNotSelected decision.Reason = "NamespaceNotSelected"
-	OtherController      decision.Reason = "OtherController"
-	BeingDeleted         decision.Reason = "BeingDeleted"
-)
-
 // Cause is a reason with its words. The zero value is no cause.
 type Cause struct {
 	Reason  decision.Reason

@@ -12,6 +12,7 @@ import (
 	dto "github.com/prometheus/client_model/go"
 	testclock "k8s.io/utils/clock/testing"
 
+	recommendationv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/forecast"
@@ -31,7 +32,7 @@ func TestEverySeries(t *testing.T) {
 	web.Decision.Holds = []decision.Hold{{Reason: decision.DatadogMonitorNotOK}}
 	web.Decision.Prediction = &decision.Prediction{InForce: true, State: forecast.Ready, Outlook: &forecast.Outlook{Replicas: 14}}
 	lost := reportOn(start, decision.History{}, sampleOf(60))
-	lost.Meta.Name, lost.Fault, lost.Unapplied = "lost", Cause{Reason: FailedGetScale}, Cause{Reason: DryRun}
+	lost.Meta.Name, lost.Fault, lost.Unapplied = "lost", Cause{Reason: recommendationv1alpha1.ReasonFailedGetScale}, Cause{Reason: recommendationv1alpha1.ReasonDryRun}
 
 	want, err := os.ReadFile("testdata/series.txt")
 	if err != nil {

@@ -21,18 +21,18 @@ const (
 	// recommenderMetric is Tidemark's name for a recommender's value.
 	recommenderMetric = "recommender"
 	// targetAwaited is the step of a WPA whose target Tidemark has yet to read.
-	targetAwaited = "TargetAwaited"
+	targetAwaited = recommendationv1alpha1.ReasonTargetAwaited
 
 	// These are reasons of waits that count from lastScaleTime.
-	backoffUpscale, backoffDownscale, backoffBoth = "BackoffUpscale", "BackoffDownscale", "BackoffBoth"
+	backoffUpscale, backoffDownscale, backoffBoth = recommendationv1alpha1.ReasonBackoffUpscale, recommendationv1alpha1.ReasonBackoffDownscale, "BackoffBoth"
 	sampleBeforeScale                             = "SampleBeforeScale"
 )
 
 var (
 	// unappliedSteps follow the deciding step, and say only that it is advice.
-	unappliedSteps = []string{"DryRun", "NamespaceNotSelected", "OtherController", "BeingDeleted"}
+	unappliedSteps = []string{recommendationv1alpha1.ReasonDryRun, recommendationv1alpha1.ReasonNamespaceNotSelected, recommendationv1alpha1.ReasonOtherController, recommendationv1alpha1.ReasonBeingDeleted}
 	// undecidedReasons are those of a step or a condition where no decision could be made.
-	undecidedReasons = []string{"FailedSpecCheck", "FailedGetScale"}
+	undecidedReasons = []string{recommendationv1alpha1.ReasonFailedSpecCheck, recommendationv1alpha1.ReasonFailedGetScale}
 )
 
 type wpa struct {

@@ -68,9 +68,9 @@ func (s *screen) describeMove(m move) string {
 		return "held: " + m.HeldBy
 	case beyond(counts.Recommended) && s.scalingFails():
 		return fmt.Sprintf("to %d, once scaling no longer fails", counts.Recommended)
-	case beyond(counts.Recommended) && s.hasStep("MayBeHeld") && m.DelaySeconds > 0:
+	case beyond(counts.Recommended) && s.hasStep(v1alpha1.ReasonMayBeHeld) && m.DelaySeconds > 0:
 		return fmt.Sprintf("to %d, once the metrics have asked for it throughout %s", counts.Recommended, span(m.delay()))
-	case beyond(counts.Recommended) && s.hasStep("MayBeHeld"):
+	case beyond(counts.Recommended) && s.hasStep(v1alpha1.ReasonMayBeHeld):
 		return fmt.Sprintf("to %d, once its policies allow", counts.Recommended)
 	case beyond(counts.Recommended):
 		return fmt.Sprintf("to %d, now", counts.Recommended)

@@ -26,7 +26,7 @@ func (s *screen) hasStep(reason string) bool {
 }
 
 func (s *screen) scalingFails() bool {
-	return s.hasStep("ControllerFailing") || s.hasStep("FailedScale")
+	return s.hasStep(v1alpha1.ReasonControllerFailing) || s.hasStep(v1alpha1.ReasonFailedScale)
 }
 
 func (s *screen) title() string {
@@ -73,7 +73,7 @@ func (s *screen) summary() string {
 	switch {
 	case (counts.Proposed == counts.Current || !known) && counts.Recommended != counts.Current:
 		return state + fmt.Sprintf("%s makes that %d.", changedBy, counts.Recommended) + caveat
-	case counts.Proposed == counts.Current && proposedBy >= 0 && (!known || s.hasStep("MetricFailed")):
+	case counts.Proposed == counts.Current && proposedBy >= 0 && (!known || s.hasStep(v1alpha1.ReasonMetricFailed)):
 		return state + fmt.Sprintf("%s keeps it there.", s.Steps[proposedBy].Reason) + caveat
 	case counts.Proposed == counts.Current:
 		return state + ask + "no change." + caveat
@@ -89,7 +89,7 @@ func (s *screen) caveat() string {
 	switch c := s.Constraints; {
 	case s.scalingFails():
 		return " Scaling fails."
-	case s.hasStep("MayBeHeld"):
+	case s.hasStep(v1alpha1.ReasonMayBeHeld):
 		return " Its controller may hold that back."
 	case c != nil && isHeld(c.ScaleUp) && isHeld(c.ScaleDown):
 		return " It is held both ways."
