@@ -40,6 +40,23 @@ func Float(quantity resource.Quantity) float64 {
 	return value
 }
 
+// Shortest returns a finite value as the shortest decimal, rounded away from zero at
+// nine places. Going through thousandths would lose small values, and overflow on large ones.
+func Shortest(value float64) (resource.Quantity, error) {
+	return resource.ParseQuantity(strconv.FormatFloat(value, 'g', -1, 64))
+}
+
+// Rounded returns a finite value with a suffix such as m or k. format and
+// precision are those of strconv.FormatFloat.
+func Rounded(value float64, format byte, precision int) resource.Quantity {
+	if math.Abs(value) >= 1e18 { // no suffix is left, and a Quantity would print the wrong number
+		value, _ = strconv.ParseFloat(strconv.FormatFloat(value, format, precision, 64), 64)
+		return resource.MustParse(strconv.FormatFloat(value, 'e', -1, 64))
+	}
+	parsed := resource.MustParse(strconv.FormatFloat(value, format, precision, 64))
+	return *resource.NewDecimalQuantity(*parsed.AsDec(), resource.DecimalSI)
+}
+
 // Format prints six significant digits, and large everyday values in full.
 func Format(x float64) string {
 	if magnitude := math.Abs(x); magnitude >= 1e5 && magnitude < 1e15 {

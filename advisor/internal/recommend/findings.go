@@ -9,7 +9,6 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/metrics"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/workload"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/findings"
-	"github.com/tidemark-autoscaler/tidemark/internal/autoscaler"
 )
 
 // wpaFindings returns those of a valid WPA that its report does not have. They are
@@ -19,7 +18,7 @@ func (r *Recommender) wpaFindings(object *autoscalers.WPA, explained wpa.Explana
 	policy.Controls = extension.Controls
 	subject := findings.WPA{Target: object.Spec.ScaleTargetRef, Policy: &policy, Sources: r.sources(explained.Readings)}
 	if !object.Spec.DryRun {
-		subject.Rivals = r.rivals(workload.Reference{Namespace: object.Namespace, CrossVersionObjectReference: explained.Target}, object.Ref())
+		subject.Rivals = r.Inputs.Autoscalers.Rivals(workload.Reference{Namespace: object.Namespace, CrossVersionObjectReference: explained.Target}, object.Ref())
 	}
 	if history := explained.History; explained.Fault.Reason == "" {
 		subject.Live = &findings.Live{
@@ -35,15 +34,10 @@ func (r *Recommender) wpaFindings(object *autoscalers.WPA, explained wpa.Explana
 // hpaFindings returns those of a valid HPA.
 func (r *Recommender) hpaFindings(stock *autoscalers.HPA, readings []metrics.Reading, replicas recommendationv1alpha1.Replicas) []findings.Finding {
 	subject := findings.HPA{
-		Target: stock.Target.CrossVersionObjectReference, Policy: &stock.Policy, Sources: r.sources(readings), Rivals: r.rivals(stock.Target, stock.Ref()),
+		Target: stock.Target.CrossVersionObjectReference, Policy: &stock.Policy, Sources: r.sources(readings), Rivals: r.Inputs.Autoscalers.Rivals(stock.Target, stock.Ref()),
 		Live: &findings.Replicas{Current: replicas.Current, Proposed: replicas.Proposed, Max: stock.Policy.Max},
 	}
 	return subject.Findings()
-}
-
-func (r *Recommender) rivals(target workload.Reference, self autoscaler.Ref) findings.Rivals {
-	names := r.Inputs.Autoscalers.Rivals(target, self)
-	return findings.Rivals{Names: names, Count: len(names)}
 }
 
 func (r *Recommender) sources(readings []metrics.Reading) []findings.Source {

@@ -10,7 +10,7 @@ import (
 func (d *decider) readSchedules() {
 	d.Min, d.Max, d.ceiling = d.policy.Min, d.policy.Max, d.policy.Max
 	for _, schedule := range d.policy.Schedules {
-		d.ceiling = max(d.ceiling, schedule.Min, schedule.Max)
+		d.ceiling = max(d.ceiling, schedule.Ceiling())
 		active, changes := schedule.At(d.now)
 		d.Recheck = Earlier(d.Recheck, changes)
 		if !active {

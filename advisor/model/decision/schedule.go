@@ -27,6 +27,9 @@ type ScheduledBounds struct {
 	zone     *time.Location
 }
 
+// Ceiling is the most replicas that the schedule allows for, as its minimum beats any maximum.
+func (s ScheduledBounds) Ceiling() int32 { return max(s.Min, s.Max) }
+
 // CompileSchedule checks and compiles a schedule.
 func CompileSchedule(spec policyv1alpha1.Schedule) (ScheduledBounds, error) {
 	s := ScheduledBounds{Name: spec.Name, Min: ptr.Deref(spec.MinReplicas, 0), Max: ptr.Deref(spec.MaxReplicas, 0)}

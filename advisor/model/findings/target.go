@@ -10,8 +10,8 @@ import (
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
 )
 
-// maxRivalsNamed keeps a message short.
-const maxRivalsNamed = 5
+// MaxRivalsNamed keeps a message short.
+const MaxRivalsNamed = 5
 
 // Target is a workload as an autoscaler names it.
 type Target = wpav1alpha1.CrossVersionObjectReference
@@ -60,17 +60,22 @@ type Rivals struct {
 	Count int
 }
 
+// String lists the first few by name, and counts the rest.
+func (r Rivals) String() string {
+	names := slices.Sorted(slices.Values(r.Names))
+	if names = names[:min(len(names), MaxRivalsNamed)]; r.Count > len(names) {
+		names = append(names, fmt.Sprint(r.Count-len(names), " more"))
+	}
+	return strings.Join(names, ", ")
+}
+
 func (l *list) sharedTarget(target Target, rivals Rivals) {
 	if rivals.Count == 0 {
 		return
 	}
-	names := slices.Sorted(slices.Values(rivals.Names))
-	if names = names[:min(len(names), maxRivalsNamed)]; rivals.Count > len(names) {
-		names = append(names, fmt.Sprint(rivals.Count-len(names), " more"))
-	}
 	l.add(SharedTarget.Errorf("spec.scaleTargetRef names %.80s %.253s, which is also the target of %s; "+
 		"WPAs then hold and HPAs fight, so keep one autoscaler with all the metrics, or set dryRun on the WPAs",
-		target.Kind, target.Name, strings.Join(names, ", ")))
+		target.Kind, target.Name, rivals))
 }
 
 // Replicas are what a live decision started from and asked for.

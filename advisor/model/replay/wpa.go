@@ -18,7 +18,7 @@ type WPA struct {
 func (a WPA) Bounds() (fewest, most int32) {
 	fewest, most = a.Policy.Min, a.Policy.Max
 	for _, schedule := range a.Policy.Schedules {
-		most = max(most, schedule.Min, schedule.Max)
+		most = max(most, schedule.Ceiling())
 		if schedule.Min > 0 {
 			fewest = min(fewest, schedule.Min)
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/json"
 
@@ -37,4 +38,9 @@ func DecodePolicy(policy *unstructured.Unstructured) (written policyv1alpha1.Sca
 		return written, fmt.Errorf("spec cannot be read: %.200q", err.Error())
 	}
 	return written, nil
+}
+
+// ByPrecedence orders the ScalingPolicies that name one autoscaler. Only the first, the oldest, is in force.
+func ByPrecedence[Policy metav1.Object](a, b Policy) int {
+	return cmp.Or(a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time), cmp.Compare(a.GetName(), b.GetName()))
 }

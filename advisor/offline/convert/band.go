@@ -3,13 +3,13 @@ package convert
 import (
 	"fmt"
 	"math"
-	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/hpa"
+	"github.com/tidemark-autoscaler/tidemark/internal/figure"
 )
 
 // maxTolerance leaves a lower edge above zero.
@@ -76,9 +76,5 @@ func quantity(metric hpa.Metric, value float64, wanted precision) *resource.Quan
 
 // decimal keeps that many significant digits.
 func decimal(value float64, digits int) *resource.Quantity {
-	parsed := resource.MustParse(strconv.FormatFloat(value, 'g', digits, 64))
-	if value >= 1e18 { // no suffix is left
-		return &parsed
-	}
-	return resource.NewDecimalQuantity(*parsed.AsDec(), resource.DecimalSI)
+	return new(figure.Rounded(value, 'g', digits))
 }

@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"cmp"
 	"strings"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -13,10 +14,8 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/findings"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/hpa"
 	"github.com/tidemark-autoscaler/tidemark/advisor/offline/load"
+	"github.com/tidemark-autoscaler/tidemark/internal/autoscaler"
 )
-
-// rivalsNamed is enough for a message, and keeps many autoscalers on one target from taking quadratic time.
-const rivalsNamed = 5
 
 type objectKey struct {
 	kind string
@@ -69,13 +68,8 @@ func (o *object) scales() bool {
 }
 
 func (o *object) label() string {
-	switch o.kind {
-	case hpa.Kind:
-		return "HPA " + o.name.Name
-	case dpa.Kind:
-		return dpa.Kind + " " + o.name.Name
-	}
-	return "WPA " + o.name.Name
+	kind := map[string]autoscaler.Kind{hpa.Kind: autoscaler.KindHPA, dpa.Kind: autoscaler.KindDPA}[o.kind]
+	return autoscaler.Ref{Kind: cmp.Or(kind, autoscaler.KindWPA), Name: o.name.Name}.String()
 }
 
 // targetKey takes a missing apiVersion for apps, which is where it nearly always leads.
@@ -92,7 +86,8 @@ func (in *input) rivalsOf(o *object) (rivals findings.Rivals) {
 		return rivals
 	}
 	scalers := in.scalers[o.targetKey()]
-	for _, label := range scalers[:min(len(scalers), rivalsNamed+1)] {
+	// Only the first few, or many autoscalers on one target would take quadratic time.
+	for _, label := range scalers[:min(len(scalers), findings.MaxRivalsNamed+1)] {
 		if label != o.label() {
 			rivals.Names = append(rivals.Names, label)
 		}

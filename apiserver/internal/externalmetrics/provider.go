@@ -5,16 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	metricsapi "k8s.io/metrics/pkg/apis/external_metrics"
 	adapter "sigs.k8s.io/custom-metrics-apiserver/pkg/provider"
 
+	"github.com/tidemark-autoscaler/tidemark/internal/figure"
 	"github.com/tidemark-autoscaler/tidemark/provider"
 )
 
@@ -51,10 +50,7 @@ func (p *Provider) read(ctx context.Context, namespace, name string, selector la
 	if err != nil {
 		return none, err
 	}
-	// The shortest decimal, rounded away from zero at nine places, as the
-	// Cluster Agent serves it. Going through thousandths would lose small values
-	// and overflow on large ones.
-	value, err := resource.ParseQuantity(strconv.FormatFloat(sample.Value, 'g', -1, 64))
+	value, err := figure.Shortest(sample.Value) // as the Cluster Agent serves it
 	if err != nil {
 		return none, fmt.Errorf("the value %v is not a quantity", sample.Value)
 	}

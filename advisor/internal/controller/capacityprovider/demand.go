@@ -119,7 +119,7 @@ func (d *Demand) wpaWish(wpa *autoscalers.WPA, target workload.Target, now time.
 	wish.Max = wpa.Policy.Max
 	for _, schedule := range d.Inputs.Autoscalers.PolicyFor(wpa.Ref()).Controls.Schedules {
 		if active, turns := schedule.At(now); active || !turns.IsZero() { // a big day is often a schedule yet to come
-			wish.Max = max(wish.Max, schedule.Min, schedule.Max)
+			wish.Max = max(wish.Max, schedule.Ceiling())
 		}
 	}
 	return wish

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -20,9 +19,6 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/internal/kube/watch"
 )
 
-// maxRivalsNamed keeps a message short.
-const maxRivalsNamed = 5
-
 // Holds returns what stops a WPA from outside its own policy. target is its resolved reference.
 func (v *View) Holds(wpa *WPA, target workload.Reference) []decision.Hold {
 	return slices.DeleteFunc(
@@ -33,15 +29,12 @@ func (v *View) Holds(wpa *WPA, target workload.Reference) []decision.Hold {
 // rivalHold keeps autoscalers from fighting. A WPA that cannot scale is no rival, and has none.
 func (v *View) rivalHold(wpa *WPA, target workload.Reference) decision.Hold {
 	rivals := v.Rivals(target, wpa.Ref())
-	if len(rivals) == 0 || wpa.Spec.DryRun {
+	if rivals.Count == 0 || wpa.Spec.DryRun {
 		return decision.Hold{}
-	}
-	if slices.Sort(rivals); len(rivals) > maxRivalsNamed {
-		rivals = append(rivals[:maxRivalsNamed], fmt.Sprint(len(rivals)-maxRivalsNamed, " more"))
 	}
 	return decision.Hold{Reason: decision.SharedTarget, Message: fmt.Sprintf(
 		"%s %s is also the target of %s; keep one autoscaler, with all the metrics, or set dryRun on the other WPAs",
-		target.Kind, target.Name, strings.Join(rivals, ", "))}
+		target.Kind, target.Name, rivals)}
 }
 
 var monitorResource = wpav1alpha1.GroupVersion.WithResource("datadogmonitors")

@@ -2,14 +2,15 @@ package autoscalers
 
 import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/workload"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/findings"
 	"github.com/tidemark-autoscaler/tidemark/internal/autoscaler"
 )
 
-// Rivals names the other autoscalers that can scale a target, as in "HPA web".
-func (v *View) Rivals(target workload.Reference, self autoscaler.Ref) (rivals []string) {
+// Rivals returns the other autoscalers that can scale a target.
+func (v *View) Rivals(target workload.Reference, self autoscaler.Ref) (rivals findings.Rivals) {
 	add := func(ref autoscaler.Ref) {
 		if ref != self {
-			rivals = append(rivals, ref.String())
+			rivals.Names, rivals.Count = append(rivals.Names, ref.String()), rivals.Count+1
 		}
 	}
 	for _, wpa := range v.WPAsOn(target) {

@@ -12,6 +12,7 @@ import (
 	policyv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/policy/v1alpha1"
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/workload"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/spec"
 	"github.com/tidemark-autoscaler/tidemark/internal/autoscaler"
 	"github.com/tidemark-autoscaler/tidemark/internal/kube/watch"
 )
@@ -110,9 +111,7 @@ func (v *View) WPAsOn(target workload.Reference) []*WPA {
 // PoliciesFor returns the policies that name an autoscaler. Only the first, the oldest, is in force.
 func (v *View) PoliciesFor(ref autoscaler.Ref) []*Policy {
 	policies := v.Policies.ByIndex(ref.Namespace, byAutoscaler, indexKey(ref))
-	slices.SortFunc(policies, func(a, b *Policy) int {
-		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
-	})
+	slices.SortFunc(policies, spec.ByPrecedence)
 	return policies
 }
 

@@ -4,7 +4,6 @@ package report
 
 import (
 	"math"
-	"strconv"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -13,6 +12,7 @@ import (
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/findings"
+	"github.com/tidemark-autoscaler/tidemark/internal/figure"
 )
 
 // Cause is a reason with its words. The zero value is no cause.
@@ -81,10 +81,5 @@ func quantity(value float64) resource.Quantity {
 	if magnitude := math.Abs(value); magnitude > 0 && magnitude < 1 {
 		decimals = min(9, 3-int(math.Floor(math.Log10(magnitude))))
 	}
-	// Beyond this, a Quantity has no suffix left and prints the wrong number.
-	if math.Abs(value) >= 1e18 {
-		return resource.MustParse(strconv.FormatFloat(value, 'e', -1, 64))
-	}
-	parsed := resource.MustParse(strconv.FormatFloat(value, 'f', decimals, 64))
-	return *resource.NewDecimalQuantity(*parsed.AsDec(), resource.DecimalSI)
+	return figure.Rounded(value, 'f', decimals)
 }

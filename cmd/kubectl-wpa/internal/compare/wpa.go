@@ -20,8 +20,6 @@ import (
 const (
 	// recommenderMetric is Tidemark's name for a recommender's value.
 	recommenderMetric = "recommender"
-	// targetAwaited is the step of a WPA whose target Tidemark has yet to read.
-	targetAwaited = recommendationv1alpha1.ReasonTargetAwaited
 
 	// These are reasons of waits that count from lastScaleTime.
 	backoffUpscale, backoffDownscale, backoffBoth = recommendationv1alpha1.ReasonBackoffUpscale, recommendationv1alpha1.ReasonBackoffDownscale, "BackoffBoth"
@@ -30,7 +28,10 @@ const (
 
 var (
 	// unappliedSteps follow the deciding step, and say only that it is advice.
-	unappliedSteps = []string{recommendationv1alpha1.ReasonDryRun, recommendationv1alpha1.ReasonNamespaceNotSelected, recommendationv1alpha1.ReasonOtherController, recommendationv1alpha1.ReasonBeingDeleted}
+	unappliedSteps = []string{
+		recommendationv1alpha1.ReasonDryRun, recommendationv1alpha1.ReasonNamespaceNotSelected,
+		recommendationv1alpha1.ReasonOtherController, recommendationv1alpha1.ReasonBeingDeleted,
+	}
 	// undecidedReasons are those of a step or a condition where no decision could be made.
 	undecidedReasons = []string{recommendationv1alpha1.ReasonFailedSpecCheck, recommendationv1alpha1.ReasonFailedGetScale}
 )
@@ -77,7 +78,7 @@ func (w *wpa) compare(advice *recommendationv1alpha1.Recommendation, tolerance t
 		return []row{whole.skipped("Datadog's controller has written no status")}
 	case advice == nil:
 		return []row{whole.skipped("Tidemark has no Recommendation for it; check Tidemark's WATCH_NAMESPACE")}
-	case decidingStep(advice).Reason == targetAwaited:
+	case decidingStep(advice).Reason == recommendationv1alpha1.ReasonTargetAwaited:
 		return []row{whole.skipped("Tidemark has yet to read its target; run this again")}
 	}
 	if step := decidingStep(advice); step.Reason != "" {

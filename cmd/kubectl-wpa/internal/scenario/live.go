@@ -1,7 +1,6 @@
 package scenario
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	policyv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/policy/v1alpha1"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/spec"
 	"github.com/tidemark-autoscaler/tidemark/advisor/offline/load"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/history"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/plugin"
@@ -41,9 +41,7 @@ func (s *Scenario) readLive(ctx context.Context) ([]load.Document, error) {
 	case err != nil:
 		return nil, err
 	}
-	slices.SortFunc(policies.Items, func(a, b unstructured.Unstructured) int {
-		return cmp.Or(a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time), cmp.Compare(a.GetName(), b.GetName()))
-	})
+	slices.SortFunc(policies.Items, func(a, b unstructured.Unstructured) int { return spec.ByPrecedence(&a, &b) })
 	for i := range policies.Items {
 		documents = append(documents, load.Document{Object: &policies.Items[i]})
 	}
