@@ -114,8 +114,8 @@ func (s series) mark(reply Reply, point *store.Point, measured bool) (at marks) 
 	at.complete, _ = settledAfter(at.lateness)
 	if measured {
 		completeBy := reached.Add(-at.lateness)
-		if reply.Key.FillAge > 0 {
-			completeBy = completeBy.Add(-s.longestZeros())
+		if reply.Key.FillAge > 0 { // back past the newest report, which may be partial, to the one before
+			completeBy = completeBy.Add(-2 * s.longestZeros())
 		}
 		at.complete = max(at.complete, min(s.newestBefore(completeBy), s.secondNewest()))
 	}

@@ -64,7 +64,7 @@ func TestWhatRepliesProve(t *testing.T) {
 		"a first reply cannot tell a fall from late hosts":  {false, []string{"9 9 9 9 9 3 3 3 1 _"}, want{9, 9, ""}},
 		"a second one can":                                  {false, []string{"9 9 9 9 9 3 3 3 1 _", "9 9 9 9 9 3 3 3 1 _"}, want{9, 9, ""}},
 		"even hosts that are three minutes late":            {false, []string{threeMinutesLate, threeMinutesLate, threeMinutesLate}, want{9, 9, ""}},
-		"a backlog that comes once holds, but adds nothing": {false, []string{"8 8 8 8 3 3 3 3 1 _", "9 9 9 3 3 3 3 3 1 _"}, want{3, 9, ""}},
+		"a backlog that comes once holds, but adds nothing": {false, []string{"9 9 8 8 3 3 3 3 1 _", "9 9 9 3 3 3 3 3 1 _"}, want{3, 9, ""}},
 		"zeros between reports are no fall":                 {true, []string{"0 9 0 0 9 0 0 9 0 0", "9 0 0 9 0 0 9 0 0 0", "0 0 9 0 0 9 0 0 9 0", "0 9 0 0 9 0 0 9 0 0", "9 0 0 9 0 0 9 0 0 0"}, want{9, 9, ""}},
 		"a lone bucket proves nothing":                      {false, []string{"_ _ _ _ _ _ _ _ 2 _"}, want{2, 2, store.Unsettled}},
 		"nor does the first after a gap":                    {false, []string{"_ _ _ 2 9 9 9 9 4 _"}, want{9, 9, store.Unsettled}},
