@@ -42,10 +42,14 @@ func (p *Provider) describeShortage(fault store.Fault, ownRemedy string) string 
 
 // describeSlowdown is empty for a result that does not say why it was slowed.
 func (p *Provider) describeSlowdown(result *store.Result) string {
-	if !result.Slowed.Failed() {
+	cause := result.Slowed
+	if result.Fault.Shortage.StopsAll() { // which has since taken the place of any other
+		cause = result.Fault
+	}
+	if !cause.Failed() {
 		return ""
 	}
-	return p.describeShortage(result.Slowed, queryRemedies[result.Slowed.Kind])
+	return p.describeShortage(cause, queryRemedies[cause.Kind])
 }
 
 // describeBound says what bounds all of Tidemark's requests, and what would lift it.

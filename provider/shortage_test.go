@@ -96,3 +96,14 @@ func TestMetricOnRequestIsNotFetchedBeforeItsRequest(t *testing.T) {
 		t.Errorf("got %v, %v; want 7, from the name as the HPA spells it", sample.Value, err)
 	}
 }
+
+func TestSlowedValueNamesALater429(t *testing.T) {
+	reset := time.Date(2027, 3, 1, 11, 0, 0, 0, time.UTC)
+	got := (&Provider{settings: settings.New()}).describeSlowdown(&store.Result{
+		Slowed: store.Fault{Kind: store.NoAllowance, Shortage: store.Shortage{Cause: store.QuotaShare, Limit: 1600, Period: time.Hour}},
+		Fault:  store.Fault{Kind: store.NoQuota, Shortage: store.Shortage{Cause: store.Throttled, Limit: 1600, Period: time.Hour, Reset: reset}},
+	})
+	if strings.Contains(got, "--quota-share") || !strings.Contains(got, "1600 requests an hour") || !strings.Contains(got, "2027-03-01T11:00:00Z") {
+		t.Error(got)
+	}
+}

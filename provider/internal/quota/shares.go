@@ -8,6 +8,10 @@ import (
 const (
 	// Queries with no data are slowed as if their namespace were emptyFactor times as large.
 	emptyFactor = 4
+	// Among many small namespaces an equal share is tiny, and would cost an ordinary
+	// one its values. So the first assuredClaim requests of each claim are made at
+	// least twice in a value's life, as far as assuredPart of the supply allows.
+	assuredClaim, assuredPart = 8, 1.0 / 3
 	// roundingError forgives 35 additions of 1/35 for not making 1.
 	roundingError = 1e-6
 )
@@ -37,6 +41,8 @@ type Shares struct {
 	claims                 map[string]*claim // by namespace
 	windows                map[time.Duration][]part
 	supply, share, longest float64
+	// assuredStretch is the most for a claim of up to assuredClaim.
+	assuredStretch float64
 }
 
 // claim is a namespace's requests in a round, for queries with data and without.
@@ -81,6 +87,11 @@ func (s *Shares) Fit(supply, longest float64) {
 		return
 	}
 	s.supply, s.share, s.longest = supply, math.Inf(1), longest
+	var assured float64
+	for _, c := range s.claims {
+		assured += min(c.live, assuredClaim)
+	}
+	s.assuredStretch = max(longest/2, assured/(assuredPart*supply))
 	if s.Wanted > supply {
 		fits, exceeds := roundingError, emptyFactor*s.Wanted
 		for exceeds > 1.0001*fits {
@@ -141,7 +152,8 @@ func (s *Shares) project() (cost float64) {
 }
 
 func (s *Shares) stretch(c *claim, empty bool) float64 {
-	stretch := max(c.weight(false)/s.share, 1)
+	live := c.weight(false)
+	stretch := max(min(live/s.share, s.assuredStretch*max(live/assuredClaim, 1)), 1)
 	if c == nil || !empty {
 		return stretch
 	}

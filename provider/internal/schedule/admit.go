@@ -47,8 +47,8 @@ func (s *Scheduler) laneTicket(l *lane) ticket {
 	switch t.purpose {
 	case refresh:
 		t.weight, t.slowed = s.sharesOf(t.adHoc).Weight(t.namespace, l.key.empty), s.periodOf(l.entries[0]) > s.config.RefreshPeriod
-	case retryAlone: // goes after the namespace's refreshes, and its search for other bad queries
-		t.weight = s.shares.Weight(t.namespace, false) + int(s.spent[t.account]+s.spent[account{t.namespace, t.adHoc, bisection}])
+	case retryAlone: // goes after first fetches, the namespace's refreshes, and its search for other bad queries
+		t.weight = max(s.shares.Weight(t.namespace, false), 1) + int(s.spent[t.account]+s.spent[account{t.namespace, t.adHoc, bisection}])
 	default:
 		t.weight = int(s.spent[t.account])
 	}

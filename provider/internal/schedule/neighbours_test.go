@@ -136,6 +136,38 @@ func TestManySmallNamespacesShareBatches(t *testing.T) {
 	}
 }
 
+func TestOrdinaryNamespaceKeepsItsValuesAmongManySmallOnes(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct{ namespaces, each, ordinary int }{{50, 5, 150}, {100, 3, 70}, {40, 10, 200}} {
+		w := hourlyWorld(t)
+		in := w.install(defaults())
+		for i := range c.namespaces {
+			w.track(in, fmt.Sprint("team", i), fmt.Sprint("m", i, "-"), c.each)
+		}
+		keys := w.track(in, "shop", "shop", c.ordinary)
+		w.run(20 * time.Minute)
+		if seen := w.watch(in, time.Hour, keys)[0]; seen != (downtime{}) || w.throttled > 0 {
+			t.Errorf("%+v: it had %+v, and %d requests got a 429", c, seen, w.throttled)
+		}
+	}
+}
+
+func TestBadQueriesInManyNamespacesDelayNoNewQuery(t *testing.T) {
+	t.Parallel()
+	w := hourlyWorld(t)
+	in := w.install(defaults())
+	w.track(in, "shop", "m", 20)
+	w.track(in, "large", "busy", 300)
+	w.run(time.Minute)
+	for i := range 40 {
+		w.track(in, fmt.Sprint("team", i), fmt.Sprint("bad", i, "-"), 2)
+	}
+	w.run(3 * time.Hour)
+	added := w.track(in, "shop", "added", 1)
+	w.run(patience)
+	w.wantValues(in, added)
+}
+
 func TestEqualNamespacesSlowAlike(t *testing.T) {
 	t.Parallel()
 	for _, namespaces := range []int{2, 20, 500} {
