@@ -127,7 +127,7 @@ func (a *Advisor) Run(ctx context.Context) {
 			running.Go(func() { run(ctx) })
 		}
 	}
-	watches := watch.Group{a.Inputs, a.Scales.Shards}
+	watches := watch.Group{a.Inputs, a.Scales.Shards.Watch}
 	start(watches.Run, a.groups.Run)
 
 	// A decision on half a picture could miss a pause, a freeze or a rival.

@@ -13,10 +13,10 @@ import (
 	"time"
 
 	"k8s.io/client-go/kubernetes"
-	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/klog/v2"
 	"k8s.io/utils/clock"
 
+	"github.com/tidemark-autoscaler/tidemark/internal/ha/shards"
 	"github.com/tidemark-autoscaler/tidemark/internal/kube/watch"
 	"github.com/tidemark-autoscaler/tidemark/internal/wake"
 )
@@ -35,10 +35,8 @@ func KeyOf(topic string, subject any) Key {
 // Board is safe for concurrent use. A nil Board is that of a server which works
 // alone: it always polls, and nothing is shared.
 type Board struct {
-	namespace string
-	client    typedcorev1.ConfigMapInterface
-	shards    *watch.Cache[*shard]
-	clock     clock.Clock
+	shards *shards.Set
+	clock  clock.Clock
 
 	leading, loaded atomic.Bool
 	roleListeners   []func()
@@ -47,7 +45,7 @@ type Board struct {
 	mu      sync.Mutex
 	notices map[Key]*notice
 
-	stored [maxShards]storedShard // only Run uses it
+	encoded [maxShards]encodedShard // only Run uses it
 }
 
 type notice struct {
@@ -63,11 +61,8 @@ type notice struct {
 
 // New returns a board in Tidemark's namespace.
 func New(client kubernetes.Interface, namespace string, clock clock.Clock) *Board {
-	b := &Board{namespace: namespace, client: client.CoreV1().ConfigMaps(namespace), clock: clock, posted: wake.NewSignal(), notices: map[Key]*notice{}}
-	b.shards = watch.Builtin(client, client.CoreV1().ConfigMaps, keepShard, watch.Options[*shard]{
-		Namespaces: []string{namespace}, LabelSelector: stateLabel,
-	})
-	b.shards.OnChange(func(_, after *shard) {
+	b := &Board{shards: shards.New(client, namespace, layout), clock: clock, posted: wake.NewSignal(), notices: map[Key]*notice{}}
+	b.shards.Watch.OnChange(func(_, after *shards.Shard) {
 		switch {
 		case after == nil:
 			b.posted.Fire()
@@ -106,7 +101,7 @@ func (b *Board) SetLeading(leading bool) {
 	b.mu.Unlock()
 	b.announceRole()
 	if !leading { // a successor may have published before this replica knew of it
-		for _, stored := range b.shards.List("") {
+		for _, stored := range b.shards.Watch.List("") {
 			b.load(stored)
 		}
 	}
@@ -131,7 +126,7 @@ func Follow[T any](b *Board, key Key, receive func(T)) {
 	if b == nil {
 		return
 	}
-	decode := func(encoded json.RawMessage) {
+	deliver := func(encoded json.RawMessage) {
 		var value *T
 		err := json.Unmarshal(encoded, &value)
 		if validator, can := any(value).(Validator); can && err == nil && value != nil {
@@ -145,11 +140,11 @@ func Follow[T any](b *Board, key Key, receive func(T)) {
 	}
 	b.mu.Lock()
 	n := b.noticeAt(key)
-	n.receive = decode
+	n.receive = deliver
 	current, own := n.value, n.own
 	b.mu.Unlock()
 	if current != nil && !own {
-		decode(current)
+		deliver(current)
 	}
 }
 
@@ -194,11 +189,11 @@ func (b *Board) noticeAt(key Key) *notice {
 	return b.notices[key]
 }
 
-func (b *Board) load(from *shard) {
-	if !isShardName(from.Name) {
+func (b *Board) load(from *shards.Shard) {
+	if !layout.Holds(from.Name) {
 		return
 	}
-	values, err := from.decode()
+	values, err := decode(from.Entries[entryName])
 	if err != nil {
 		klog.ErrorS(err, "Ignoring shared state until the leader writes it again", "configMap", klog.KObj(from))
 		return

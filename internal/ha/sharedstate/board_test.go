@@ -20,6 +20,8 @@ import (
 	clienttesting "k8s.io/client-go/testing"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/yaml"
+
+	"github.com/tidemark-autoscaler/tidemark/internal/ha/shards"
 )
 
 // cluster gives ConfigMaps resource versions, and counts writes.
@@ -121,7 +123,7 @@ func TestDeletedShardIsWrittenAgain(t *testing.T) {
 		follow(leader, key)
 		leader.Post(key, 1)
 		time.Sleep(2 * gap)
-		if err := c.CoreV1().ConfigMaps("tidemark").Delete(t.Context(), shardName(0), metav1.DeleteOptions{}); err != nil {
+		if err := c.CoreV1().ConfigMaps("tidemark").Delete(t.Context(), layout.Name(0), metav1.DeleteOptions{}); err != nil {
 			t.Fatal(err)
 		}
 		late, _ := c.start(t, false)
@@ -185,7 +187,7 @@ func TestReadsFormatOneBesideGarbage(t *testing.T) {
 		t.Fatal(err)
 	}
 	garbage := &corev1.ConfigMap{
-		ObjectMeta: metav1.ObjectMeta{Namespace: "tidemark", Name: shardName(1), Labels: stored.Labels},
+		ObjectMeta: metav1.ObjectMeta{Namespace: "tidemark", Name: layout.Name(1), Labels: stored.Labels},
 		BinaryData: map[string][]byte{entryName: []byte("not gzip")},
 	}
 	synctest.Test(t, func(t *testing.T) {
@@ -211,8 +213,8 @@ func TestShardsHoldEverythingButWhatCannotFit(t *testing.T) {
 		for _, part := range split(input) {
 			used += min(len(part), 1)
 			content, _, err := part.encode()
-			decoded, decodeErr := (&shard{content: content}).decode()
-			if err != nil || decodeErr != nil || len(content) > maxStored {
+			decoded, decodeErr := decode(content)
+			if err != nil || decodeErr != nil || len(content) > shards.MaxSize {
 				t.Fatal(err, decodeErr, len(content))
 			}
 			maps.Copy(read, decoded)

@@ -12,28 +12,25 @@ import (
 	"k8s.io/client-go/kubernetes/fake"
 	"k8s.io/utils/clock"
 
+	"github.com/tidemark-autoscaler/tidemark/internal/ha/shards"
 	"github.com/tidemark-autoscaler/tidemark/test/damage"
 )
-
-func storedAs(name string, content []byte) *shard {
-	return &shard{metav1.ObjectMeta{Namespace: "tidemark", Name: name, ResourceVersion: "1"}, content}
-}
 
 // loadAndStore has a follower read a shard and then, as leader, pack what it kept.
 // It returns the values that the key "k" received.
 func loadAndStore(t *testing.T, content []byte) <-chan int {
 	board := New(fake.NewSimpleClientset(), "tidemark", clock.RealClock{})
 	received := follow(board, "k")
-	board.load(storedAs(shardName(0), content))
+	board.load(&shards.Shard{ObjectMeta: metav1.ObjectMeta{Name: layout.Name(0), ResourceVersion: "1"}, Entries: shards.Entries{entryName: content}})
 	for _, part := range split(board.current()) {
 		if len(part) == 0 {
 			continue
 		}
 		packed, _, err := part.encode()
 		if err == nil {
-			_, err = storedAs(shardName(0), packed).decode()
+			_, err = decode(packed)
 		}
-		if err != nil || len(packed) > maxStored {
+		if err != nil || len(packed) > shards.MaxSize {
 			t.Fatalf("wrote %d bytes: %v", len(packed), err)
 		}
 	}
@@ -58,7 +55,7 @@ func TestDamagedShardsDeliverNothing(t *testing.T) {
 	packer, _ := gzip.NewWriterLevel(&uncompressed, gzip.NoCompression)
 	_, _ = packer.Write([]byte(`{"k":900}`))
 	_ = packer.Close()
-	noise := make([]byte, maxStored)
+	noise := make([]byte, shards.MaxSize)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
 
 	for name, content := range map[string][]byte{
@@ -75,8 +72,8 @@ func TestDamagedShardsDeliverNothing(t *testing.T) {
 }
 
 func TestACopyOfAShardIsIgnored(t *testing.T) {
-	backup := storedAs("tidemark-state-0-backup", damage.Gzip(`{"k":1}`)).configMap()
-	backup.Namespace = "tidemark"
+	backup := damage.SharedState("k", "1")
+	backup.Name += "-backup"
 	synctest.Test(t, func(t *testing.T) {
 		board, _ := newCluster(backup).start(t, false)
 		if received := follow(board, "k"); len(received) > 0 {

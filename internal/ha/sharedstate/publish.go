@@ -9,14 +9,11 @@ import (
 	"sync"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
 
-	"github.com/tidemark-autoscaler/tidemark/internal/kube/statusqueue"
-	"github.com/tidemark-autoscaler/tidemark/internal/kube/watch"
+	"github.com/tidemark-autoscaler/tidemark/internal/ha/shards"
 	"github.com/tidemark-autoscaler/tidemark/internal/wake"
 )
 
@@ -29,18 +26,18 @@ const (
 	grace = 5 * time.Minute
 )
 
-// storedShard is what this replica last wrote.
-type storedShard struct {
-	version string
+// encodedShard saves compressing values that have not changed.
+type encodedShard struct {
 	values  values
+	content []byte
 }
 
 // Run follows the board, and publishes while polling, until ctx ends.
 func (b *Board) Run(ctx context.Context) {
 	var watching sync.WaitGroup
 	defer watching.Wait()
-	watching.Go(func() { b.shards.Run(ctx) })
-	if !cache.WaitForCacheSync(ctx.Done(), b.shards.HasSynced) {
+	watching.Go(func() { b.shards.Watch.Run(ctx) })
+	if !cache.WaitForCacheSync(ctx.Done(), b.shards.Watch.HasSynced) {
 		return
 	}
 	b.loaded.Store(true)
@@ -95,51 +92,18 @@ func (b *Board) publish(ctx context.Context) error {
 }
 
 func (b *Board) store(ctx context.Context, index int, wanted values) error {
-	next, last := shard{ObjectMeta: metav1.ObjectMeta{Name: shardName(index)}}, &b.stored[index]
-	seen, exists := b.shards.Get(b.namespace, next.Name)
-	switch {
-	case !exists: // deleted, or too new for the watch, which write finds out
-		*last = storedShard{}
-	case watch.Newer(last.version, seen.ResourceVersion):
-		next.ResourceVersion = last.version
-	default:
-		next.ResourceVersion = seen.ResourceVersion
+	if len(wanted) == 0 && b.shards.Get(index).Name == "" {
+		return nil // a shard is created only once it is needed
 	}
-	same := func(a, b json.RawMessage) bool { return bytes.Equal(a, b) }
-	if next.ResourceVersion == last.version && maps.EqualFunc(wanted, last.values, same) {
-		return nil
-	}
-
-	content, omitted, err := maps.Clone(wanted).encode()
-	if err != nil {
-		return err
-	}
-	if omitted > 0 {
-		klog.InfoS("Some values are too large to share, so only the leader knows them", "count", omitted, "configMap", next.Name)
-	}
-	next.content = content
-	written, err := b.write(ctx, next.configMap())
-	if err != nil {
-		*last = storedShard{}
-		return err
-	}
-	*last = storedShard{written.ResourceVersion, wanted}
-	return nil
-}
-
-// write relies on its client to send nothing once the Lease may have passed to another replica.
-func (b *Board) write(ctx context.Context, next *corev1.ConfigMap) (*corev1.ConfigMap, error) {
-	if next.ResourceVersion == "" {
-		created, err := b.client.Create(ctx, next, metav1.CreateOptions{FieldManager: statusqueue.FieldManager})
-		if !apierrors.IsAlreadyExists(err) {
-			return created, err
-		}
-		// The watch lags, or somebody removed the label that it goes by.
-		existing, err := b.client.Get(ctx, next.Name, metav1.GetOptions{})
+	last := &b.encoded[index]
+	if last.content == nil || !maps.EqualFunc(wanted, last.values, func(a, b json.RawMessage) bool { return bytes.Equal(a, b) }) {
+		content, omitted, err := maps.Clone(wanted).encode()
 		if err != nil {
-			return nil, err
+			return err
 		}
-		next.ResourceVersion = existing.ResourceVersion
+		if *last = (encodedShard{wanted, content}); omitted > 0 {
+			klog.InfoS("Some values are too large to share, so only the leader knows them", "count", omitted, "configMap", layout.Name(index))
+		}
 	}
-	return b.client.Update(ctx, next, metav1.UpdateOptions{FieldManager: statusqueue.FieldManager})
+	return b.shards.Update(ctx, index, func(shards.Entries) shards.Entries { return shards.Entries{entryName: last.content} })
 }

@@ -6,69 +6,35 @@ import (
 	"compress/gzip"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"hash/crc32"
 	"maps"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"github.com/tidemark-autoscaler/tidemark/internal/kube/watch"
+	"github.com/tidemark-autoscaler/tidemark/internal/ha/shards"
 	"github.com/tidemark-autoscaler/tidemark/internal/stored"
 )
 
 // A shard is a ConfigMap whose one entry is a gzipped JSON object of notices by key.
 const (
-	stateLabel = "tidemark.dev/state"
 	// entryName carries the format's version.
 	entryName = "v1.json.gz"
 
-	// maxShards is also the number of names in Tidemark's Role.
 	maxShards = 8
 	// plainPerShard, about 3,000 Datadog values, is where another shard is worth its requests.
 	plainPerShard = 512 << 10
-	// maxStored leaves room for metadata under the API server's 1 MiB.
-	maxStored = 1000 << 10
 	// maxPlain bounds the memory that a shard takes, as gzip can pack a thousand bytes into one.
 	maxPlain = 16 << 20
 )
 
+var layout = shards.Layout{Prefix: "tidemark-state-", Count: maxShards, Label: "tidemark.dev/state", LabelValue: "values"}
+
 type values map[Key]json.RawMessage
 
-type shard struct {
-	metav1.ObjectMeta
-	content []byte
-}
-
-func keepShard(object *corev1.ConfigMap) *shard {
-	return &shard{watch.Identity(object), object.BinaryData[entryName]}
-}
-
-func shardName(index int) string { return fmt.Sprint("tidemark-state-", index) }
-
-// isShardName tells shards from copies of them, which have the label too.
-func isShardName(name string) bool {
-	for index := range maxShards {
-		if name == shardName(index) {
-			return true
-		}
-	}
-	return false
-}
-
-func (s *shard) configMap() *corev1.ConfigMap {
-	return &corev1.ConfigMap{
-		ObjectMeta: metav1.ObjectMeta{Name: s.Name, ResourceVersion: s.ResourceVersion, Labels: map[string]string{stateLabel: "values"}},
-		BinaryData: map[string][]byte{entryName: s.content},
-	}
-}
-
-func (s *shard) decode() (values, error) {
-	if s.content == nil {
+func decode(content []byte) (values, error) {
+	if content == nil {
 		return nil, errors.New("it has no entry " + entryName)
 	}
-	plain, err := stored.Unzip(s.content, maxPlain)
+	plain, err := stored.Unzip(content, maxPlain)
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +44,7 @@ func (s *shard) decode() (values, error) {
 }
 
 // split deals values out over as few shards as their size allows.
-func split(all values) (shards [maxShards]values) {
+func split(all values) (parts [maxShards]values) {
 	size, count := 0, uint32(1)
 	for key, value := range all {
 		size += len(key) + len(value)
@@ -86,13 +52,13 @@ func split(all values) (shards [maxShards]values) {
 	for count < maxShards && size > int(count)*plainPerShard {
 		count *= 2
 	}
-	for i := range shards {
-		shards[i] = values{}
+	for i := range parts {
+		parts[i] = values{}
 	}
 	for key, value := range all {
-		shards[crc32.ChecksumIEEE([]byte(key))%count][key] = value
+		parts[crc32.ChecksumIEEE([]byte(key))%count][key] = value
 	}
-	return shards
+	return parts
 }
 
 // encode gives equal bytes for equal values. To fit, it leaves out the largest,
@@ -109,7 +75,7 @@ func (v values) encode() (content []byte, omitted int, err error) {
 		if err := errors.Join(err, packer.Close()); err != nil {
 			return nil, 0, err
 		}
-		if packed.Len() <= maxStored && len(plain) <= maxPlain {
+		if packed.Len() <= shards.MaxSize && len(plain) <= maxPlain {
 			return packed.Bytes(), omitted, nil
 		}
 		omitted += v.dropLargest()

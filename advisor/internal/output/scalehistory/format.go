@@ -4,57 +4,36 @@ import (
 	"bytes"
 	"compress/gzip"
 	"encoding/json"
-	"fmt"
 	"hash/crc32"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	recommendationv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
-	"github.com/tidemark-autoscaler/tidemark/internal/kube/watch"
+	"github.com/tidemark-autoscaler/tidemark/internal/ha/shards"
 	"github.com/tidemark-autoscaler/tidemark/internal/stored"
 )
 
 // A shard is a ConfigMap with one entry for each WPA: a gzipped JSON array of
 // its scales, newest first, named by its UID and the format's version.
 const (
-	shardLabel  = "tidemark.dev/scales"
 	entrySuffix = ".v1.json.gz"
 
-	// shardCount is also the number of names in Tidemark's Role. It leaves 3 KiB
-	// to each of 10,000 WPAs, and 20 scales on one metric take about one.
-	shardCount = 32
-	// maxShardSize leaves room for metadata under the API server's 1 MiB.
-	maxShardSize = 1000 << 10
 	maxPlainSize = 4 << 20
 	// maxValues bounds the memory that an entry takes: "{}," decodes into over a hundred bytes.
 	maxValues    = 250_000
 	maxClockSkew = time.Hour
 )
 
-type shard struct {
-	metav1.ObjectMeta
-	entries map[string][]byte
-}
+// The count leaves 3 KiB to each of 10,000 WPAs, and 20 scales on one metric take about one.
+var layout = shards.Layout{Prefix: "tidemark-scales-", Count: 32, Label: "tidemark.dev/scales", LabelValue: "history"}
 
-func keepShard(object *corev1.ConfigMap) *shard {
-	return &shard{watch.Identity(object), object.BinaryData}
+func shardIndex(wpa types.UID) int {
+	return int(crc32.ChecksumIEEE([]byte(wpa)) % uint32(layout.Count))
 }
-
-func (s *shard) configMap() *corev1.ConfigMap {
-	return &corev1.ConfigMap{
-		ObjectMeta: metav1.ObjectMeta{Name: s.Name, ResourceVersion: s.ResourceVersion, Labels: map[string]string{shardLabel: "history"}},
-		BinaryData: s.entries,
-	}
-}
-
-func shardIndex(wpa types.UID) int   { return int(crc32.ChecksumIEEE([]byte(wpa)) % shardCount) }
-func shardName(index int) string     { return fmt.Sprint("tidemark-scales-", index) }
 func entryName(wpa types.UID) string { return string(wpa) + entrySuffix }
 
 // ownerOf holds for entries of any version, so that a rollback keeps those it cannot read.
@@ -131,22 +110,22 @@ func sameAs(a Scale) func(Scale) bool {
 
 // fit halves the largest entries until the shard can be stored, so that a WPA
 // with dozens of metrics loses its own past and not its neighbours'.
-func (s *shard) fit() {
+func fit(entries shards.Entries) {
 	for {
 		size, largest := 0, ""
-		for name, entry := range s.entries {
+		for name, entry := range entries {
 			size += len(name) + len(entry)
-			if len(entry) >= len(s.entries[largest]) {
+			if len(entry) >= len(entries[largest]) {
 				largest = name
 			}
 		}
-		if size <= maxShardSize {
+		if size <= shards.MaxSize {
 			return
 		}
-		if scales := decode(s.entries[largest]); len(scales) > 1 {
-			s.entries[largest] = encode(scales[:len(scales)/2])
+		if scales := decode(entries[largest]); len(scales) > 1 {
+			entries[largest] = encode(scales[:len(scales)/2])
 		} else {
-			delete(s.entries, largest)
+			delete(entries, largest)
 		}
 	}
 }

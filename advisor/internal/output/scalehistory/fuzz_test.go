@@ -11,6 +11,7 @@ import (
 	testclock "k8s.io/utils/clock/testing"
 
 	"github.com/tidemark-autoscaler/tidemark/internal/figure"
+	"github.com/tidemark-autoscaler/tidemark/internal/ha/shards"
 	"github.com/tidemark-autoscaler/tidemark/test/damage"
 )
 
@@ -21,7 +22,9 @@ func recordOver(t *testing.T, entry []byte) []Scale {
 		Kube: newCluster().Clientset, Namespace: "tidemark", Clock: testclock.NewFakeClock(now),
 		Leading: func() bool { return true }, Living: func() sets.Set[types.UID] { return sets.New[types.UID]("web") },
 	})
-	j.written[shardIndex("web")] = &shard{metav1.ObjectMeta{}, map[string][]byte{entryName("web"): entry}}
+	if err := j.Shards.Update(t.Context(), shardIndex("web"), func(shards.Entries) shards.Entries { return shards.Entries{entryName("web"): entry} }); err != nil {
+		t.Fatal(err)
+	}
 	damage.Encode(t, j.Of("web"))
 	j.Record("web", Scale{Time: metav1.NewTime(now.Add(2 * time.Hour)), To: 77})
 	j.config.Clock.Sleep(2 * time.Hour)

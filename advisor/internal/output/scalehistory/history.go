@@ -10,12 +10,11 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/kubernetes"
-	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/utils/clock"
 
 	recommendationv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
-	"github.com/tidemark-autoscaler/tidemark/internal/kube/watch"
+	"github.com/tidemark-autoscaler/tidemark/internal/ha/shards"
 )
 
 // kept is the length of a WPA's history, in scales.
@@ -38,42 +37,22 @@ type Config struct {
 // History is safe for concurrent use.
 type History struct {
 	config Config
-	client typedcorev1.ConfigMapInterface
-	// Shards must be run and synced before the history is used.
-	Shards *watch.Cache[*shard]
+	// The Watch of Shards must have synced before the history is used.
+	Shards *shards.Set
 	due    workqueue.TypedInterface[int]
 
 	mu sync.Mutex
 	// unwritten are newest first. A slice in it is replaced, never changed.
 	unwritten map[types.UID][]Scale
-	// written holds the replies to writes, for as long as the watch lags.
-	written [shardCount]*shard
 	// recent caches the answers of Since.
 	recent map[types.UID]recentScales
 }
 
 // New returns a history that writes nothing until Run.
 func New(config Config) *History {
-	h := &History{
-		config: config, client: config.Kube.CoreV1().ConfigMaps(config.Namespace),
+	return &History{
+		config: config, Shards: shards.New(config.Kube, config.Namespace, layout),
 		due: workqueue.NewTyped[int](), unwritten: map[types.UID][]Scale{}, recent: map[types.UID]recentScales{},
-		Shards: watch.Builtin(config.Kube, config.Kube.CoreV1().ConfigMaps, keepShard, watch.Options[*shard]{
-			Namespaces: []string{config.Namespace}, LabelSelector: shardLabel,
-		}),
-	}
-	h.Shards.OnChange(h.caughtUp)
-	return h
-}
-
-func (h *History) caughtUp(before, after *shard) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	for index, written := range h.written {
-		deleted := written != nil && after == nil && before.UID == written.UID
-		seen := written != nil && after != nil && after.Name == written.Name && !watch.Newer(written.ResourceVersion, after.ResourceVersion)
-		if deleted || seen {
-			h.written[index] = nil
-		}
 	}
 }
 
@@ -91,9 +70,8 @@ func (h *History) Forget(wpa types.UID) {
 	h.mu.Lock()
 	delete(h.unwritten, wpa)
 	delete(h.recent, wpa)
-	_, stored := h.shard(shardIndex(wpa)).entries[entryName(wpa)]
 	h.mu.Unlock()
-	if stored && h.config.Leading() {
+	if h.storedEntry(wpa) != nil && h.config.Leading() {
 		h.due.Add(shardIndex(wpa))
 	}
 }
@@ -101,19 +79,11 @@ func (h *History) Forget(wpa types.UID) {
 // Of returns a WPA's last scales, newest first. What they point to may be shared.
 func (h *History) Of(wpa types.UID) []Scale {
 	h.mu.Lock()
-	unwritten, entry := h.unwritten[wpa], h.shard(shardIndex(wpa)).entries[entryName(wpa)]
+	unwritten := h.unwritten[wpa] // read first, as a scale leaves it only once it is stored
 	h.mu.Unlock()
-	return merge(unwritten, decode(entry))
+	return merge(unwritten, decode(h.storedEntry(wpa)))
 }
 
-// shard returns one as it is best known. The caller holds mu.
-func (h *History) shard(index int) *shard {
-	seen, exists := h.Shards.Get(h.config.Namespace, shardName(index))
-	switch written := h.written[index]; {
-	case written != nil && (!exists || watch.Newer(written.ResourceVersion, seen.ResourceVersion)):
-		return written
-	case exists:
-		return seen
-	}
-	return &shard{}
+func (h *History) storedEntry(wpa types.UID) []byte {
+	return h.Shards.Get(shardIndex(wpa)).Entries[entryName(wpa)]
 }

@@ -26,6 +26,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	recommendationv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
+	"github.com/tidemark-autoscaler/tidemark/internal/ha/shards"
 )
 
 // cluster gives ConfigMaps resource versions, counts writes, and can fail them.
@@ -74,7 +75,7 @@ func (c *cluster) start(t *testing.T, leading bool) (history *History, stop func
 		},
 	})
 	ctx, cancel := context.WithCancel(t.Context())
-	go history.Shards.Run(ctx)
+	go history.Shards.Watch.Run(ctx)
 	time.Sleep(time.Second)
 	go history.Run(ctx)
 	return history, func() { cancel(); synctest.Wait() }
@@ -173,7 +174,7 @@ func TestWritesArePacedAndEndWithTheScales(t *testing.T) {
 		}
 		time.Sleep(time.Hour)
 		c.locked(func() {
-			if c.writes > shardCount+1 {
+			if c.writes > layout.Count+1 {
 				t.Errorf("300 scales at once took %d writes, want one for each shard", c.writes)
 			}
 		})
@@ -204,10 +205,10 @@ func TestAHugeRecordGivesWayToItsNeighbours(t *testing.T) {
 			huge[i].Steps = append(huge[i].Steps, recommendationv1alpha1.Step{Message: fmt.Sprint(random.Uint64(), random.Uint64())})
 		}
 	}
-	full := &shard{entries: map[string][]byte{"huge": encode(huge), "large": encode(huge[:8]), "small": encode(make([]Scale, kept))}}
-	full.fit()
+	full := shards.Entries{"huge": encode(huge), "large": encode(huge[:8]), "small": encode(make([]Scale, kept))}
+	fit(full)
 	for name, want := range map[string]int{"huge": 10, "large": 8, "small": kept} {
-		if got := len(decode(full.entries[name])); got != want {
+		if got := len(decode(full[name])); got != want {
 			t.Errorf("%s keeps %d scales, want %d", name, got, want)
 		}
 	}

@@ -1,19 +1,16 @@
 package scalehistory
 
 import (
-	"bytes"
 	"context"
 	"maps"
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/klog/v2"
 
-	"github.com/tidemark-autoscaler/tidemark/internal/kube/statusqueue"
+	"github.com/tidemark-autoscaler/tidemark/internal/ha/shards"
 	"github.com/tidemark-autoscaler/tidemark/internal/wake"
 )
 
@@ -39,7 +36,7 @@ func (h *History) Run(ctx context.Context) {
 			h.due.Add(index)
 			if !apierrors.IsConflict(err) {
 				pause = retryGap
-				klog.ErrorS(err, "Cannot store the history of scales; will retry", "configMap", shardName(index))
+				klog.ErrorS(err, "Cannot store the history of scales; will retry", "configMap", layout.Name(index))
 			}
 		}
 		h.due.Done(index)
@@ -51,26 +48,26 @@ func (h *History) Run(ctx context.Context) {
 func (h *History) handOver(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
-	for index := range shardCount {
-		if _, unwritten := h.pending(index); len(unwritten) == 0 {
+	for index := range layout.Count {
+		if len(h.pending(index)) == 0 {
 			continue
 		}
 		if err := h.write(ctx, index); err != nil {
-			klog.ErrorS(err, "Cannot store the latest scales; only the log has them", "configMap", shardName(index))
+			klog.ErrorS(err, "Cannot store the latest scales; only the log has them", "configMap", layout.Name(index))
 		}
 	}
 }
 
-func (h *History) pending(index int) (stored *shard, unwritten map[types.UID][]Scale) {
+func (h *History) pending(index int) map[types.UID][]Scale {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	unwritten = map[types.UID][]Scale{}
+	unwritten := map[types.UID][]Scale{}
 	for wpa, scales := range h.unwritten {
 		if shardIndex(wpa) == index {
 			unwritten[wpa] = scales
 		}
 	}
-	return h.shard(index), unwritten
+	return unwritten
 }
 
 func (h *History) write(ctx context.Context, index int) error {
@@ -79,21 +76,13 @@ func (h *History) write(ctx context.Context, index int) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
-	stored, unwritten := h.pending(index)
-	reply, err := h.store(ctx, index, stored, unwritten)
-	if apierrors.IsAlreadyExists(err) || apierrors.IsConflict(err) {
-		// The watch lags, or somebody removed the label that it goes by.
-		var current *corev1.ConfigMap
-		if current, err = h.client.Get(ctx, shardName(index), metav1.GetOptions{}); err == nil {
-			reply, err = h.store(ctx, index, keepShard(current), unwritten)
-		}
+	unwritten := h.pending(index)
+	if err := h.Shards.Update(ctx, index, func(stored shards.Entries) shards.Entries { return h.withScales(stored, unwritten) }); err != nil {
+		return err
 	}
 
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.written[index] = reply; err != nil {
-		return err
-	}
 	for wpa, written := range unwritten {
 		left := slices.DeleteFunc(slices.Clone(h.unwritten[wpa]), func(scale Scale) bool { return slices.ContainsFunc(written, sameAs(scale)) })
 		if h.unwritten[wpa] = left; len(left) == 0 {
@@ -103,29 +92,15 @@ func (h *History) write(ctx context.Context, index int) error {
 	return nil
 }
 
-// store relies on its client to send nothing once the Lease may have passed to another replica.
-func (h *History) store(ctx context.Context, index int, stored *shard, unwritten map[types.UID][]Scale) (*shard, error) {
-	next := &shard{metav1.ObjectMeta{Name: shardName(index), ResourceVersion: stored.ResourceVersion}, map[string][]byte{}}
-	maps.Copy(next.entries, stored.entries)
+// withScales adds scales to a copy of a shard's entries, and drops those of WPAs that are gone.
+func (h *History) withScales(stored shards.Entries, unwritten map[types.UID][]Scale) shards.Entries {
+	entries := shards.Entries{}
+	maps.Copy(entries, stored)
 	for wpa, scales := range unwritten {
-		next.entries[entryName(wpa)] = encode(merge(scales, withoutFuture(decode(stored.entries[entryName(wpa)]), h.config.Clock.Now())))
+		entries[entryName(wpa)] = encode(merge(scales, withoutFuture(decode(stored[entryName(wpa)]), h.config.Clock.Now())))
 	}
 	living := h.config.Living()
-	maps.DeleteFunc(next.entries, func(name string, _ []byte) bool { return !living.Has(ownerOf(name)) })
-	next.fit()
-
-	var reply *corev1.ConfigMap
-	var err error
-	switch {
-	case maps.EqualFunc(next.entries, stored.entries, bytes.Equal):
-		return stored, nil
-	case next.ResourceVersion == "":
-		reply, err = h.client.Create(ctx, next.configMap(), metav1.CreateOptions{FieldManager: statusqueue.FieldManager})
-	default:
-		reply, err = h.client.Update(ctx, next.configMap(), metav1.UpdateOptions{FieldManager: statusqueue.FieldManager})
-	}
-	if err != nil {
-		return nil, err
-	}
-	return keepShard(reply), nil
+	maps.DeleteFunc(entries, func(name string, _ []byte) bool { return !living.Has(ownerOf(name)) })
+	fit(entries)
+	return entries
 }
