@@ -183,6 +183,8 @@ func TestFollowsTheCAFile(t *testing.T) {
 	}
 
 	expectFailure(t, read(), 500, reasonUntrusted, "ca-file= cannot be read")
+	must(t, os.WriteFile(server.caFile, nil, 0o600))
+	expectFailure(t, read(), 500, reasonUntrusted, "it is empty")
 	must(t, os.WriteFile(server.caFile, []byte("LS0tLS1CRUdJTg=="), 0o600))
 	expectFailure(t, read(), 500, reasonUntrusted, "no PEM certificate")
 	must(t, os.WriteFile(server.caFile, right, 0o600))

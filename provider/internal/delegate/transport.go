@@ -1,14 +1,15 @@
 package delegate
 
 import (
-	"crypto/tls"
-	"crypto/x509"
+	"errors"
 	"net/http"
 	"os"
+	"reflect"
 	"sync"
 	"time"
 
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/transport"
 	"k8s.io/client-go/util/cert"
 )
 
@@ -21,11 +22,9 @@ type reloadingTransport struct {
 	ownCertificate rest.TLSClientConfig
 
 	mutex   sync.Mutex
-	loaded  pemFiles
+	loaded  transport.TLSConfig
 	current *http.Transport
 }
-
-type pemFiles struct{ authorities, certificate, key string }
 
 func (t *reloadingTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	current, err := t.load()
@@ -42,14 +41,15 @@ func (t *reloadingTransport) load() (*http.Transport, error) {
 	if err != nil {
 		return nil, err
 	}
-	if t.current != nil && files == t.loaded {
+	if t.current != nil && reflect.DeepEqual(files, t.loaded) {
 		return t.current, nil
 	}
-	config, err := t.settings.tlsConfig(files)
-	if err != nil {
-		return nil, err
+	config, err := transport.TLSConfigFor(&transport.Config{TLS: files})
+	if err != nil { // which can quote the files, so it is not passed on
+		return nil, failf(reasonUntrusted, "ca-file=%s holds no PEM certificate, or cert-file= and key-file= are not a PEM certificate and its private key; "+
+			"write them in PEM, not in base64", t.settings.caFile)
 	}
-	if len(config.Certificates) > 0 && t.isOwn(config.Certificates[0].Leaf) {
+	if t.isOwn(files.CertData) {
 		return nil, failf(reasonUntrusted, "cert-file=%s is Tidemark's own certificate for the cluster, which no delegate is shown; "+
 			"remove cert-file= and key-file= to use a token that can only read external metrics", t.settings.certFile)
 	}
@@ -69,45 +69,31 @@ func (t *reloadingTransport) load() (*http.Transport, error) {
 	return t.current, nil
 }
 
-func (t *reloadingTransport) isOwn(certificate *x509.Certificate) bool {
+func (t *reloadingTransport) isOwn(certificate []byte) bool {
 	own, err := cert.ParseCertsPEM(t.ownCertificate.CertData)
 	if err != nil {
 		own, err = cert.CertsFromFile(t.ownCertificate.CertFile)
 	}
-	return err == nil && own[0].Equal(certificate)
+	shown, _ := cert.ParseCertsPEM(certificate)
+	return err == nil && len(shown) > 0 && own[0].Equal(shown[0])
 }
 
-func (s *settings) readFiles() (files pemFiles, err error) {
-	if files.authorities, err = readFile("ca-file", s.caFile); err != nil || s.certFile == "" {
-		return files, err
-	}
-	if files.certificate, err = readFile("cert-file", s.certFile); err != nil {
-		return files, err
-	}
-	files.key, err = readFile("key-file", s.keyFile)
-	return files, err
-}
-
-func readFile(field, path string) (string, error) {
-	content, err := os.ReadFile(path)
-	if err != nil {
-		return "", failf(reasonUntrusted, "%s= cannot be read (%v); mount the file in Tidemark's pod, which needs no restart once it appears", field, err)
-	}
-	return string(content), nil
-}
-
-// tlsConfig drops the parsers' errors, which can quote the files.
-func (s *settings) tlsConfig(files pemFiles) (*tls.Config, error) {
-	config := &tls.Config{RootCAs: x509.NewCertPool(), ServerName: s.serverName, MinVersion: tls.VersionTLS12}
-	if !config.RootCAs.AppendCertsFromPEM([]byte(files.authorities)) {
-		return nil, failf(reasonUntrusted, "ca-file=%s holds no PEM certificate; put the delegate's authority in it, not in base64", s.caFile)
-	}
-	if s.certFile != "" {
-		pair, err := tls.X509KeyPair([]byte(files.certificate), []byte(files.key))
-		if err != nil {
-			return nil, failf(reasonUntrusted, "cert-file=%s and key-file=%s must be a PEM certificate and its private key", s.certFile, s.keyFile)
+func (s *settings) readFiles() (files transport.TLSConfig, err error) {
+	read := func(field, path string) []byte {
+		if path == "" || err != nil {
+			return nil
 		}
-		config.Certificates = []tls.Certificate{pair}
+		content, cause := os.ReadFile(path)
+		if cause == nil && len(content) == 0 { // client-go would trust the system's authorities instead
+			cause = errors.New("it is empty")
+		}
+		if cause != nil {
+			err = failf(reasonUntrusted, "%s= cannot be read (%v); mount the file in Tidemark's pod, which needs no restart once it appears", field, cause)
+		}
+		return content
 	}
-	return config, nil
+	files = transport.TLSConfig{
+		ServerName: s.serverName, CAData: read("ca-file", s.caFile), CertData: read("cert-file", s.certFile), KeyData: read("key-file", s.keyFile),
+	}
+	return files, err
 }
