@@ -120,7 +120,7 @@ func checkSpan(from, until, now time.Time, metrics int) error {
 }
 
 func (p *Provider) resolveHistory(metric Metric) (source, query.Resolution, *Failure) {
-	if p.delegates.own(metric) {
+	if p.isDelegated(metric) {
 		return source{}, query.Resolution{}, failf(ReasonOtherProvider, "the metric is a delegate's, and only Datadog has history; use a CSV file")
 	}
 	from, failure := p.resolve(metric)

@@ -26,6 +26,7 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/provider/api/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadog"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadogmetric"
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/delegate"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/quota"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/refresh"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/settings"
@@ -71,10 +72,12 @@ type Provider struct {
 	board     *sharedstate.Board
 	statuses  *datadogmetric.Writer
 	telemetry *telemetry.Telemetry
-	delegates delegates
-	tracking  tracking
-	spellings spellings
-	listeners []func(autoscaler.Ref)
+	// delegates is nil without --delegate.
+	delegates     *delegate.Router
+	delegatePolls *delegate.Polls
+	tracking      tracking
+	spellings     spellings
+	listeners     []func(autoscaler.Ref)
 	// historyCalls counts the calls of History that somebody is waiting for.
 	historyCalls atomic.Int32
 }
@@ -87,10 +90,14 @@ func New(options *Options, deps Dependencies) (*Provider, error) {
 	s := options.settings
 	p := &Provider{settings: s, dryRun: deps.DryRun, clock: deps.Clock, board: deps.Board, tracking: newTracking()}
 
-	var err error
-	if p.delegates, err = newDelegates(options.delegates, deps, p.notifyOne); err != nil {
-		return nil, err
+	if len(options.delegates.Delegates) > 0 {
+		var err error
+		if p.delegates, err = delegate.New(options.delegates, deps.Cluster, deps.Namespace, deps.Registerer); err != nil {
+			return nil, err
+		}
 	}
+	p.delegatePolls = delegate.NewPolls(p.delegates, deps.Board, deps.Clock, p.notifyOne)
+
 	p.telemetry = telemetry.New(deps.Clock, p.snapshot)
 	p.client = datadog.NewClient(datadog.Config{
 		BaseURL: s.BaseURL, APIKey: s.APIKey, AppKey: s.AppKey, Proxy: s.Proxy, Timeout: s.Timeout, Connections: s.Parallel,
@@ -152,7 +159,7 @@ func (p *Provider) HasSynced() bool { return p.objects.HasSynced() && p.board.Ha
 func (p *Provider) Run(ctx context.Context) {
 	var running sync.WaitGroup
 	defer running.Wait()
-	defer p.delegates.stop()
+	defer p.delegatePolls.Stop()
 	running.Go(func() { p.objects.Run(ctx) })
 	running.Go(func() { p.poller.Run(ctx) })
 

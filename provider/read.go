@@ -14,8 +14,8 @@ type Choice func(Sample) (Bucket, *Failure)
 // Serve answers a request to the external metrics API, with the Value and
 // Timestamp that are chosen. The error carries an API status.
 func (p *Provider) Serve(ctx context.Context, metric Metric, choose Choice) (served Sample, err error) {
-	get := p.delegates.get
-	if !p.delegates.own(metric) {
+	get := p.getDelegated
+	if !p.isDelegated(metric) {
 		get = p.Get
 		defer func(start time.Time) { p.telemetry.Served(err != nil, p.clock.Since(start)) }(p.clock.Now())
 	}
@@ -44,8 +44,8 @@ func (p *Provider) Get(ctx context.Context, metric Metric) (Sample, error) {
 
 // Read returns what is in memory for a metric that has been given to Track.
 func (p *Provider) Read(metric Metric) Reading {
-	if p.delegates.own(metric) {
-		return p.delegates.read(metric, p.clock.Now())
+	if p.isDelegated(metric) {
+		return p.readDelegated(metric)
 	}
 	from, failure := p.resolve(metric)
 	if failure != nil {

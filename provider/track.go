@@ -64,7 +64,7 @@ func (s subscription) equal(other subscription) bool {
 // Track replaces what a consumer needs, and starts to fetch what is new. Empty
 // Needs forget the consumer. It waits for no I/O.
 func (p *Provider) Track(consumer autoscaler.Ref, needs Needs) {
-	after := p.subscribe(consumer, p.delegates.track(consumer, needs))
+	after := p.subscribe(consumer, p.trackDelegated(consumer, needs))
 	objects, changed := p.replaceSubscription(consumer, after)
 	if !changed {
 		return
