@@ -3,6 +3,7 @@ package judge
 import (
 	"flag"
 	"fmt"
+	"slices"
 	"testing"
 
 	"golang.org/x/sync/errgroup"
@@ -20,24 +21,24 @@ const (
 	requiredPercent = 95
 )
 
-// BenchmarkJudge prints each miss. It fails below 95%, or on a miss that nothing explains.
-func BenchmarkJudge(b *testing.B) {
-	cluster, err := stack.Start(b.Context(), stack.Options{})
+// tryAll prints each miss, and fails on one that nothing explains.
+func tryAll(t testing.TB, first uint64, count int) []Verdict {
+	cluster, err := stack.Start(t.Context(), stack.Options{})
 	if err != nil {
-		b.Fatal(err)
+		t.Fatal(err)
 	}
 	defer func() {
 		if err := cluster.Close(); err != nil {
-			b.Error(err)
+			t.Error(err)
 		}
 	}()
 
-	verdicts := make([]Verdict, *cases)
-	var trials errgroup.Group
-	trials.SetLimit(sideBySide)
+	verdicts := make([]Verdict, count)
+	var running errgroup.Group
+	running.SetLimit(sideBySide)
 	for i := range verdicts {
-		trials.Go(func() (err error) {
-			verdicts[i], err = Try(b.Context(), cluster, *firstSeed+uint64(i))
+		running.Go(func() (err error) {
+			verdicts[i], err = Try(t.Context(), cluster, first+uint64(i))
 			// Printed, because the log of a benchmark is cut short after ten lines.
 			if verdict := verdicts[i]; err != nil {
 				fmt.Println(err)
@@ -47,10 +48,31 @@ func BenchmarkJudge(b *testing.B) {
 			return err
 		})
 	}
-	if err := trials.Wait(); err != nil {
-		b.Fatal(err)
+	if err := running.Wait(); err != nil {
+		t.Fatal(err)
 	}
+	for _, verdict := range verdicts {
+		if verdict.Predicted != verdict.Bound && verdict.Cause == "" {
+			t.Errorf("nothing explains the miss of seed %d", verdict.Seed)
+		}
+	}
+	return verdicts
+}
 
+// The scheduler breaks ties at random, so one miss with a known cause is forgiven.
+func TestPlacementAgreesWithTheScheduler(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it needs a control plane")
+	}
+	misses := slices.DeleteFunc(tryAll(t, 1, 10), func(verdict Verdict) bool { return verdict.Predicted == verdict.Bound })
+	if len(misses) > 1 {
+		t.Errorf("%d of 10 cases are missed", len(misses))
+	}
+}
+
+// BenchmarkJudge fails below 95%.
+func BenchmarkJudge(b *testing.B) {
+	verdicts := tryAll(b, *firstSeed, *cases)
 	equal, none, pods, limits := 0, 0, 0, map[string]int{}
 	for _, verdict := range verdicts {
 		limits[verdict.LimitedBy]++
@@ -59,8 +81,6 @@ func BenchmarkJudge(b *testing.B) {
 		}
 		if verdict.Predicted == verdict.Bound {
 			equal++
-		} else if verdict.Cause == "" {
-			b.Errorf("nothing explains the miss of seed %d", verdict.Seed)
 		}
 	}
 	fmt.Printf("equal in %d of %d cases; %d pods bound, and none in %d cases; limits: %v\n", equal, len(verdicts), pods, none, limits)
