@@ -15,7 +15,7 @@ const (
 	// longestDelay is how long a bucket may go on filling. The slowest metrics reach
 	// Datadog 25 minutes late.
 	longestDelay = time.Hour
-	// A rhythm is believed from so many points, and up to this step. Anything
+	// A reporting interval is inferred from so many points, and up to this step. Anything
 	// rarer is taken for a metric that is mostly absent.
 	rhythmPoints  = 4
 	longestRhythm = 15 * time.Minute
@@ -25,7 +25,7 @@ const (
 // each point stood for. It leaves out those that may still rise.
 func fill(page timeseries.Series, points []datadog.Point, q *Query, now time.Time) (step time.Duration) {
 	points = slices.DeleteFunc(points, func(point datadog.Point) bool { return point.Start.After(now) })
-	step = max(q.Resolution.Coarsest, rhythm(points))
+	step = max(q.Resolution.Coarsest, reportInterval(points))
 	end := len(page.Values)
 	minuteOf := func(at time.Time) int { return int(at.Truncate(time.Minute).Sub(page.Start) / time.Minute) }
 	if newest := settle.NewestData(points, query.BucketsOf(q.Sent).Filled); now.Sub(newest) < longestDelay+step {
@@ -48,9 +48,9 @@ func fill(page timeseries.Series, points []datadog.Point, q *Query, now time.Tim
 	return step
 }
 
-// rhythm is the time between a source's reports, if most come that far apart
+// reportInterval is the time between a source's reports, if most come that far apart
 // and none closer. A rollup finer than that leaves nulls that are not gaps.
-func rhythm(points []datadog.Point) time.Duration {
+func reportInterval(points []datadog.Point) time.Duration {
 	if len(points) < rhythmPoints {
 		return 0
 	}

@@ -23,13 +23,13 @@ func (p *page) read(ctx context.Context, queries []*Query) error {
 	if err != nil {
 		return err
 	}
-	return p.blame(ctx, queries, fault)
+	return p.bisect(ctx, queries, fault)
 }
 
-// blame halves queries that failed together, until each culprit is alone. A
+// bisect halves queries that failed together, until each culprit is alone. A
 // timeout or a 5xx is one query's doing only if the other half works, so an
 // outage costs three requests.
-func (p *page) blame(ctx context.Context, queries []*Query, fault store.Fault) error {
+func (p *page) bisect(ctx context.Context, queries []*Query, fault store.Fault) error {
 	if len(queries) == 1 || !fault.MayBeOneQuery() && fault.Kind != store.Outage {
 		fail(queries, fault)
 		return nil
@@ -47,7 +47,7 @@ func (p *page) blame(ctx context.Context, queries []*Query, fault store.Fault) e
 		return nil
 	}
 	for i, half := range halves {
-		if err := p.blame(ctx, half, faults[i]); err != nil {
+		if err := p.bisect(ctx, half, faults[i]); err != nil {
 			return err
 		}
 	}

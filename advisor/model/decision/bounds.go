@@ -66,7 +66,7 @@ func (d *decider) enforce(reason Reason, bound int32, message string) {
 	case reason == TooFewReplicas && d.minSchedule != "":
 		d.step(Schedule, bound, message)
 	case d.Unusable != nil && d.Unusable.Reason == TooFewReadyPods && d.Ready > 0:
-		// Its author asked for stillness in this state, and Datadog's controller gives it.
+		// The WPA's author asked for no scale in this state, and Datadog's controller makes none.
 		d.step(TooFewReadyPods, d.Current, message+", but minAvailableReplicaPercentage holds the count until more pods are ready")
 	case d.Recommended != bound || d.Deciding().Reason != reason:
 		d.step(reason, bound, message)

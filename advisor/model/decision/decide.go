@@ -1,5 +1,5 @@
 // Package decision chooses a replica count. It has no client, clock or logger,
-// so the loop, the Recommendation API and replay cannot disagree.
+// so the controller, the Recommendation API and replay cannot disagree.
 package decision
 
 import "time"
@@ -40,7 +40,7 @@ func Decide(policy Policy, seen Observation, past History, now time.Time) (Decis
 	return d.Decision, d.history
 }
 
-// decider is a decision in the making.
+// decider holds the inputs and the result of one call of Decide.
 type decider struct {
 	Decision
 	policy  Policy

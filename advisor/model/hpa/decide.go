@@ -63,7 +63,7 @@ func Decide(policy Policy, seen Observation, past History, now time.Time) (Decis
 	return d.Decision, d.history
 }
 
-// decider is a decision in the making.
+// decider holds the inputs and the result of one call of Decide.
 type decider struct {
 	Decision
 	policy  *Policy

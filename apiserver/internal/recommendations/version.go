@@ -14,7 +14,7 @@ import (
 
 // Recommendations are not stored, so a resourceVersion is a digest of content.
 // It says whether anything changed, means the same on every replica, and has no
-// order. It is never a bare number, lest a client compare two.
+// order. It is never a bare number, so that no client compares two.
 
 // stamp sets the resourceVersion of a recommendation that has none.
 func stamp(recommendation *v1alpha1.Recommendation) error {

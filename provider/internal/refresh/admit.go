@@ -29,8 +29,8 @@ type account struct {
 	purpose   purpose
 }
 
-// ticket is an account's place in the queue. The lightest goes first, and
-// leaves the least in stock, so a flood never takes a light account's turn.
+// ticket is a request's priority. The lowest weight goes first, and a higher one must
+// leave requests unspent, so a flood from one namespace never takes another's turn.
 type ticket struct {
 	account
 	// weight is a claim for refreshes, and recent spending for other requests.

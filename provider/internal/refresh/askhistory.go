@@ -10,8 +10,8 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/store"
 )
 
-// longestNap bounds a wait between looks at the quota, which a reply can improve.
-const longestNap = 10 * time.Second
+// longestSleep bounds a wait between looks at the quota, which a reply can improve.
+const longestSleep = 10 * time.Second
 
 // NoQuotaError is a wait for quota that is longer than the caller's patience.
 type NoQuotaError struct {
@@ -36,7 +36,7 @@ func (p *Poller) AskHistory(ctx context.Context, request datadog.Request, namesp
 		case wait > patience-p.clock.Since(start):
 			return datadog.Reply{}, &NoQuotaError{wait, fault}
 		default:
-			wake.Sleep(ctx, p.clock, min(wait, longestNap), nil)
+			wake.Sleep(ctx, p.clock, min(wait, longestSleep), nil)
 		}
 	}
 	return datadog.Reply{}, ctx.Err()

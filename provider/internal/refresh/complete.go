@@ -30,7 +30,7 @@ func (s *Scheduler) Complete(now time.Time, job *Job, reply datadog.Reply) {
 	}
 	switch {
 	case job.purpose == canary:
-		s.hearCanary(now, job, reply)
+		s.completeCanary(now, job, reply)
 	case reply.Fault.Kind != store.Outage:
 		s.conclude(now, job, reply, reply.Fault.MayBeOneQuery())
 	case job.purpose == retryAlone:
@@ -39,7 +39,7 @@ func (s *Scheduler) Complete(now time.Time, job *Job, reply datadog.Reply) {
 		for _, e := range job.entries {
 			*e.outagesOf(job)++
 		}
-		if !s.putOnTrial(now, job, reply) {
+		if !s.startDiagnosis(now, job, reply) {
 			s.conclude(now, job, reply, false)
 		}
 	}
@@ -169,7 +169,7 @@ func (s *Scheduler) accept(e *entry, r round, answer datadog.Answer) {
 		s.explainEmpty(e, r, result.Fault)
 		return
 	}
-	e.verdict, e.nextProbe = store.Fault{}, time.Time{}
+	e.probeResult, e.nextProbe = store.Fault{}, time.Time{}
 	if result.Fault.Failed() {
 		s.fail(e, result.Fault, r.next())
 		return

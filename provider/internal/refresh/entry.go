@@ -8,8 +8,8 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/provider/query"
 )
 
-// entry is the state of one key. It is in a lane or in a job, unless it
-// stands by or is a one-off that has been fetched.
+// entry is the state of one key. It is in a lane or in a job, unless the
+// leader refreshes it for this follower, or it is a one-off that has been fetched.
 type entry struct {
 	key    store.Key
 	slot   *store.Slot
@@ -18,7 +18,7 @@ type entry struct {
 	added  time.Time
 	// owners has a namespace for each Retain.
 	owners []string
-	// payer is the one of its users whose share it counts against.
+	// payer is the namespace whose fair share the query counts against.
 	payer   string
 	removed bool
 	// oneOff is set for an ad-hoc query until it is asked for again.
@@ -27,7 +27,7 @@ type entry struct {
 	// does not supply. It then counts as ad hoc.
 	covered bool
 
-	// asked is when it was last sent, and due when it should be next.
+	// asked is when the query was last sent, and due when it should be next.
 	asked, due time.Time
 	lane       *lane
 	index      int // in lane
@@ -35,11 +35,11 @@ type entry struct {
 
 	// tried is set once it has been sent.
 	tried bool
-	findings
+	replyFacts
 }
 
-// findings are what replies have shown of a query.
-type findings struct {
+// replyFacts are what replies have shown of a query.
+type replyFacts struct {
 	// proven is set once Datadog has accepted it.
 	proven bool
 	// empty is set if its latest reply had no data.
@@ -52,11 +52,11 @@ type findings struct {
 	lastRefusal       time.Time
 	failedCanaries    int
 
-	// probing is set while a look at a wider window is owed. That look's verdict
+	// probing is set while a look at a wider window is owed. That look's probeResult
 	// explains each empty reply until nextProbe.
-	probing   bool
-	verdict   store.Fault
-	nextProbe time.Time
+	probing     bool
+	probeResult store.Fault
+	nextProbe   time.Time
 	// probeOutages counts failures in a row, and probesAlone is set once it is blamed.
 	probeOutages int
 	probesAlone  bool

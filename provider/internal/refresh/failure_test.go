@@ -228,7 +228,7 @@ func TestReleaseLeavesNothingBehind(t *testing.T) {
 		}
 		before := len(w.requests)
 		w.run(time.Minute)
-		left := len(in.entries) + len(in.lanes) + len(in.halves) + len(in.newcomers) + len(in.spent) + len(in.inFlight)
+		left := len(in.entries) + len(in.lanes) + len(in.halves) + len(in.newQueries) + len(in.spent) + len(in.inFlight)
 		if left > 0 || len(w.requests) > before || in.results.Find(keys[0]) != nil {
 			t.Errorf("released after %s: %d things are left, and %d more requests were made", delay, left, len(w.requests)-before)
 		}

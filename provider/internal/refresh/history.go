@@ -13,11 +13,11 @@ type Rank int
 
 // The ranks, most urgent first.
 const (
-	// Finishing completes an answer on which requests have been spent already.
+	// Finishing marks a request that completes an answer on which quota has been spent already.
 	Finishing Rank = 6
-	// Awaited is for a person.
+	// Awaited marks a request that a caller waits for.
 	Awaited Rank = 12
-	// Background is for nobody who is waiting.
+	// Background marks a request that no caller waits for, so it has the lowest priority.
 	Background Rank = 24
 )
 

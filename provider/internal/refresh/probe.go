@@ -12,9 +12,9 @@ const probeEvery = 10
 // only late decides whether KEDA may put a number in its place, so nothing is
 // published until a wider window has been seen.
 func (s *Scheduler) explainEmpty(e *entry, r round, empty store.Fault) {
-	e.verdict.OnlyNulls = empty.OnlyNulls
+	e.probeResult.OnlyNulls = empty.OnlyNulls
 	if r.asked.Before(e.nextProbe) {
-		s.fail(e, e.verdict, r.next())
+		s.fail(e, e.probeResult, r.next())
 		return
 	}
 	e.probing, s.stale = true, s.stale || !e.oneOff
@@ -24,22 +24,22 @@ func (s *Scheduler) explainEmpty(e *entry, r round, empty store.Fault) {
 // finishProbe never yields a value: a wider window has wider buckets.
 func (s *Scheduler) finishProbe(e *entry, r round, reply datadog.Reply, index int, blamed bool) {
 	e.probing = false
-	e.verdict = store.Fault{Kind: store.Empty, OnlyNulls: e.verdict.OnlyNulls}
+	e.probeResult = store.Fault{Kind: store.Empty, OnlyNulls: e.probeResult.OnlyNulls}
 	if !reply.Fault.Failed() || blamed {
 		e.probesAlone, e.probeOutages = blamed, 0
 		e.nextProbe = r.asked.Add(probeEvery * r.period)
 	}
 	if !reply.Fault.Failed() && !reply.Answers[index].Unreadable {
-		e.verdict.Kind = store.Absent
+		e.probeResult.Kind = store.Absent
 		for _, series := range reply.Answers[index].Series {
 			if point, found := choose(series, e, r); found {
-				e.verdict.Kind, e.verdict.Lag = store.Late, max(e.verdict.Lag, r.asked.Sub(point.Start))
+				e.probeResult.Kind, e.probeResult.Lag = store.Late, max(e.probeResult.Lag, r.asked.Sub(point.Start))
 			}
 		}
 	}
-	if e.verdict.Kind == store.Late && e.verdict.Lag < e.key.Window {
+	if e.probeResult.Kind == store.Late && e.probeResult.Lag < e.key.Window {
 		// The metric began between the two requests, so the next refresh has it.
-		e.verdict.Kind, e.verdict.Lag, e.nextProbe = store.Empty, 0, r.asked
+		e.probeResult.Kind, e.probeResult.Lag, e.nextProbe = store.Empty, 0, r.asked
 	}
-	s.fail(e, e.verdict, r.next())
+	s.fail(e, e.probeResult, r.next())
 }

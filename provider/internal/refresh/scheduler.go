@@ -2,12 +2,12 @@
 // together and when, and turns the replies into results. The Scheduler does no I/O
 // and reads no clock, so days of it can be stepped through in seconds; a Poller runs it.
 //
-// A query waits in a lane with those that may share its request. A new query
-// rides only with other new ones until Datadog has accepted it, and one that
-// Datadog refuses rides alone, so neither can fail a batch of working queries.
+// A query waits in a lane: a queue of those that may share a request. A new query
+// is sent only with other new ones until Datadog has accepted it, and one that
+// Datadog refuses is sent alone, so neither can fail a batch of working queries.
 //
 // A refused batch is halved until its culprit is alone (complete.go); one that
-// only times out needs a trial first (trial.go).
+// only times out needs a diagnosis first (diagnosis.go).
 //
 // Namespaces share the quota. pace.go counts what each claims for refreshes, and
 // slows those that claim more than a fair share. Other requests share what is
@@ -28,7 +28,7 @@ const gathering = 50 * time.Millisecond
 // Config is fixed for a Scheduler's life.
 type Config struct {
 	RefreshPeriod time.Duration
-	// MaxSlowdown caps how much longer the period becomes when quota is short.
+	// MaxSlowdown caps how much longer a value is served when quota is short.
 	MaxSlowdown time.Duration
 	// Patience is how long a new query may go without any result.
 	Patience time.Duration
@@ -55,10 +55,10 @@ type Scheduler struct {
 	askedOnce map[store.Key]time.Time
 	// halves are the parts of refused batches that have yet to be sent.
 	halves []*Job
-	// trials are by whether their jobs are ad hoc.
-	trials map[bool]*trial
-	// newcomers may still lack a result, oldest first.
-	newcomers []*entry
+	// diagnoses are by whether their jobs are ad hoc.
+	diagnoses map[bool]*diagnosis
+	// newQueries may still lack a result, oldest first.
+	newQueries []*entry
 
 	// shares and adHocShares pace the refreshes of autoscalers' and of ad-hoc
 	// queries. stale is set when they must be counted again, from nextCount on.
@@ -100,7 +100,7 @@ func New(config Config, results *store.Store) *Scheduler {
 		lanes:       map[laneKey]*lane{},
 		spent:       map[account]float64{},
 		askedOnce:   map[store.Key]time.Time{},
-		trials:      map[bool]*trial{false: {}, true: {}},
+		diagnoses:   map[bool]*diagnosis{false: {}, true: {}},
 	}
 }
 
@@ -145,7 +145,7 @@ func (s *Scheduler) Changes() []store.Change {
 func (s *Scheduler) add(now time.Time, key store.Key, namespace string) *entry {
 	e := newEntry(now, key, s.store.Add(key))
 	e.payer, s.entries[key] = namespace, e
-	s.newcomers = append(s.newcomers, e)
+	s.newQueries = append(s.newQueries, e)
 	return e
 }
 

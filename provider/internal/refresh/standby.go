@@ -49,7 +49,7 @@ func (s *Scheduler) Inherit(now time.Time, key store.Key, result store.Result) {
 	s.publish(e, result)
 
 	// What the other process learnt of the query replaces what this one had.
-	e.findings = findings{proven: result.Point != nil || len(result.Groups) > 0, series: max(len(result.Groups), result.Fault.Series)}
+	e.replyFacts = replyFacts{proven: result.Point != nil || len(result.Groups) > 0, series: max(len(result.Groups), result.Fault.Series)}
 	if result.Fault.IsNoData() {
 		e.proven, e.empty = true, !key.Grouped
 	}
@@ -75,7 +75,7 @@ func (s *Scheduler) Cover(now time.Time, key store.Key) {
 	}
 	if e.job == nil {
 		e.added = due
-		s.newcomers = append(s.newcomers, e)
+		s.newQueries = append(s.newQueries, e)
 		s.enqueue(e, due)
 	}
 }
@@ -95,7 +95,7 @@ func (s *Scheduler) reschedule(now time.Time, e *entry) {
 	}
 	if !s.standby {
 		e.added = now
-		s.newcomers = append(s.newcomers, e)
+		s.newQueries = append(s.newQueries, e)
 	}
 	s.requeue(e, due)
 }

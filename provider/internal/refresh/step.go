@@ -39,7 +39,7 @@ func (s *Scheduler) Step(now time.Time) (jobs []*Job, wake time.Time) {
 		}
 	}
 	s.halves = slices.DeleteFunc(s.halves, func(half *Job) bool { return half.started || len(half.entries) == 0 })
-	s.settleNewcomers(st)
+	s.answerNewQueries(st)
 	if s.stale && s.nextCount.After(now) {
 		st.wakeBy(s.nextCount)
 	}

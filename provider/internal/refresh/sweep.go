@@ -36,10 +36,10 @@ func (s *Scheduler) sweep(now time.Time) {
 	}
 }
 
-// settleNewcomers gives a result to each new query whose patience has run out.
-func (s *Scheduler) settleNewcomers(st *step) {
-	for ; len(s.newcomers) > 0; s.newcomers[0], s.newcomers = nil, s.newcomers[1:] {
-		e := s.newcomers[0]
+// answerNewQueries gives a result to each new query whose patience has run out.
+func (s *Scheduler) answerNewQueries(st *step) {
+	for ; len(s.newQueries) > 0; s.newQueries[0], s.newQueries = nil, s.newQueries[1:] {
+		e := s.newQueries[0]
 		result := e.slot.Result()
 		notYetDue := result != nil && e.due.Sub(e.added) > gathering // it has an inherited one
 		if e.removed || s.standsBy(e) || result.IsOwn() || notYetDue {
@@ -73,7 +73,7 @@ func (s *Scheduler) publishDelay(now time.Time, e *entry, fault store.Fault) {
 	case s.trouble.Failed():
 		fault = s.trouble
 	case e.probing:
-		fault = store.Fault{Kind: store.Empty, OnlyNulls: e.verdict.OnlyNulls}
+		fault = store.Fault{Kind: store.Empty, OnlyNulls: e.probeResult.OnlyNulls}
 	}
 	due := s.nextReport(now)
 	if e.due.After(due) {

@@ -25,7 +25,7 @@ import (
 // Each rest grows with its work, so that a busy cluster costs at most a tenth of a core.
 const (
 	shortestRest = time.Second
-	longestRest  = 2 * time.Minute // lest a stalled process be taken for a busy one
+	longestRest  = 2 * time.Minute // so that a stalled process is not taken for a busy one
 	restPerWork  = 19
 )
 

@@ -66,7 +66,7 @@ func (v *Inventory) Run(ctx context.Context) {
 }
 
 // HasSynced reports whether each watch has its first list, or has been refused it.
-// So a start waits for the nodes, lest it scale past a cap, but not for missing RBAC.
+// So a start waits for the nodes, or it could scale past a cap, but not for missing RBAC.
 func (v *Inventory) HasSynced() bool {
 	return !slices.ContainsFunc(v.sources, func(s *source) bool { return errors.Is(s.problem(), errListing) })
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/placement"
 )
 
-// Pod is where a pod stands. It is zero for one that does not exist, or has finished.
+// Pod is a pod's shape and its node. It is zero for one that does not exist, or has finished.
 type Pod struct {
 	Name  string
 	Shape *placement.Shape
@@ -17,7 +17,7 @@ type Pod struct {
 	Terminating bool
 }
 
-// host is a node's name. Its pods are only counted, so each costs a few bytes.
+// host is all that is known under a node's name. Its pods are only counted, so each costs a few bytes.
 type host struct {
 	// bare is the node without its pods, or nil while there is none of this name.
 	bare *placement.Node

@@ -64,8 +64,8 @@ func trimPod(pod *corev1.Pod, shapes *placement.Shapes) *Pod {
 	return kept
 }
 
-// standing is the pod as the inventory sees it. p may be nil.
-func (p *Pod) standing() nodes.Pod {
+// forPlacement returns the pod's node and shape. p may be nil.
+func (p *Pod) forPlacement() nodes.Pod {
 	if p == nil || p.State.Finished() {
 		return nodes.Pod{}
 	}

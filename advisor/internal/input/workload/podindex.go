@@ -14,22 +14,22 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/internal/autoscaler"
 )
 
-// podIndex finds pods by selector, and readers by pod, each at a cost that is
-// apart from the namespace's size. Pods of one shape have the same labels, so
-// it is shapes that are filed and matched.
+// podIndex finds pods by selector, and readers by pod, each at a cost that does
+// not grow with the namespace. Pods of one shape have the same labels, so
+// it is shapes that are indexed and matched.
 type podIndex struct {
 	mu     sync.RWMutex
 	pods   map[*placement.Shape]map[string]*Pod // by name
-	shapes shelves[*placement.Shape]
+	shapes labelIndex[*placement.Shape]
 
-	readers   shelves[autoscaler.Ref] // their names
+	readers   labelIndex[autoscaler.Ref] // their names
 	following map[autoscaler.Ref]following
 }
 
-// following is a reader's selector, and the labels that it is filed under.
+// following is a reader's selector, and the labels that it is indexed under.
 type following struct {
 	selector labels.Selector
-	filed    []label
+	indexed  []label
 }
 
 // label with no key stands for its whole namespace.
@@ -46,10 +46,10 @@ func labelsOf(shape *placement.Shape) iter.Seq[label] {
 	}
 }
 
-// shelves file things under labels.
-type shelves[T comparable] map[label]sets.Set[T]
+// labelIndex finds things by one of their labels.
+type labelIndex[T comparable] map[label]sets.Set[T]
 
-func (s shelves[T]) add(under iter.Seq[label], item T) {
+func (s labelIndex[T]) add(under iter.Seq[label], item T) {
 	for label := range under {
 		if s[label] == nil {
 			s[label] = sets.Set[T]{}
@@ -58,7 +58,7 @@ func (s shelves[T]) add(under iter.Seq[label], item T) {
 	}
 }
 
-func (s shelves[T]) remove(under iter.Seq[label], item T) {
+func (s labelIndex[T]) remove(under iter.Seq[label], item T) {
 	for label := range under {
 		if delete(s[label], item); len(s[label]) == 0 {
 			delete(s, label)
@@ -66,9 +66,9 @@ func (s shelves[T]) remove(under iter.Seq[label], item T) {
 	}
 }
 
-// emptiest returns labels of which every match of a selector has exactly one,
-// choosing the requirement whose shelves hold least.
-func (s shelves[T]) emptiest(namespace string, selector labels.Selector) []label {
+// mostSelective returns labels of which every match of a selector has exactly one,
+// choosing the requirement with the fewest entries.
+func (s labelIndex[T]) mostSelective(namespace string, selector labels.Selector) []label {
 	best, least := []label{{namespace: namespace}}, -1
 	requirements, _ := selector.Requirements()
 	for _, requirement := range requirements {
@@ -91,12 +91,12 @@ func (s shelves[T]) emptiest(namespace string, selector labels.Selector) []label
 
 func newPodIndex() *podIndex {
 	return &podIndex{
-		pods: map[*placement.Shape]map[string]*Pod{}, shapes: shelves[*placement.Shape]{},
-		readers: shelves[autoscaler.Ref]{}, following: map[autoscaler.Ref]following{},
+		pods: map[*placement.Shape]map[string]*Pod{}, shapes: labelIndex[*placement.Shape]{},
+		readers: labelIndex[autoscaler.Ref]{}, following: map[autoscaler.Ref]following{},
 	}
 }
 
-// replace files a change, and returns the readers to whom it matters.
+// replace indexes a changed pod, and returns the readers to whom it matters.
 func (x *podIndex) replace(before, after *Pod) (readers []autoscaler.Ref) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
@@ -139,14 +139,14 @@ func (x *podIndex) follow(reader autoscaler.Ref, selector labels.Selector) {
 	if known && selector != nil && sameSelector(old.selector, selector) {
 		return
 	}
-	x.readers.remove(slices.Values(old.filed), reader)
+	x.readers.remove(slices.Values(old.indexed), reader)
 	if selector == nil {
 		delete(x.following, reader)
 		return
 	}
-	filed := x.readers.emptiest(reader.Namespace, selector)
-	x.readers.add(slices.Values(filed), reader)
-	x.following[reader] = following{selector, filed}
+	indexed := x.readers.mostSelective(reader.Namespace, selector)
+	x.readers.add(slices.Values(indexed), reader)
+	x.following[reader] = following{selector, indexed}
 }
 
 // sameSelector goes by identity, which is enough to make following an unchanged target free.
@@ -159,7 +159,7 @@ func sameSelector(a, b labels.Selector) bool {
 func (x *podIndex) matching(namespace string, selector labels.Selector) (pods []*Pod) {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	for _, label := range x.shapes.emptiest(namespace, selector) {
+	for _, label := range x.shapes.mostSelective(namespace, selector) {
 		for shape := range x.shapes[label] {
 			if siblings := x.pods[shape]; selector.Matches(shape.Labels) {
 				pods = slices.AppendSeq(slices.Grow(pods, len(siblings)), maps.Values(siblings))

@@ -54,7 +54,7 @@ func NewStore(kube kubernetes.Interface, dynamic dynamic.Interface, clock clock.
 	pods.OnChange(func(before, after *Pod) {
 		readers := s.pods.replace(before, after)
 		if listeners.Pod != nil {
-			listeners.Pod(before.standing(), after.standing())
+			listeners.Pod(before.forPlacement(), after.forPlacement())
 		}
 		for _, reader := range readers {
 			s.scales.Refresh(reader) // its status replicas have probably moved too

@@ -10,24 +10,24 @@ import (
 )
 
 const (
-	// suspiciousOutages in a row put a batch on trial.
+	// suspiciousOutages in a row start the diagnosis of a batch.
 	suspiciousOutages = 3
 	// So many canaries in a row must succeed before a batch is blamed, and then
-	// before each of its halves is. When half of all requests fail, one trial in
+	// before each of its halves is. When half of all requests fail, one diagnosis in
 	// 16 splits a batch, and one half in four is split again, so it dies out.
 	canariesForBatch = 4
 	canariesForHalf  = 1
 )
 
-// trial tells a query that is too heavy from trouble at Datadog, which give the
+// diagnosis tells a query that is too heavy from trouble at Datadog, which give the
 // same timeouts and 5xx. A job that keeps failing waits while canaries are sent:
 // single queries that are likely to work. It is blamed only if they all do. One
-// that fails acquits every suspect, so an outage costs one more request a period.
-type trial struct {
+// that fails clears every suspect, so an outage costs one more request a period.
+type diagnosis struct {
 	suspects []*suspect
 	// canaryOut is set while one is in flight.
-	canaryOut      bool
-	adjournedUntil time.Time
+	canaryOut   bool
+	pausedUntil time.Time
 }
 
 type suspect struct {
@@ -38,11 +38,11 @@ type suspect struct {
 	canaries int
 }
 
-// putOnTrial reports whether a job that met an outage now waits for a verdict.
-func (s *Scheduler) putOnTrial(now time.Time, job *Job, reply datadog.Reply) bool {
-	t := s.trials[job.ticket.adHoc]
+// startDiagnosis reports whether a job that met an outage now waits for canaries.
+func (s *Scheduler) startDiagnosis(now time.Time, job *Job, reply datadog.Reply) bool {
+	t := s.diagnoses[job.ticket.adHoc]
 	keepsFailing := slices.ContainsFunc(job.entries, func(e *entry) bool { return *e.outagesOf(job) >= suspiciousOutages })
-	if !keepsFailing || now.Before(t.adjournedUntil) {
+	if !keepsFailing || now.Before(t.pausedUntil) {
 		return false
 	}
 	canaries := canariesForBatch
@@ -54,13 +54,13 @@ func (s *Scheduler) putOnTrial(now time.Time, job *Job, reply datadog.Reply) boo
 }
 
 func (s *Scheduler) sendCanary(st *step, adHoc bool) {
-	t := s.trials[adHoc]
+	t := s.diagnoses[adHoc]
 	if len(t.suspects) == 0 || t.canaryOut {
 		return
 	}
 	e := s.likeliestToWork(adHoc)
 	if e == nil {
-		s.acquit(st.now, t)
+		s.clearSuspects(st.now, t)
 		return
 	}
 	pass := ticket{account: account{e.payer, adHoc, canary}}
@@ -84,31 +84,31 @@ func (s *Scheduler) likeliestToWork(adHoc bool) *entry {
 	return best
 }
 
-// hearCanary uses the reply only as evidence: its query is refreshed with its own batch.
-func (s *Scheduler) hearCanary(now time.Time, job *Job, reply datadog.Reply) {
-	t, e := s.trials[job.ticket.adHoc], job.entries[0]
+// completeCanary uses the reply only as evidence: its query is refreshed with its own batch.
+func (s *Scheduler) completeCanary(now time.Time, job *Job, reply datadog.Reply) {
+	t, e := s.diagnoses[job.ticket.adHoc], job.entries[0]
 	t.canaryOut = false
 	if reply.Fault.Failed() {
 		e.failedCanaries++
-		t.adjournedUntil = job.Request.To.Add(s.periodOf(e))
-		s.acquit(now, t)
+		t.pausedUntil = job.Request.To.Add(s.periodOf(e))
+		s.clearSuspects(now, t)
 		return
 	}
 	e.failedCanaries, e.outages = 0, 0
-	t.suspects = slices.DeleteFunc(t.suspects, func(accused *suspect) bool {
-		if !job.Request.To.Before(accused.since) {
-			accused.canaries--
+	t.suspects = slices.DeleteFunc(t.suspects, func(waiting *suspect) bool {
+		if !job.Request.To.Before(waiting.since) {
+			waiting.canaries--
 		}
-		if accused.canaries == 0 {
-			s.conclude(now, accused.job, accused.reply, true)
+		if waiting.canaries == 0 {
+			s.conclude(now, waiting.job, waiting.reply, true)
 		}
-		return accused.canaries == 0
+		return waiting.canaries == 0
 	})
 }
 
-func (s *Scheduler) acquit(now time.Time, t *trial) {
-	for _, accused := range t.suspects {
-		s.conclude(now, accused.job, accused.reply, false)
+func (s *Scheduler) clearSuspects(now time.Time, t *diagnosis) {
+	for _, waiting := range t.suspects {
+		s.conclude(now, waiting.job, waiting.reply, false)
 	}
 	t.suspects = nil
 }
