@@ -130,14 +130,20 @@ func TestHelp(t *testing.T) {
 	term.run("dry-run list --al")
 }
 
-func TestLinksNeitherTheServerNorDatadog(t *testing.T) {
-	packages, err := exec.CommandContext(t.Context(), "go", "list", "-deps", ".").Output()
-	if err != nil {
-		t.Fatal(err)
-	}
-	for name := range strings.Lines(string(packages)) {
-		if strings.HasPrefix(name, "k8s.io/apiserver") || strings.HasPrefix(name, "github.com/DataDog/") {
-			t.Errorf("the plugin links %s", name)
+func TestEachProgramLinksOnlyWhatItNeeds(t *testing.T) {
+	for program, unwanted := range map[string][]string{
+		// Lint's validation brings the CEL library of k8s.io/apiserver, but not its server.
+		".":           {"k8s.io/apiserver/pkg/server", "k8s.io/apiserver/pkg/storage", "k8s.io/apiserver/pkg/endpoints", "github.com/DataDog/"},
+		"../tidemark": {"k8s.io/apiextensions-apiserver/pkg/apiserver"},
+	} {
+		packages, err := exec.CommandContext(t.Context(), "go", "list", "-deps", program).Output()
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, prefix := range unwanted {
+			if strings.Contains(string(packages), "\n"+prefix) {
+				t.Errorf("%s links %s", program, prefix)
+			}
 		}
 	}
 }

@@ -2,7 +2,6 @@
 package figure
 
 import (
-	"fmt"
 	"math"
 	"regexp"
 	"strconv"
@@ -16,21 +15,13 @@ const maxQuantityLength = 64
 
 var hugeExponent = regexp.MustCompile(`[eE][+-]?0*[1-9][0-9]{2,}`)
 
-// ParseQuantity refuses text that would be slow to parse. Its error names the field at path.
-func ParseQuantity(path, text string) (*resource.Quantity, error) {
-	if len(text) <= maxQuantityLength && !hugeExponent.MatchString(text) {
-		if quantity, err := resource.ParseQuantity(text); err == nil {
-			return &quantity, nil
-		}
+// ParseQuantity refuses text that would be slow to parse, as well as text that is no quantity.
+func ParseQuantity(text string) (quantity resource.Quantity, valid bool) {
+	if len(text) > maxQuantityLength || hugeExponent.MatchString(text) {
+		return quantity, false
 	}
-	return nil, fmt.Errorf(`%s is %.40q; write a quantity such as "0.5", "500m" or "2Gi", in at most %d characters and with an exponent under 100`,
-		path, text, maxQuantityLength)
-}
-
-// IsQuantity reports whether ParseQuantity accepts text.
-func IsQuantity(text string) bool {
-	_, err := ParseQuantity("", text)
-	return err == nil
+	quantity, err := resource.ParseQuantity(text)
+	return quantity, err == nil
 }
 
 // Float returns the float64 nearest to a quantity. AsApproximateFloat64 does

@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/tidemark-autoscaler/tidemark/internal/fields"
 	"github.com/tidemark-autoscaler/tidemark/provider/api/v1alpha1"
 )
 
@@ -19,20 +20,22 @@ type Spec struct {
 	AlwaysActive       bool
 	// Problem says what is wrong and what to change, if the spec is unusable.
 	Problem string
+	// ProblemField is the field that Problem is about.
+	ProblemField fields.Path
 }
 
 // DecodeSpec never fails: the CRD's schema admits specs that its Go type does not.
 func DecodeSpec(object *unstructured.Unstructured, variables Variables) (spec Spec) {
 	spec.AlwaysActive, _ = strconv.ParseBool(object.GetAnnotations()[v1alpha1.AlwaysActiveAnnotation])
 	if err := spec.decode(object, variables); err != nil {
-		spec.Problem = err.Error()
+		spec.Problem, spec.ProblemField = err.Error(), fields.PathOf(err)
 	}
 	return spec
 }
 
 func (s *Spec) decode(object *unstructured.Unstructured, variables Variables) (err error) {
 	if s.Query, err = variables.Compile(writtenQuery(object)); err != nil {
-		return fmt.Errorf("spec.query cannot be used: %w", err)
+		return fields.Errorf("spec.query", "cannot be used: %w", err)
 	}
 	s.Buckets = BucketsOf(s.Query.Sent)
 	if s.MaxAge, err = durationField(object, "maxAge"); err != nil {
@@ -56,7 +59,7 @@ func durationField(object *unstructured.Unstructured, field string) (time.Durati
 	text := fmt.Sprint(value)
 	parsed, err := time.ParseDuration(text)
 	if err != nil || parsed < 0 {
-		return 0, fmt.Errorf("spec.%s is %.40q; write a positive duration such as 90s, 10m or 1h30m", field, text)
+		return 0, fields.Errorf(fields.Path("spec").Child(field), "is %.40q; write a positive duration such as 90s, 10m or 1h30m", text)
 	}
 	return parsed, nil
 }

@@ -9,6 +9,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/tidemark-autoscaler/tidemark/internal/fields"
 )
 
 // The server's defaults, which a summary assumes since a file cannot tell of its flags.
@@ -25,6 +27,8 @@ type Summary struct {
 	Text string
 	// Problem says why the server would not send it, and what to change.
 	Problem string
+	// ProblemField is the field of a DatadogMetric that Problem is about.
+	ProblemField fields.Path
 	// Rollup is 0 where it is not stated.
 	Rollup, MaxAge time.Duration
 	// UpperCaseTag is true if a tag value has a capital, which Datadog does not normally store.
@@ -41,7 +45,8 @@ func summarize(text string) Summary {
 func SummarizeDatadogMetric(object *unstructured.Unstructured) Summary {
 	decoded := DecodeSpec(object, standIns(writtenQuery(object)))
 	checked := summarize(decoded.Query.Shown)
-	checked.Problem, checked.MaxAge = decoded.Problem, cmp.Or(decoded.MaxAge, decoded.Buckets.MaxAge(DefaultMaxAge))
+	checked.Problem, checked.ProblemField = decoded.Problem, decoded.ProblemField
+	checked.MaxAge = cmp.Or(decoded.MaxAge, decoded.Buckets.MaxAge(DefaultMaxAge))
 	return checked
 }
 

@@ -39,7 +39,7 @@ var layers = [][]string{
 // pure packages have no client, clock, logger, file or flag, and import no package of ours that has.
 var pure = []string{
 	"advisor/model", "advisor/api", "provider/api", "provider/query",
-	"internal/autoscaler", "internal/figure", "internal/metricname", "internal/timeseries",
+	"internal/autoscaler", "internal/fields", "internal/figure", "internal/metricname", "internal/timeseries",
 }
 
 var (

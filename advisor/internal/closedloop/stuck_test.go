@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tidemark-autoscaler/tidemark/advisor/model/findings"
+	recommendationv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
 )
 
 func TestBlippingPodsStillScaleUp(t *testing.T) {
@@ -55,7 +55,7 @@ func TestSkewedClock(t *testing.T) {
 			s.Datadog.Skew = skew
 			simulate(t, fmt.Sprint(skew, "/", by), s, func(w *world) {
 				growsTo(15)(w)
-				if found := w.recommendation().Findings; !slices.ContainsFunc(found, func(f findings.Finding) bool { return f.Code == "ClockSkew" }) {
+				if found := w.recommendation().Findings; !slices.ContainsFunc(found, func(f recommendationv1alpha1.Finding) bool { return f.Code == "ClockSkew" }) {
 					w.t.Errorf("want the skew reported; got %+v", found)
 				}
 				// Skew moves the buckets' boundaries, so the step may miss one.

@@ -23,9 +23,9 @@ func (r *Recommender) ForHPA(stock *autoscalers.HPA) recommendationv1alpha1.Reco
 		live.Recommend(&out, r.Clock.Now())
 	}
 	if stock.Invalid != nil {
-		out.Findings = []findings.Finding{findings.InvalidSpec.Errorf("%v", stock.Invalid)}
+		out.Findings = findings.Render(findings.InvalidSpec.From(stock.Invalid))
 	} else {
-		out.Findings = r.hpaFindings(stock, readings, out.Replicas)
+		out.Findings = findings.Render(r.hpaFindings(stock, readings, out.Replicas)...)
 	}
 	return out
 }

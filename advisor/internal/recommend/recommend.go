@@ -17,6 +17,7 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/autoscalers"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/output/scalehistory"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/findings"
 	"github.com/tidemark-autoscaler/tidemark/internal/autoscaler"
 	"github.com/tidemark-autoscaler/tidemark/provider"
 )
@@ -85,7 +86,7 @@ func (r *Recommender) Recommendations(namespace string, selector labels.Selector
 func (r *Recommender) forWPA(object *autoscalers.WPA, explained wpa.Explanation) recommendationv1alpha1.Recommendation {
 	recommendation := explained.Recommendation()
 	if object.Invalid == nil {
-		recommendation.Findings = append(recommendation.Findings, r.wpaFindings(object, explained)...)
+		recommendation.Findings = append(recommendation.Findings, findings.Render(r.wpaFindings(object, explained)...)...)
 	}
 	return recommendation
 }

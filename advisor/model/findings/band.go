@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
+	"github.com/tidemark-autoscaler/tidemark/internal/fields"
 	"github.com/tidemark-autoscaler/tidemark/internal/figure"
 )
 
@@ -54,8 +55,8 @@ func (l *list) bandTooNarrow(w WPA, index int) {
 			remedy += fmt.Sprintf(", or minReplicas to %.0f", enough)
 		}
 	}
-	l.add(BandTooNarrow.Warningf("spec.metrics[%d] has a band of %s to %s with tolerance, and going from %.0f to %.0f replicas takes %.200s from %[3]s to %[7]s, so a steady load can flap between them; %[8]s",
-		index, amount(metric, b.lowEdge), amount(metric, b.highEdge), from, to, metric.Name, amount(metric, b.highEdge*from/to), remedy))
+	l.add(BandTooNarrow.Warningf(fields.Metric(index), "has a band of %s to %s with tolerance, and going from %.0f to %.0f replicas takes %.200s from %[2]s to %[6]s, so a steady load can flap between them; %[7]s",
+		amount(metric, b.lowEdge), amount(metric, b.highEdge), from, to, metric.Name, amount(metric, b.highEdge*from/to), remedy))
 }
 
 func inMebibytes(metric decision.Metric, value float64) bool {

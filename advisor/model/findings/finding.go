@@ -1,19 +1,31 @@
 // Package findings points out what is probably a mistake in an autoscaler, and
 // how to mend it. The same rules serve live Recommendations and lint. It has no
 // client, clock or logger.
-//
-// A message starts with the field that it is about, which is how lint finds its line.
 package findings
 
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	recommendationv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
+	"github.com/tidemark-autoscaler/tidemark/internal/fields"
 )
 
 // Finding is a problem with an autoscaler's settings.
-type Finding = recommendationv1alpha1.Finding
+type Finding struct {
+	recommendationv1alpha1.Finding
+	// Field is what the finding is about. Lint reports its line.
+	Field fields.Path `json:"-"`
+}
+
+// Render returns findings as the Recommendation API shows them.
+func Render(found ...Finding) (rendered []recommendationv1alpha1.Finding) {
+	for _, finding := range found {
+		rendered = append(rendered, finding.Finding)
+	}
+	return rendered
+}
 
 // Code names a kind of finding. Codes are public: people alert on them.
 type Code string
@@ -49,14 +61,27 @@ const (
 	WindowShorterThanLag    Code = "WindowShorterThanLag"
 )
 
-// Errorf is a finding for what stops an autoscaler, or a part of one, from working.
-func (c Code) Errorf(format string, arguments ...any) Finding {
-	return Finding{Code: string(c), Severity: recommendationv1alpha1.SeverityError, Message: fmt.Sprintf(format, arguments...)}
+// Errorf returns a finding for what stops an autoscaler, or a part of one, from
+// working. Its message is the field, if there is one, and then the formatted text.
+func (c Code) Errorf(field fields.Path, format string, arguments ...any) Finding {
+	message := strings.TrimPrefix(fmt.Sprintf("%.200s %s", field, fmt.Sprintf(format, arguments...)), " ")
+	return Finding{recommendationv1alpha1.Finding{Code: string(c), Severity: recommendationv1alpha1.SeverityError, Message: message}, field}
 }
 
-// Warningf is a finding for what works, but probably not as meant.
-func (c Code) Warningf(format string, arguments ...any) Finding {
-	return Finding{Code: string(c), Severity: recommendationv1alpha1.SeverityWarning, Message: fmt.Sprintf(format, arguments...)}
+// Warningf is Errorf for what works, but probably not as meant.
+func (c Code) Warningf(field fields.Path, format string, arguments ...any) Finding {
+	finding := c.Errorf(field, format, arguments...)
+	finding.Severity = recommendationv1alpha1.SeverityWarning
+	return finding
+}
+
+// From returns an error as a finding, about the field that the error carries.
+func (c Code) From(err error) Finding { return c.Errorf("", "%v", err).At(fields.PathOf(err)) }
+
+// At sets the field of a finding whose message does not start with it.
+func (f Finding) At(field fields.Path) Finding {
+	f.Field = field
+	return f
 }
 
 // list gathers the findings of several rules.

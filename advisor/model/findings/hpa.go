@@ -9,6 +9,7 @@ import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/hpa"
+	"github.com/tidemark-autoscaler/tidemark/internal/fields"
 )
 
 const (
@@ -35,7 +36,7 @@ func (h HPA) Findings() []Finding {
 	// The controller knows a kind as it is spelt, and in lower case.
 	found.targetKind(h.Target, func(written, kind string) bool { return written == kind || written == strings.ToLower(kind) })
 	if lacks, wanted := lacksAPIVersion(h.Target); lacks {
-		found.add(TargetWithoutAPIVersion.Errorf("spec.scaleTargetRef has no apiVersion, without which an HPA cannot find its target; add %s", wanted))
+		found.add(TargetWithoutAPIVersion.Errorf("spec.scaleTargetRef", "has no apiVersion, without which an HPA cannot find its target; add %s", wanted))
 	}
 	for i, metric := range h.Policy.Metrics {
 		found.source(i, metric.Name, h.Sources[i])
@@ -45,8 +46,8 @@ func (h HPA) Findings() []Finding {
 			found.hpaResource(i, metric)
 		case metric.TargetType != autoscalingv2.ValueMetricType: // an old total still says how many replicas are needed
 		case h.Sources[i].total() != "":
-			found.add(MetricCannotMove.Warningf("spec.metrics[%d] is a sum of %s, which more pods do not lower, so replicas run to %d or %d; "+
-				"use an AverageValue target, of what one pod can carry", i, h.Sources[i].total(), h.Policy.Min, h.Policy.Max))
+			found.add(MetricCannotMove.Warningf(fields.Metric(i), "is a sum of %s, which more pods do not lower, so replicas run to %d or %d; "+
+				"use an AverageValue target, of what one pod can carry", h.Sources[i].total(), h.Policy.Min, h.Policy.Max))
 		default:
 			found.compounds(h, i)
 		}
@@ -62,7 +63,7 @@ func (h HPA) Findings() []Finding {
 func (l *list) hpaResource(index int, metric hpa.Metric) {
 	l.add(resourceName(index, metric.Name)...)
 	if raw := resourceUnits(metric.Name, float64(metric.Target)/1000, true); raw != nil && metric.TargetType == autoscalingv2.AverageValueMetricType {
-		l.add(PercentAsRawUnits.Warningf("spec.metrics[%d] has an averageValue of %s, or a Utilization target", index, raw))
+		l.add(PercentAsRawUnits.Warningf(fields.Metric(index), "has an averageValue of %s, or a Utilization target", raw))
 	}
 }
 
@@ -71,14 +72,14 @@ func (l *list) hpaResource(index int, metric hpa.Metric) {
 func (l *list) compounds(h HPA, index int) {
 	lag, why := h.Sources[index].lag()
 	for _, direction := range []struct {
-		field string
+		field fields.Path
 		rules hpa.Rules
-	}{{"scaleUp", h.Policy.Up}, {"scaleDown", h.Policy.Down}} {
+	}{{"spec.behavior.scaleUp", h.Policy.Up}, {"spec.behavior.scaleDown", h.Policy.Down}} {
 		pace := paceOf(direction.rules)
 		if direction.rules.Select != autoscalingv2.DisabledPolicySelect && pace < min(lag, longestHPAWindow) && (pace < hpaSyncPeriod || lag > usualLag) {
-			l.add(WindowShorterThanLag.Warningf("spec.behavior.%s allows a scale every %s, but %.200s %s, so its Value target compounds on a repeated sample; "+
+			l.add(WindowShorterThanLag.Warningf(direction.field, "allows a scale every %s, but %.200s %s, so its Value target compounds on a repeated sample; "+
 				"set stabilizationWindowSeconds to %.0f, or use a total with an AverageValue target",
-				direction.field, seconds(pace), h.Policy.Metrics[index].Name, why, min(lag, longestHPAWindow).Seconds()))
+				seconds(pace), h.Policy.Metrics[index].Name, why, min(lag, longestHPAWindow).Seconds()))
 		}
 	}
 }

@@ -2,13 +2,16 @@ package findings
 
 import (
 	"encoding/json"
+	"maps"
 	"reflect"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/spec"
+	"github.com/tidemark-autoscaler/tidemark/internal/fields"
 )
 
 const maxDroppedFields = 8
@@ -18,10 +21,10 @@ const maxDroppedFields = 8
 func Review(written *wpav1alpha1.Spec, policy *decision.Policy, annotations map[string]string) []Finding {
 	var found list
 	if value := written.Algorithm; value != "" && value != "absolute" && value != "average" {
-		found.add(MisspeltValue.Warningf(`spec.algorithm is %.40q, which acts as "absolute"; %s`, value, either(value, "absolute", "average")))
+		found.add(MisspeltValue.Warningf("spec.algorithm", `is %.40q, which acts as "absolute"; %s`, value, either(value, "absolute", "average")))
 	}
 	if value := written.ConvergeTowardsWatermark; value != "" && policy.Converge == decision.NoConvergence {
-		found.add(MisspeltValue.Warningf("spec.convergeTowardsWatermark is %.40q, which is ignored; %s", value, either(value, "highwatermark", "lowwatermark")))
+		found.add(MisspeltValue.Warningf("spec.convergeTowardsWatermark", "is %.40q, which is ignored; %s", value, either(value, "highwatermark", "lowwatermark")))
 	}
 	for i, metric := range policy.Metrics {
 		if metric.Source != decision.Resource {
@@ -32,12 +35,12 @@ func Review(written *wpav1alpha1.Spec, policy *decision.Policy, annotations map[
 			if !policy.Average {
 				raw.example += ", with algorithm: average to compare it per pod"
 			}
-			found.add(PercentAsRawUnits.Warningf("spec.metrics[%d] has a high watermark of %s", i, raw))
+			found.add(PercentAsRawUnits.Warningf(fields.Metric(i), "has a high watermark of %s", raw))
 		}
 	}
 	_, ignored := spec.ReadAnnotations(annotations)
 	for _, message := range ignored {
-		found.add(MisspeltValue.Warningf("%s", message))
+		found.add(MisspeltValue.Warningf("", "%s", message))
 	}
 	return found
 }
@@ -53,8 +56,8 @@ func resourceName(index int, name string) []Finding {
 	if name == string(corev1.ResourceCPU) || name == string(corev1.ResourceMemory) {
 		return nil
 	}
-	return []Finding{MisspeltValue.Warningf(`spec.metrics[%d] has the resource %.40q, but metrics.k8s.io reports "cpu" and "memory"; %s`,
-		index, name, either(name, "cpu", "memory"))}
+	return []Finding{MisspeltValue.Warningf(fields.Metric(index), `has the resource %.40q, but metrics.k8s.io reports "cpu" and "memory"; %s`,
+		name, either(name, "cpu", "memory"))}
 }
 
 // DroppedFields lists spec fields that the API server dropped from a WPA, as far
@@ -67,17 +70,17 @@ func DroppedFields(annotations map[string]string) []Finding {
 		return nil
 	}
 	var found list
-	for field := range Fields("spec", applied.Spec, reflect.TypeFor[wpav1alpha1.Spec]()) {
+	for field := range (fields.Field{Path: "spec", Value: applied.Spec, Type: reflect.TypeFor[wpav1alpha1.Spec]()}).Walk() {
 		if field.Type == nil && len(found) < maxDroppedFields {
-			found.add(UnknownField.Warningf("%.100q is not a field of a WPA, and was dropped; %s", field.Path, Respell(field, "wpa")))
+			found.add(UnknownField.Warningf("", "%.100q is not a field of a WPA, and was dropped; %s", field.Path, Respell(field, "wpa")))
 		}
 	}
 	return found
 }
 
 // Respell is the remedy for an unknown field. resource is as kubectl takes it.
-func Respell(field Field, resource string) string {
-	if meant := field.Meant(); meant != "" {
+func Respell(field fields.Field, resource string) string {
+	if meant := Nearest(field.Name, slices.Sorted(maps.Keys(field.Known))...); meant != "" {
 		return "write " + meant
 	}
 	return "remove it, or see `kubectl explain " + resource + " --recursive` for where it belongs"

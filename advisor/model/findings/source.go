@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tidemark-autoscaler/tidemark/internal/fields"
 	"github.com/tidemark-autoscaler/tidemark/provider/query"
 )
 
@@ -83,23 +84,23 @@ func (l *list) source(index int, name string, s Source) {
 	if s.Problem == "" && !s.Plain && !s.Live {
 		return
 	}
-	field := fmt.Sprintf("spec.metrics[%d]", index)
+	field := fields.Metric(index)
 	if s.Skew.Abs() >= notableSkew && !l.has(ClockSkew) {
 		side := "ahead of"
 		if s.Skew < 0 {
 			side = "behind"
 		}
-		l.add(ClockSkew.Warningf("%s is timed by Datadog's clock, which is %s %s Tidemark's; that is allowed for, but check the time service of Tidemark's node",
-			field, seconds(s.Skew.Abs()), side))
+		l.add(ClockSkew.Warningf(field, "is timed by Datadog's clock, which is %s %s Tidemark's; that is allowed for, but check the time service of Tidemark's node",
+			seconds(s.Skew.Abs()), side))
 	}
 	switch {
 	case s.Problem != "":
-		l.add(InvalidMetric.Errorf("%s cannot be served: %s", field, s.Problem))
+		l.add(InvalidMetric.Errorf(field, "cannot be served: %s", s.Problem))
 	case !s.Plain:
 		l.countWithoutRollup(field, s)
 	case strings.Contains(s.Text, "{*}"):
-		l.add(UnscopedMetric.Warningf("%s has no selector, so %.200s spans the whole Datadog organisation, other clusters included; "+
-			"add tags such as env and service to its matchLabels", field, name))
+		l.add(UnscopedMetric.Warningf(field, "has no selector, so %.200s spans the whole Datadog organisation, other clusters included; "+
+			"add tags such as env and service to its matchLabels", name))
 	default:
 		l.upperCaseTag(field, s)
 	}

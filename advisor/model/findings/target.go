@@ -20,7 +20,7 @@ var appsKinds = []string{"Deployment", "ReplicaSet", "StatefulSet"}
 
 // TargetHasNoSelector is the finding for a target whose pods cannot be found.
 func TargetHasNoSelector(kind string) Finding {
-	return NoSelector.Errorf("the scale subresource of this %s gives no selector, so its pods cannot be counted; "+
+	return NoSelector.Errorf("", "the scale subresource of this %s gives no selector, so its pods cannot be counted; "+
 		"set labelSelectorPath in its CRD, and check that its controller fills that field", kind)
 }
 
@@ -32,14 +32,14 @@ func (l *list) targetKind(target Target, spells func(written, kind string) bool)
 		return
 	}
 	if target.Kind == "DaemonSet" && target.APIVersion != "" {
-		l.add(InvalidSpec.Errorf("spec.scaleTargetRef.kind is DaemonSet, which has no replica count; name a Deployment or a StatefulSet"))
+		l.add(InvalidSpec.Errorf("spec.scaleTargetRef.kind", "is DaemonSet, which has no replica count; name a Deployment or a StatefulSet"))
 	}
 	for _, kind := range appsKinds {
 		switch spelt := spells(target.Kind, kind); {
 		case !spelt && Slip(target.Kind, kind):
-			l.add(MisspeltValue.Errorf("spec.scaleTargetRef.kind is %q; write %s", target.Kind, kind))
+			l.add(MisspeltValue.Errorf("spec.scaleTargetRef.kind", "is %q; write %s", target.Kind, kind))
 		case spelt && target.APIVersion != "" && group != "apps":
-			l.add(UnservedAPIVersion.Errorf("spec.scaleTargetRef.apiVersion is %.80q, which has no %s; write apps/v1", target.APIVersion, kind))
+			l.add(UnservedAPIVersion.Errorf("spec.scaleTargetRef.apiVersion", "is %.80q, which has no %s; write apps/v1", target.APIVersion, kind))
 		}
 	}
 }
@@ -73,7 +73,7 @@ func (l *list) sharedTarget(target Target, rivals Rivals) {
 	if rivals.Count == 0 {
 		return
 	}
-	l.add(SharedTarget.Errorf("spec.scaleTargetRef names %.80s %.253s, which is also the target of %s; "+
+	l.add(SharedTarget.Errorf("spec.scaleTargetRef", "names %.80s %.253s, which is also the target of %s; "+
 		"WPAs then hold and HPAs fight, so keep one autoscaler with all the metrics, or set dryRun on the WPAs",
 		target.Kind, target.Name, rivals))
 }
@@ -85,15 +85,16 @@ type Replicas struct {
 	Max int32
 }
 
-func (l *list) pinnedAtMax(live Replicas, field string) {
+// pinnedAtMax takes the words for the maximum in force, which may be a schedule's.
+func (l *list) pinnedAtMax(live Replicas, maximum string) {
 	if live.Current >= live.Max && live.Proposed > live.Current {
-		l.add(PinnedAtMax.Warningf("%s holds the target at %d replicas while the metrics ask for %d; raise it to %[3]d or more, or find what drives the load",
-			field, live.Max, live.Proposed))
+		l.add(PinnedAtMax.Warningf("", "%s holds the target at %d replicas while the metrics ask for %d; raise it to %[3]d or more, or find what drives the load",
+			maximum, live.Max, live.Proposed))
 	}
 }
 
 func (l *list) pinnedByBounds(minimum, maximum int32) {
 	if minimum == maximum {
-		l.add(PinnedAtMax.Warningf("spec.maxReplicas is %d, as is the minimum, so no metric can change anything; raise it above %[1]d, or lower minReplicas", maximum))
+		l.add(PinnedAtMax.Warningf("spec.maxReplicas", "is %d, as is the minimum, so no metric can change anything; raise it above %[1]d, or lower minReplicas", maximum))
 	}
 }

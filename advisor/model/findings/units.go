@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/tidemark-autoscaler/tidemark/internal/fields"
 	"github.com/tidemark-autoscaler/tidemark/internal/figure"
 )
 
@@ -54,6 +55,6 @@ func (l *list) externalUnits(index int, threshold string, amount float64, s Sour
 		raw = &rawUnits{amount, "nanocores", "750M, for 0.75 cores"}
 	}
 	if raw != nil {
-		l.add(PercentAsRawUnits.Warningf("spec.metrics[%d] has %s of %s", index, threshold, raw))
+		l.add(PercentAsRawUnits.Warningf(fields.Metric(index), "has %s of %s", threshold, raw))
 	}
 }

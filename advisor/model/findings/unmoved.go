@@ -6,6 +6,7 @@ import (
 
 	recommendationv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
+	"github.com/tidemark-autoscaler/tidemark/internal/fields"
 	"github.com/tidemark-autoscaler/tidemark/internal/figure"
 )
 
@@ -23,13 +24,13 @@ func (l *list) cannotMove(w WPA, index int) bool {
 	case w.Policy.Average:
 	case metric.Source == decision.Resource:
 		if resourceUnits(metric.Name, metric.High, false) == nil { // which has the same remedy
-			l.add(MetricCannotMove.Warningf("spec.metrics[%d] compares the sum of %.40s over all pods with %s, and more pods do not lower a sum, so replicas run to %d or %d; "+
-				"set algorithm: average, with watermarks for one pod", index, metric.Name, amount(metric, metric.High), w.Policy.Min, w.Policy.Max))
+			l.add(MetricCannotMove.Warningf(fields.Metric(index), "compares the sum of %.40s over all pods with %s, and more pods do not lower a sum, so replicas run to %d or %d; "+
+				"set algorithm: average, with watermarks for one pod", metric.Name, amount(metric, metric.High), w.Policy.Min, w.Policy.Max))
 		}
 		return true
 	case w.Sources[index].total() != "":
-		l.add(MetricCannotMove.Warningf("spec.metrics[%d] is a sum of %s, which more pods do not lower, so replicas run to %d or %d; "+
-			"set algorithm: average, with watermarks for one pod", index, w.Sources[index].total(), w.Policy.Min, w.Policy.Max))
+		l.add(MetricCannotMove.Warningf(fields.Metric(index), "is a sum of %s, which more pods do not lower, so replicas run to %d or %d; "+
+			"set algorithm: average, with watermarks for one pod", w.Sources[index].total(), w.Policy.Min, w.Policy.Max))
 		return true
 	}
 	return w.Live != nil && l.didNotMove(w, index)
@@ -65,7 +66,7 @@ func (l *list) didNotMove(w WPA, index int) bool {
 	if w.Policy.Average {
 		remedy = "its total grows with the pods, so scale on one that measures demand"
 	}
-	l.add(MetricCannotMove.Warningf("spec.metrics[%d] did not answer to scaling: %.200s went from %s to %s while the ready pods went from %d to %d; %s",
-		index, metric.Name, amount(metric, before), amount(metric, now.Usage), readyBefore, live.Decision.Ready, remedy))
+	l.add(MetricCannotMove.Warningf(fields.Metric(index), "did not answer to scaling: %.200s went from %s to %s while the ready pods went from %d to %d; %s",
+		metric.Name, amount(metric, before), amount(metric, now.Usage), readyBefore, live.Decision.Ready, remedy))
 	return true
 }

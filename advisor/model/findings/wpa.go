@@ -7,6 +7,7 @@ import (
 
 	recommendationv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
+	"github.com/tidemark-autoscaler/tidemark/internal/fields"
 	"github.com/tidemark-autoscaler/tidemark/internal/figure"
 )
 
@@ -37,7 +38,7 @@ func (w WPA) Findings() []Finding {
 	found.sharedTarget(w.Target, w.Rivals)
 	found.targetKind(w.Target, strings.EqualFold)
 	if lacks, wanted := lacksAPIVersion(w.Target); lacks {
-		found.add(TargetWithoutAPIVersion.Warningf("spec.scaleTargetRef has no apiVersion, so Tidemark goes by the kind alone; add %s", wanted))
+		found.add(TargetWithoutAPIVersion.Warningf("spec.scaleTargetRef", "has no apiVersion, so Tidemark goes by the kind alone; add %s", wanted))
 	}
 	found.limitFactors(w.Policy)
 	for i, metric := range w.Policy.Metrics {
@@ -58,7 +59,7 @@ func (w WPA) Findings() []Finding {
 		found.pinnedAtMax(Replicas{Current: decided.Current, Proposed: decided.Proposed, Max: decided.Max}, field)
 	case len(w.Policy.Schedules) > 0 || w.Policy.ZeroAfter > 0: // the ScalingPolicy moves it
 	case len(w.Policy.Metrics) == 0:
-		found.add(NoMetrics.Warningf("spec has neither metrics nor a recommender, so only minReplicas and maxReplicas apply; add spec.metrics"))
+		found.add(NoMetrics.Warningf("spec", "has neither metrics nor a recommender, so only minReplicas and maxReplicas apply; add spec.metrics"))
 	default:
 		found.pinnedByBounds(w.Policy.Min, w.Policy.Max)
 	}
@@ -77,7 +78,7 @@ func (w WPA) forecasts() bool {
 func BrokenControls(problems error) (found []Finding) {
 	if problems != nil {
 		for problem := range strings.Lines(problems.Error()) {
-			found = append(found, InvalidPolicy.Errorf("spec of the ScalingPolicy: %s", strings.TrimSpace(problem)))
+			found = append(found, InvalidPolicy.Errorf("spec", "of the ScalingPolicy: %s", strings.TrimSpace(problem)))
 		}
 	}
 	return found
@@ -94,10 +95,10 @@ func Controls(policy *decision.Policy) []Finding {
 		if !policy.Average {
 			remedy += ", and set algorithm: average"
 		}
-		found.add(PredictiveUnsupported.Errorf("spec.predictive of the ScalingPolicy is ignored; %s", remedy))
+		found.add(PredictiveUnsupported.Errorf("spec.predictive", "of the ScalingPolicy is ignored; %s", remedy))
 	}
 	if policy.ZeroAfter > 0 && !policy.CanWake() {
-		found.add(ScaleToZeroUnsupported.Errorf("spec.scaleToZero of the ScalingPolicy is ignored; give the WPA only External metrics, as no other can be read without pods"))
+		found.add(ScaleToZeroUnsupported.Errorf("spec.scaleToZero", "of the ScalingPolicy is ignored; give the WPA only External metrics, as no other can be read without pods"))
 	}
 	return found
 }
@@ -108,21 +109,21 @@ func (l *list) limitFactors(policy *decision.Policy) {
 	suspect := func(factor, under float64) bool {
 		return factor > 0 && factor != 1 && factor < under && factor*float64(policy.Min) < 200
 	}
-	warn := func(field string, factor, meant float64) {
-		l.add(LimitFactorAsMultiplier.Warningf(`spec.%s is %v, which means %[2]v%% and so one replica at a time up to %.0[3]f replicas; write "%[4]s" for %[4]s%%, or "1" if such steps are meant`,
-			field, factor, math.Ceil(200/factor)-1, figure.Format(meant)))
+	warn := func(field fields.Path, factor, meant float64) {
+		l.add(LimitFactorAsMultiplier.Warningf(field, `is %v, which means %[1]v%% and so one replica at a time up to %.0[2]f replicas; write "%[3]s" for %[3]s%%, or "1" if such steps are meant`,
+			factor, math.Ceil(200/factor)-1, figure.Format(meant)))
 	}
 	switch up := policy.Up.LimitPercent; {
 	case suspect(up, 1):
-		warn("scaleUpLimitFactor", up, 100*up)
+		warn("spec.scaleUpLimitFactor", up, 100*up)
 	case suspect(up, 5):
-		warn("scaleUpLimitFactor", up, 100*(up-1))
+		warn("spec.scaleUpLimitFactor", up, 100*(up-1))
 	}
 	switch down := policy.Down.LimitPercent; {
 	case suspect(down, 1):
-		warn("scaleDownLimitFactor", down, 100*down)
+		warn("spec.scaleDownLimitFactor", down, 100*down)
 	case suspect(down, 2.5): // as a divisor
-		warn("scaleDownLimitFactor", down, 100-100/down)
+		warn("spec.scaleDownLimitFactor", down, 100-100/down)
 	}
 }
 
@@ -134,18 +135,19 @@ func (l *list) windowsShorterThanLag(w WPA, index int) {
 		return
 	}
 	short := func(pace decision.Pace) bool { return pace.LimitPercent > 0 && pace.Window < lag }
-	var field, fields string
+	var field fields.Path
+	var toSet string
 	var window time.Duration
 	switch up, down := w.Policy.Up, w.Policy.Down; {
 	case short(up) && short(down):
-		field, window, fields = "upscaleForbiddenWindowSeconds", up.Window, "it and downscaleForbiddenWindowSeconds"
+		field, window, toSet = "spec.upscaleForbiddenWindowSeconds", up.Window, "it and downscaleForbiddenWindowSeconds"
 	case short(up):
-		field, window, fields = "upscaleForbiddenWindowSeconds", up.Window, "it"
+		field, window, toSet = "spec.upscaleForbiddenWindowSeconds", up.Window, "it"
 	case short(down):
-		field, window, fields = "downscaleForbiddenWindowSeconds", down.Window, "it"
+		field, window, toSet = "spec.downscaleForbiddenWindowSeconds", down.Window, "it"
 	default:
 		return
 	}
-	l.add(WindowShorterThanLag.Warningf("spec.%s is %.0f, but %.200s %s, and after a scale the WPA waits for a newer value; set %s to %.0f, or scale on a total with algorithm: average",
-		field, window.Seconds(), w.Policy.Metrics[index].Name, why, fields, lag.Seconds()))
+	l.add(WindowShorterThanLag.Warningf(field, "is %.0f, but %.200s %s, and after a scale the WPA waits for a newer value; set %s to %.0f, or scale on a total with algorithm: average",
+		window.Seconds(), w.Policy.Metrics[index].Name, why, toSet, lag.Seconds()))
 }

@@ -9,6 +9,8 @@ import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
+
+	"github.com/tidemark-autoscaler/tidemark/internal/fields"
 )
 
 // Kind is the HPA's kind, in every version.
@@ -38,32 +40,32 @@ func Compile(spec *autoscalingv2.HorizontalPodAutoscalerSpec) (Policy, error) {
 	}
 	switch {
 	case spec.ScaleTargetRef.Kind == "" || spec.ScaleTargetRef.Name == "":
-		return policy, errors.New("spec.scaleTargetRef needs both a kind and a name")
+		return policy, fields.Errorf("spec.scaleTargetRef", "needs both a kind and a name")
 	case policy.Min < 0:
-		return policy, fmt.Errorf("spec.minReplicas is %d; set it to 1 or more", policy.Min)
+		return policy, fields.Errorf("spec.minReplicas", "is %d; set it to 1 or more", policy.Min)
 	case policy.Max < max(policy.Min, 1):
-		return policy, fmt.Errorf("spec.maxReplicas is %d; set it to at least %d", policy.Max, max(policy.Min, 1))
+		return policy, fields.Errorf("spec.maxReplicas", "is %d; set it to at least %d", policy.Max, max(policy.Min, 1))
 	case len(spec.Metrics) > MaxMetrics:
-		return policy, fmt.Errorf("spec.metrics has %d entries; the limit is %d", len(spec.Metrics), MaxMetrics)
+		return policy, fields.Errorf("spec.metrics", "has %d entries; the limit is %d", len(spec.Metrics), MaxMetrics)
 	case len(spec.Metrics) > 0:
 		policy.Metrics = make([]Metric, len(spec.Metrics))
 	}
 	for i, source := range spec.Metrics {
 		var err error
 		if policy.Metrics[i], err = compileMetric(source); err != nil {
-			return policy, fmt.Errorf("spec.metrics[%d] %w", i, err)
+			return policy, fields.Errorf(fields.Metric(i), "%w", err)
 		}
 	}
 	if policy.Min == 0 && !policy.canLeaveZero() {
-		return policy, errors.New("spec.minReplicas is 0, which needs an External or Object metric; add one, or set it to 1")
+		return policy, fields.Errorf("spec.minReplicas", "is 0, which needs an External or Object metric; add one, or set it to 1")
 	}
 	if behavior := spec.Behavior; behavior != nil {
 		policy.HasBehavior, policy.Up.Rates, policy.Down.Rates = true, doubleOrFour, allAtOnce
-		if err := policy.Up.override(behavior.ScaleUp); err != nil {
-			return policy, fmt.Errorf("spec.behavior.scaleUp.%w", err)
+		if err := policy.Up.override("spec.behavior.scaleUp", behavior.ScaleUp); err != nil {
+			return policy, err
 		}
-		if err := policy.Down.override(behavior.ScaleDown); err != nil {
-			return policy, fmt.Errorf("spec.behavior.scaleDown.%w", err)
+		if err := policy.Down.override("spec.behavior.scaleDown", behavior.ScaleDown); err != nil {
+			return policy, err
 		}
 	}
 	return policy, nil
@@ -121,7 +123,7 @@ func (m *Metric) setTarget(target autoscalingv2.MetricTarget) error {
 	return errors.New("needs a target with a value or averageValue above 0")
 }
 
-func (r *Rules) override(written *autoscalingv2.HPAScalingRules) error {
+func (r *Rules) override(path fields.Path, written *autoscalingv2.HPAScalingRules) error {
 	if written == nil {
 		return nil
 	}
@@ -138,18 +140,18 @@ func (r *Rules) override(written *autoscalingv2.HPAScalingRules) error {
 
 	switch {
 	case r.Window < 0 || r.Window > time.Hour:
-		return fmt.Errorf("stabilizationWindowSeconds is %.0f; write 0 to 3600", r.Window.Seconds())
+		return fields.Errorf(path.Child("stabilizationWindowSeconds"), "is %.0f; write 0 to 3600", r.Window.Seconds())
 	case !(r.Tolerance >= 0 && r.Tolerance < maxMilli):
-		return fmt.Errorf(`tolerance is %v; write a fraction such as "0.05" for 5%%`, r.Tolerance)
+		return fields.Errorf(path.Child("tolerance"), `is %v; write a fraction such as "0.05" for 5%%`, r.Tolerance)
 	case r.Select != autoscalingv2.MaxChangePolicySelect && r.Select != autoscalingv2.MinChangePolicySelect && r.Select != autoscalingv2.DisabledPolicySelect:
-		return fmt.Errorf("selectPolicy is %.40q; write Max, Min or Disabled", r.Select)
+		return fields.Errorf(path.Child("selectPolicy"), "is %.40q; write Max, Min or Disabled", r.Select)
 	case len(r.Rates) > MaxMetrics:
-		return fmt.Errorf("policies has %d entries; the limit is %d", len(r.Rates), MaxMetrics)
+		return fields.Errorf(path.Child("policies"), "has %d entries; the limit is %d", len(r.Rates), MaxMetrics)
 	}
 	for i, rate := range r.Rates {
 		known := rate.Type == autoscalingv2.PodsScalingPolicy || rate.Type == autoscalingv2.PercentScalingPolicy
 		if !known || rate.Value < 1 || rate.PeriodSeconds < 1 || rate.PeriodSeconds > 1800 {
-			return fmt.Errorf("policies[%d] needs the type Pods or Percent, a value above 0, and periodSeconds from 1 to 1800", i)
+			return fields.Errorf(path.Child("policies").Index(i), "needs the type Pods or Percent, a value above 0, and periodSeconds from 1 to 1800")
 		}
 	}
 	return nil

@@ -14,6 +14,7 @@ import (
 
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
+	"github.com/tidemark-autoscaler/tidemark/internal/fields"
 	"github.com/tidemark-autoscaler/tidemark/internal/figure"
 )
 
@@ -65,21 +66,21 @@ func Compile(spec *wpav1alpha1.Spec) (decision.Policy, error) {
 func check(spec *wpav1alpha1.Spec, policy *decision.Policy) error {
 	switch {
 	case spec.ScaleTargetRef.Kind == "" || spec.ScaleTargetRef.Name == "":
-		return errors.New("spec.scaleTargetRef needs both a kind and a name")
+		return fields.Errorf("spec.scaleTargetRef", "needs both a kind and a name")
 	case policy.Min < 1:
-		return errors.New("spec.minReplicas must be at least 1; for zero, use a ScalingPolicy's scaleToZero")
+		return fields.Errorf("spec.minReplicas", "must be at least 1; for zero, use a ScalingPolicy's scaleToZero")
 	case policy.Max < policy.Min:
-		return fmt.Errorf("spec.maxReplicas is %d; set it to at least minReplicas, which is %d", policy.Max, policy.Min)
+		return fields.Errorf("spec.maxReplicas", "is %d; set it to at least minReplicas, which is %d", policy.Max, policy.Min)
 	case policy.Tolerance < 0 || policy.Tolerance > 1:
-		return fmt.Errorf(`spec.tolerance is %v; write a fraction from 0 to 1, such as "0.1" for 10%%`, policy.Tolerance)
+		return fields.Errorf("spec.tolerance", `is %v; write a fraction from 0 to 1, such as "0.1" for 10%%`, policy.Tolerance)
 	case policy.Up.LimitPercent < 0:
-		return fmt.Errorf("spec.scaleUpLimitFactor is %v; write a percentage of 0 or more", policy.Up.LimitPercent)
+		return fields.Errorf("spec.scaleUpLimitFactor", "is %v; write a percentage of 0 or more", policy.Up.LimitPercent)
 	case policy.Down.LimitPercent < 0 || policy.Down.LimitPercent >= 100:
-		return fmt.Errorf("spec.scaleDownLimitFactor is %v; write a percentage from 0 to under 100", policy.Down.LimitPercent)
+		return fields.Errorf("spec.scaleDownLimitFactor", "is %v; write a percentage from 0 to under 100", policy.Down.LimitPercent)
 	case len(spec.Metrics) > 0 && spec.Recommender != nil:
-		return errors.New("spec has both metrics and a recommender; remove one of them")
+		return fields.Errorf("spec", "has both metrics and a recommender; remove one of them")
 	case len(spec.Metrics) > MaxMetrics:
-		return fmt.Errorf("spec.metrics has %d entries; the limit is %d", len(spec.Metrics), MaxMetrics)
+		return fields.Errorf("spec.metrics", "has %d entries; the limit is %d", len(spec.Metrics), MaxMetrics)
 	}
 	return nil
 }
@@ -88,10 +89,10 @@ func compileMetrics(spec *wpav1alpha1.Spec) ([]decision.Metric, error) {
 	if recommender := spec.Recommender; recommender != nil {
 		metric := decision.Metric{Name: "recommender", Source: decision.Recommender}
 		if recommender.URL == "" {
-			return nil, errors.New("spec.recommender needs a url")
+			return nil, fields.Errorf("spec.recommender", "needs a url")
 		}
 		if err := setBand(&metric, recommender.Watermarks); err != nil {
-			return nil, fmt.Errorf("spec.recommender %w", err)
+			return nil, fields.Errorf("spec.recommender", "%w", err)
 		}
 		return []decision.Metric{metric}, nil
 	}
@@ -99,7 +100,7 @@ func compileMetrics(spec *wpav1alpha1.Spec) ([]decision.Metric, error) {
 	for i, source := range spec.Metrics {
 		var err error
 		if metrics[i], err = compileMetric(source); err != nil {
-			return nil, fmt.Errorf("spec.metrics[%d] %w", i, err)
+			return nil, fields.Errorf(fields.Metric(i), "%w", err)
 		}
 	}
 	return metrics, nil

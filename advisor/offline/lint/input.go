@@ -119,7 +119,7 @@ func (in *input) judgeWPA(o *object) {
 			sources[i] = in.sourceOf(o, i, metric.Name, o.wpaSpec.Metrics[i].External.MetricSelector)
 		}
 	}
-	o.found = append(o.found, findings.WPA{Target: o.target, Policy: &policy, Sources: sources, Rivals: in.rivalsOf(o)}.Findings()...)
+	o.add(findings.WPA{Target: o.target, Policy: &policy, Sources: sources, Rivals: in.rivalsOf(o)}.Findings()...)
 }
 
 func (in *input) judgeHPA(o *object) {
@@ -129,21 +129,21 @@ func (in *input) judgeHPA(o *object) {
 			sources[i] = in.sourceOf(o, i, metric.Name, metric.Selector)
 		}
 	}
-	o.found = append(o.found, findings.HPA{Target: o.target, Policy: o.hpaPolicy, Sources: sources, Rivals: in.rivalsOf(o)}.Findings()...)
+	o.add(findings.HPA{Target: o.target, Policy: o.hpaPolicy, Sources: sources, Rivals: in.rivalsOf(o)}.Findings()...)
 }
 
 func (in *input) judgePolicy(o *object) {
 	if first := in.policies[o.extends]; first.name != o.name {
-		o.found = append(o.found, findings.InvalidPolicy.Errorf(
-			"spec extends WPA %.253s, as ScalingPolicy %.253s does, and only the older is in force; merge the two", o.extends.Name, first.name.Name))
+		o.add(findings.InvalidPolicy.Errorf("spec",
+			"extends WPA %.253s, as ScalingPolicy %.253s does, and only the older is in force; merge the two", o.extends.Name, first.name.Name))
 	}
 	switch wpa := in.find(wpav1alpha1.Kind, o.extends, o); {
 	case wpa != nil && wpa.wpaPolicy != nil:
 		policy := *wpa.wpaPolicy
 		policy.Controls = o.controls
-		o.found = append(o.found, findings.Controls(&policy)...)
+		o.add(findings.Controls(&policy)...)
 	case wpa == nil && in.find(hpa.Kind, o.extends, o) != nil:
-		o.found = append(o.found, findings.InvalidPolicy.Warningf(
-			"spec extends %.253s, which is an HPA here, but only a WPA can have a ScalingPolicy; make one with `kubectl wpa convert`", o.extends.Name))
+		o.add(findings.InvalidPolicy.Warningf("spec",
+			"extends %.253s, which is an HPA here, but only a WPA can have a ScalingPolicy; make one with `kubectl wpa convert`", o.extends.Name))
 	}
 }

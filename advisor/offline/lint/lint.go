@@ -4,9 +4,7 @@ package lint
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -16,6 +14,7 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/findings"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/hpa"
 	"github.com/tidemark-autoscaler/tidemark/advisor/offline/load"
+	"github.com/tidemark-autoscaler/tidemark/internal/fields"
 	ddmv1alpha1 "github.com/tidemark-autoscaler/tidemark/provider/api/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/provider/query"
 )
@@ -62,15 +61,15 @@ type object struct {
 func Check(documents []load.Document, unreadable []*load.Unreadable, namespace string) Result {
 	var result Result
 	for _, failure := range unreadable {
-		result.Findings = append(result.Findings, Finding{File: failure.Source, Line: failure.Line, Finding: findings.UnreadableManifest.Errorf("%s", failure.Message)})
+		result.Findings = append(result.Findings, Finding{File: failure.Source, Line: failure.Line, Finding: findings.UnreadableManifest.Errorf("", "%s", failure.Message)})
 	}
 	var objects, rivals []*object
 	for _, document := range documents {
-		verdict := admit(document.Object)
-		o := &object{Document: document, kind: verdict.Kind, found: verdict.Refusals, name: types.NamespacedName{
+		k, checked := kindOf(document.Object)
+		o := &object{Document: document, kind: k.name, name: types.NamespacedName{
 			Namespace: cmp.Or(document.Object.GetNamespace(), namespace), Name: document.Object.GetName(),
 		}}
-		if verdict.Kind == "" {
+		if !checked {
 			// A DatadogPodAutoscaler is not checked, but can share a target with those that are.
 			if target, scales := dpa.Read(document.Object); scales && dpa.Is(document.Object) {
 				o.kind, o.target = dpa.Kind, target
@@ -79,6 +78,7 @@ func Check(documents []load.Document, unreadable []*load.Unreadable, namespace s
 			result.Skipped++
 			continue
 		}
+		o.admit(k)
 		o.read()
 		objects = append(objects, o)
 	}
@@ -87,7 +87,7 @@ func Check(documents []load.Document, unreadable []*load.Unreadable, namespace s
 		around.judge(o)
 		for _, finding := range o.found {
 			result.Findings = append(result.Findings, Finding{
-				File: o.Source, Line: o.LineOf(fieldOf(finding.Message)), Kind: o.kind, Namespace: o.name.Namespace, Name: o.name.Name, Finding: finding,
+				File: o.Source, Line: o.LineOf(finding.Field), Kind: o.kind, Namespace: o.name.Namespace, Name: o.name.Name, Finding: finding,
 			})
 		}
 	}
@@ -112,19 +112,16 @@ func (o *object) read() {
 	}
 }
 
-var firstWord = regexp.MustCompile(`^"?([^\s"]*)`)
+func (o *object) add(found ...findings.Finding) { o.found = append(o.found, found...) }
 
-// fieldOf returns the field that a message starts with.
-func fieldOf(message string) string { return firstWord.FindStringSubmatch(message)[1] }
-
-// addUnlessSaid leaves out a fault that the API server would have refused first.
+// addUnlessSaid leaves out findings about a field in which the API server would have refused something first.
 func (o *object) addUnlessSaid(found ...findings.Finding) {
-	refusals := o.found
-	for _, finding := range found {
-		if field := fieldOf(finding.Message); !slices.ContainsFunc(refusals, func(refusal findings.Finding) bool {
-			return refusal.Code != string(findings.UnknownField) && strings.HasPrefix(fieldOf(refusal.Message), field)
-		}) {
-			o.found = append(o.found, finding)
-		}
-	}
+	o.add(slices.DeleteFunc(found, func(finding findings.Finding) bool { return o.refusedWithin(finding.Field) })...)
+}
+
+// refusedWithin reports whether a finding so far is about the value of a field, or about a value within it.
+func (o *object) refusedWithin(path fields.Path) bool {
+	return slices.ContainsFunc(o.found, func(refusal findings.Finding) bool {
+		return refusal.Code != string(findings.UnknownField) && path.Contains(refusal.Field)
+	})
 }

@@ -1,10 +1,7 @@
 package lint
 
 import (
-	"fmt"
-
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 
 	policyv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/policy/v1alpha1"
@@ -12,10 +9,11 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/hpa"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/spec"
 	"github.com/tidemark-autoscaler/tidemark/advisor/offline/load"
+	"github.com/tidemark-autoscaler/tidemark/internal/fields"
 	"github.com/tidemark-autoscaler/tidemark/provider/query"
 )
 
-func (o *object) invalid(err error) { o.addUnlessSaid(findings.InvalidSpec.Errorf("%v", err)) }
+func (o *object) invalid(err error) { o.addUnlessSaid(findings.InvalidSpec.From(err)) }
 
 func (o *object) readWPA() {
 	var err error
@@ -29,7 +27,7 @@ func (o *object) readWPA() {
 	} else {
 		o.target, o.wpaPolicy = o.wpaSpec.ScaleTargetRef, &policy
 	}
-	o.found = append(o.found, findings.Review(&o.wpaSpec, &policy, o.Object.GetAnnotations())...)
+	o.add(findings.Review(&o.wpaSpec, &policy, o.Object.GetAnnotations())...)
 }
 
 func (o *object) readHPA() {
@@ -54,14 +52,14 @@ func (o *object) readPolicy() {
 	}
 	written, err := spec.DecodePolicy(o.Object)
 	if err != nil {
-		o.invalid(fmt.Errorf("%w; compare it with `kubectl explain scalingpolicy.spec`", err))
+		o.invalid(err)
 		return
 	}
 	o.controls, err = spec.CompileControls(&written)
 	o.found = findings.BrokenControls(err)
 	if protection := written.ScaleInProtection; protection != nil {
 		if err := query.CheckGroupedTemplate(protection.Query); err != nil {
-			o.found = append(o.found, findings.InvalidPolicy.Errorf("spec.scaleInProtection.query cannot be used, so every pod counts as busy: %v", err))
+			o.add(findings.InvalidPolicy.Errorf("spec.scaleInProtection.query", "cannot be used, so every pod counts as busy: %v", err))
 		}
 	}
 }
@@ -71,13 +69,12 @@ func (o *object) readCapacityProvider() {
 		return
 	}
 	var written policyv1alpha1.CapacityProviderSpec
-	content, _ := o.Object.Object["spec"].(map[string]any)
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(content, &written); err != nil {
-		o.invalid(fmt.Errorf("spec cannot be read: %.200w; compare it with `kubectl explain capacityprovider.spec`", err))
+	if err := (fields.Field{Path: "spec", Value: o.Object.Object["spec"]}).Decode(&written); err != nil {
+		o.invalid(err)
 		return
 	}
 	if _, err := metav1.LabelSelectorAsSelector(&written.NodeSelector); err != nil {
-		o.found = append(o.found, findings.InvalidSpec.Errorf("spec.nodeSelector cannot match nodes; write legal labels, as `kubectl get nodes --show-labels` gives them"))
+		o.add(findings.InvalidSpec.Errorf("spec.nodeSelector", "cannot match nodes; write legal labels, as `kubectl get nodes --show-labels` gives them"))
 	}
 }
 

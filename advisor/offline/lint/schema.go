@@ -1,131 +1,81 @@
 package lint
 
 import (
+	"cmp"
+	"context"
+	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
-	"sync"
-	"unicode/utf8"
 
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/listtype"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
+	"k8s.io/apimachinery/pkg/util/json"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
-	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	"sigs.k8s.io/yaml"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/findings"
+	"github.com/tidemark-autoscaler/tidemark/internal/fields"
 	"github.com/tidemark-autoscaler/tidemark/manifests"
 )
 
-type props = apiextensionsv1.JSONSchemaProps
-
-var schemas = sync.OnceValue(func() map[string]*props {
-	byKind := map[string]*props{}
-	for _, k := range kinds {
-		if k.custom {
-			var crd apiextensionsv1.CustomResourceDefinition
-			text, err := manifests.CRDs.ReadFile("crds/" + k.version.Group + "_" + k.resource + ".yaml")
-			utilruntime.Must(err) // they are part of the program
-			utilruntime.Must(yaml.Unmarshal(text, &crd))
-			byKind[k.name] = crd.Spec.Versions[0].Schema.OpenAPIV3Schema
-		}
-	}
-	return byKind
-})
-
-func schemaOf(k kind) *props { return schemas()[k.name] }
-
-// checkSchema applies a CRD's constraints and rules. The API server's own
-// validator would bring the whole server into the plugin, and names no remedies.
-func (c *checker) checkSchema(path string, value any, schema *props) {
-	if value == nil || c.full() || slices.Contains(c.mistyped, path) {
-		return
-	}
-	before := len(c.refusals)
-	switch value := value.(type) {
-	case map[string]any:
-		c.checkObject(path, value, schema)
-	case []any:
-		c.checkList(path, value, schema)
-	case string:
-		c.checkText(path, value, schema)
-	default:
-		whole, isWhole := wholeNumber(value)
-		if isWhole && schema.Minimum != nil && float64(whole) < *schema.Minimum {
-			c.refuse(path, "is %d; set it to %v or more", whole, *schema.Minimum)
-		}
-		if isWhole && schema.Maximum != nil && float64(whole) > *schema.Maximum {
-			c.refuse(path, "is %d; set it to %v or less", whole, *schema.Maximum)
-		}
-	}
-	// A rule may count on the constraints within, such as a limit on length.
-	if len(c.refusals) == before && !c.isMistyped(path) {
-		c.checkRules(path, value, schema)
-	}
+// crdSchema validates a custom resource with the API server's own code.
+type crdSchema struct {
+	structural *structuralschema.Structural
+	openAPI    validation.SchemaValidator
+	rules      *cel.Validator
 }
 
-func (c *checker) checkObject(path string, object map[string]any, schema *props) {
-	within := func(name string) string { return strings.TrimPrefix(path+"."+name, ".") }
-	for _, name := range schema.Required {
-		if object[name] == nil && schema.Properties[name].Default == nil {
-			c.refuse(within(name), "is missing; add it")
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(object)) {
-		if property, known := schema.Properties[name]; known {
-			c.checkSchema(within(name), object[name], &property)
-		}
-	}
+// readSchema panics on an error, since the CRDs are part of the program.
+func readSchema(group, resource string) *crdSchema {
+	var crd apiextensionsv1.CustomResourceDefinition
+	text, err := manifests.CRDs.ReadFile("crds/" + group + "_" + resource + ".yaml")
+	utilruntime.Must(errors.Join(err, yaml.Unmarshal(text, &crd)))
+	var props apiextensions.JSONSchemaProps
+	utilruntime.Must(apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(crd.Spec.Versions[0].Schema.OpenAPIV3Schema, &props, nil))
+	structural, err := structuralschema.NewStructural(&props)
+	utilruntime.Must(err)
+	openAPI := validation.NewSchemaValidatorFromOpenAPI(structural.ToKubeOpenAPI())
+	return &crdSchema{structural, openAPI, cel.NewValidator(structural, true, celconfig.PerCallLimit)}
 }
 
-func (c *checker) checkList(path string, items []any, schema *props) {
-	if schema.MaxItems != nil && int64(len(items)) > *schema.MaxItems {
-		c.refuse(path, "has %d entries; keep to the limit of %d", len(items), *schema.MaxItems)
-		return
+// validate returns the refusals of inner fields first, since they may be the cause of the others.
+func (s *crdSchema) validate(written map[string]any) (refusals []findings.Finding) {
+	// A copy by way of JSON, as kubectl sends it, in which 2.0 becomes 2.
+	var object map[string]any
+	text, err := json.Marshal(written)
+	utilruntime.Must(errors.Join(err, json.Unmarshal(text, &object)))
+	delete(object, "status") // which the API server drops
+	defaulting.PruneNonNullableNullsWithoutDefaults(object, s.structural)
+	defaulting.Default(object, s.structural)
+	broken, _ := s.rules.Validate(context.Background(), nil, s.structural, object, nil, celconfig.RuntimeCELCostBudget)
+	faults := slices.Concat(validation.ValidateCustomResource(nil, object, s.openAPI), listtype.ValidateListSetsAndMaps(nil, s.structural, object), broken)
+	for _, fault := range faults {
+		refusals = append(refusals, refusalFor(fault))
 	}
-	seen := sets.New[string]()
-	for i, item := range items {
-		itemPath := fmt.Sprintf("%s[%d]", path, i)
-		if item == nil {
-			c.refuse(itemPath, "is empty; remove its dash")
-		}
-		c.checkSchema(itemPath, item, schema.Items.Schema)
-		if object, _ := item.(map[string]any); len(schema.XListMapKeys) == 1 {
-			key := schema.XListMapKeys[0]
-			if name, _ := object[key].(string); seen.Has(name) {
-				c.refuse(itemPath+"."+key, "is %.60q, as is an earlier one; give each its own", name)
-			} else if name != "" {
-				seen.Insert(name)
-			}
-		}
-	}
+	slices.SortStableFunc(refusals, func(a, b findings.Finding) int {
+		return cmp.Or(cmp.Compare(len(b.Field), len(a.Field)), cmp.Compare(a.Field, b.Field))
+	})
+	return refusals
 }
 
-func (c *checker) checkText(path, text string, schema *props) {
-	switch length := int64(utf8.RuneCountInString(text)); {
-	case schema.MinLength != nil && length < *schema.MinLength:
-		c.refuse(path, "has %d characters; write at least %d", length, *schema.MinLength)
-	case schema.MaxLength != nil && length > *schema.MaxLength:
-		c.refuse(path, "has %d characters; keep to the limit of %d", length, *schema.MaxLength)
-	case schema.Pattern != "" && !pattern(schema.Pattern).MatchString(text):
-		c.refuse(path, "is %.60q; write a value that matches %s", text, schema.Pattern)
-	case len(schema.Enum) > 0:
-		allowed := make([]string, len(schema.Enum))
-		for i, value := range schema.Enum {
-			allowed[i] = strings.Trim(string(value.Raw), `"`)
-		}
-		c.checkEnum(path, text, allowed)
+// refusalFor keeps the API server's words, but shortens a long value and names the field once.
+func refusalFor(fault *field.Error) findings.Finding {
+	if text, isText := fault.BadValue.(string); isText {
+		fault.BadValue = fmt.Sprintf("%.60s", text)
 	}
-}
-
-func (c *checker) checkEnum(path, text string, allowed []string) bool {
-	if slices.Contains(allowed, text) {
-		return true
+	fault.Detail = strings.TrimPrefix(fault.Detail, fault.Field+" in body ")
+	code := findings.RefusedByAPIServer
+	if fault.Type == field.ErrorTypeNotSupported {
+		code = findings.MisspeltValue
 	}
-	remedy := findings.Nearest(text, allowed...)
-	if remedy == "" {
-		remedy = "one of " + strings.Join(allowed, ", ")
-	}
-	c.add(findings.MisspeltValue.Errorf("%s is %.40q, which the API server refuses; write %s", path, text, remedy))
-	return false
+	// A fault that has no field, such as a failed anyOf, is printed with the path <nil>.
+	return code.Errorf("", "%.600v", fault).At(fields.Path(strings.TrimPrefix(fault.Field, "<nil>")))
 }

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/findings"
+	"github.com/tidemark-autoscaler/tidemark/internal/fields"
 	"github.com/tidemark-autoscaler/tidemark/internal/metricname"
 	ddmv1alpha1 "github.com/tidemark-autoscaler/tidemark/provider/api/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/provider/query"
@@ -22,8 +23,8 @@ func (in *input) sourceOf(o *object, index int, name string, selector *metav1.La
 		return findings.Source{}
 	// Google's names have bars, and Prometheus' colons. Braces or an @ are an attempt at Datadog's.
 	case strings.ContainsAny(name, "|:") && !strings.ContainsAny(name, "{@"):
-		o.found = append(o.found, findings.NeedsServerFlag.Warningf(
-			"spec.metrics[%d] is %.200q, which is no Datadog metric name; correct it, or start Tidemark with a --delegate that owns it", index, name))
+		o.add(findings.NeedsServerFlag.Warningf(fields.Metric(index),
+			"is %.200q, which is no Datadog metric name; correct it, or start Tidemark with a --delegate that owns it", name))
 		return findings.Source{}
 	}
 	return findings.Source{Summary: query.SummarizePlain(name, selector), Plain: true}
@@ -35,8 +36,8 @@ func (in *input) referredTo(o *object, index int, reference string) findings.Sou
 		return findings.Source{Summary: query.Summary{Problem: err.Error()}}
 	}
 	if o.name.Namespace != "" && name.Namespace != o.name.Namespace {
-		o.found = append(o.found, findings.NeedsServerFlag.Warningf(
-			"spec.metrics[%d] refers to DatadogMetric %s from namespace %.63s; copy it there, or start Tidemark with --allow-cross-namespace-references", index, name, o.name.Namespace))
+		o.add(findings.NeedsServerFlag.Warningf(fields.Metric(index),
+			"refers to DatadogMetric %s from namespace %.63s; copy it there, or start Tidemark with --allow-cross-namespace-references", name, o.name.Namespace))
 	}
 	found := in.find(ddmv1alpha1.Kind, name, o)
 	// One that names no namespace gets it when it is applied, as a chart's objects often do.

@@ -9,6 +9,7 @@ import (
 	yaml "go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/tidemark-autoscaler/tidemark/internal/fields"
 	"github.com/tidemark-autoscaler/tidemark/internal/printable"
 )
 
@@ -25,9 +26,9 @@ type Document struct {
 
 // LineOf returns the line of a field such as "spec.metrics[0].type", or of the
 // nearest field around it that is there.
-func (d Document) LineOf(path string) int {
+func (d Document) LineOf(path fields.Path) int {
 	line, node := d.Line, d.Outline
-	for step := range strings.FieldsFuncSeq(path, func(char rune) bool { return char == '.' || char == '[' || char == ']' }) {
+	for step := range strings.FieldsFuncSeq(string(path), func(char rune) bool { return char == '.' || char == '[' || char == ']' }) {
 		var start *yaml.Node
 		if start, node = Child(node, step); node == nil {
 			break

@@ -1,8 +1,6 @@
 package load
 
 import (
-	"fmt"
-
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
@@ -13,7 +11,7 @@ import (
 func (s *Subject) extend(policy *decision.Policy, extension *unstructured.Unstructured) error {
 	written, err := spec.DecodePolicy(extension)
 	if err != nil {
-		return fmt.Errorf("%w; check it with `kubectl wpa lint`", err)
+		return err
 	}
 	if policy.Controls, err = spec.CompileControls(&written); err != nil {
 		return err

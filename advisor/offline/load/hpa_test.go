@@ -69,7 +69,7 @@ func TestBadInputIsRefusedWithItsPlace(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		external(`value: "1e-999999999"`): "spec.metrics[0].external.target.value",
-		external(`value: "60%"`):          "write a quantity",
+		external(`value: "60%"`):          "without the percent sign",
 		external(`value: 0`):              "above 0",
 		external(`averageUtilization: 5`): "value or averageValue",
 		up(`tolerance: "1e999999999"`):    "spec.behavior.scaleUp.tolerance",

@@ -1,8 +1,6 @@
 package load
 
 import (
-	"encoding/json"
-	"fmt"
 	"maps"
 	"strings"
 
@@ -11,14 +9,16 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	kubejson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/tidemark-autoscaler/tidemark/internal/fields"
 )
 
 // The API server keeps what an old version has no field for in annotations with this prefix.
 const annotationPrefix = "autoscaling.alpha.kubernetes.io/"
 
-func decodeV1(hpa *autoscalingv2.HorizontalPodAutoscaler, content any) error {
+func decodeV1(hpa *autoscalingv2.HorizontalPodAutoscaler, spec fields.Field) error {
 	var old autoscalingv1.HorizontalPodAutoscalerSpec
-	if err := decodeInto(&old, "spec", content, kubejson.Unmarshal); err != nil {
+	if err := spec.Decode(&old); err != nil {
 		return err
 	}
 	var metrics []autoscalingv1.MetricSpec
@@ -35,12 +35,12 @@ func decodeV1(hpa *autoscalingv2.HorizontalPodAutoscaler, content any) error {
 }
 
 // decodeV2beta1 borrows v1's types, whose annotation has the same shape.
-func decodeV2beta1(hpa *autoscalingv2.HorizontalPodAutoscaler, content any) error {
+func decodeV2beta1(hpa *autoscalingv2.HorizontalPodAutoscaler, spec fields.Field) error {
 	var old struct {
 		autoscalingv1.HorizontalPodAutoscalerSpec
 		Metrics []autoscalingv1.MetricSpec `json:"metrics"`
 	}
-	if err := decodeInto(&old, "spec", content, kubejson.Unmarshal); err != nil {
+	if err := spec.Decode(&old); err != nil {
 		return err
 	}
 	return upgrade(hpa, old.HorizontalPodAutoscalerSpec, old.Metrics)
@@ -62,17 +62,17 @@ func upgrade(hpa *autoscalingv2.HorizontalPodAutoscaler, old autoscalingv1.Horiz
 }
 
 // decodeAnnotation ignores the case of field names, since the API server writes behavior's with capitals.
-func decodeAnnotation[T any](typed *T, annotations map[string]string, name string) error {
+func decodeAnnotation(into any, annotations map[string]string, name string) error {
 	text, set := annotations[annotationPrefix+name]
 	if !set {
 		return nil
 	}
-	path := "metadata.annotations[" + annotationPrefix + name + "]"
+	path := fields.Path("metadata.annotations[" + annotationPrefix + name + "]")
 	var content any
 	if err := kubejson.Unmarshal([]byte(text), &content); err != nil {
-		return fmt.Errorf("%s is not JSON: %w; correct it, or write the HPA as autoscaling/v2", path, err)
+		return fields.Errorf(path, "is not JSON: %w; correct it, or write the HPA as autoscaling/v2", err)
 	}
-	return decodeInto(typed, path, content, json.Unmarshal)
+	return fields.Field{Path: path, Value: content, AnyCase: true}.Decode(into)
 }
 
 func upgradeMetric(old autoscalingv1.MetricSpec) autoscalingv2.MetricSpec {

@@ -1,8 +1,6 @@
 package report
 
 import (
-	"slices"
-
 	recommendationv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
@@ -15,10 +13,10 @@ func (r *Report) Recommendation() recommendationv1alpha1.Recommendation {
 	decided := &r.Decision
 	out := decision.NewRecommendation(r.Meta.Name, wpav1alpha1.GroupVersion.WithKind(wpav1alpha1.Kind), r.Meta, recommendationv1alpha1.TargetReference(r.Target))
 	out.Replicas = recommendationv1alpha1.Replicas{Current: decided.Current, Ready: decided.Ready, Proposed: decided.Proposed, Recommended: decided.Recommended}
-	out.Metrics, out.Steps, out.Findings = r.recommendationMetrics(), r.recommendationSteps(), slices.Clone(r.Findings)
+	out.Metrics, out.Steps, out.Findings = r.recommendationMetrics(), r.recommendationSteps(), findings.Render(r.Findings...)
 	out.Constraints, out.Forecast = r.constraints(), r.forecast()
 	if r.Fault.Reason == recommendationv1alpha1.ReasonFailedSpecCheck {
-		out.Findings = append(out.Findings, findings.InvalidSpec.Errorf("%s", r.Fault.Message))
+		out.Findings = append(out.Findings, findings.InvalidSpec.Errorf("", "%s", r.Fault.Message).Finding)
 	}
 
 	remark := func(cause Cause) {

@@ -26,11 +26,8 @@ import (
 const lookupTimeout = 5 * time.Second
 
 func parseRequest(text string) (request resource.Quantity, valid bool) {
-	parsed, err := figure.ParseQuantity("", text)
-	if err != nil || parsed.Sign() < 0 {
-		return request, false
-	}
-	return *parsed, true
+	request, valid = figure.ParseQuantity(text)
+	return request, valid && request.Sign() >= 0
 }
 
 func parseRequests(flag map[string]string) (corev1.ResourceList, error) {

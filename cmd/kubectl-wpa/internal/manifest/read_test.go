@@ -14,6 +14,7 @@ import (
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/offline/load"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/manifest"
+	"github.com/tidemark-autoscaler/tidemark/internal/fields"
 )
 
 const (
@@ -148,7 +149,7 @@ func TestLineOf(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for path, want := range map[string]int{"": 3, "spec.list[1].b": 9, "spec.list[1].c": 8, "spec.list[2]": 6, "status": 3} {
+		for path, want := range map[fields.Path]int{"": 3, "spec.list[1].b": 9, "spec.list[1].c": 8, "spec.list[2]": 6, "status": 3} {
 			if got := documents[0].LineOf(path); got != want {
 				t.Errorf("%q is at line %d, want %d, in %s", path, got, want, text)
 			}

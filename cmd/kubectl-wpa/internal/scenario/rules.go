@@ -22,8 +22,8 @@ func (f *Flags) setRules(s *Scenario) error {
 	s.Rules = replay.Rules{Startup: f.startup.Duration, Lag: f.lag.Duration}
 	switch {
 	case f.capacity != "":
-		if quantity, err := figure.ParseQuantity("--capacity", f.capacity); err == nil {
-			s.Rules.Capacity = figure.Float(*quantity)
+		if quantity, valid := figure.ParseQuantity(f.capacity); valid {
+			s.Rules.Capacity = figure.Float(quantity)
 		}
 		if s.Rules.Capacity <= 0 {
 			return fmt.Errorf("--capacity is %.40q; write a quantity above 0, such as 100, 0.5 or 2Mi", f.capacity)
