@@ -1,6 +1,7 @@
 package fakedatadog
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -48,22 +49,29 @@ func (s *Server) answerBatch(request Request) reply {
 		ToMillis:   request.To.UnixMilli(),
 		Series:     []seriesBody{},
 	}
-	for index, text := range request.Queries {
-		matches := matchesOf(text)
-		q, err := parseQuery(text)
-		message, invalid := lookUp(s.rejections, matches)
-		if err != nil {
-			message, invalid = fmt.Sprintf("Error parsing query: %s: %v", text, err), true
-		}
-		if invalid {
-			body.Status, body.Error, body.Series = "error", message, []seriesBody{}
-			break
-		}
-		series, _ := lookUp(s.series, matches)
-		body.Series = append(body.Series, s.evaluate(request, index, q, series)...)
+	series, refusal := s.evaluateAll(request)
+	if body.Series = append(body.Series, series...); refusal != "" {
+		body.Status, body.Error = "error", refusal
 	}
 	fillPoints(body.Series)
 	return jsonReply(http.StatusOK, body)
+}
+
+// evaluateAll gives no series at all if one query is invalid.
+func (s *Server) evaluateAll(request Request) (all []seriesBody, refusal string) {
+	for index, text := range request.Queries {
+		matches := matchesOf(text)
+		q, err := parseQuery(text)
+		if err != nil {
+			return nil, fmt.Sprintf("Error parsing query: %s: %v", text, err)
+		}
+		if message, invalid := lookUp(s.rejections, matches); invalid {
+			return nil, message
+		}
+		series, _ := lookUp(s.series, matches)
+		all = append(all, s.evaluate(request, index, q, series)...)
+	}
+	return all, ""
 }
 
 func lookUp[V any](byMatch map[string]V, matches []string) (value V, found bool) {
@@ -77,7 +85,7 @@ func lookUp[V any](byMatch map[string]V, matches []string) (value V, found bool)
 
 // evaluate returns one series for each group that has data.
 func (s *Server) evaluate(request Request, index int, q query, sources []Series) []seriesBody {
-	width := bucketWidth(request.To.Sub(request.From), q.rollupSeconds)
+	width := bucketWidth(request.To.Sub(request.From), cmp.Or(q.rollupSeconds, int64(request.Interval.Seconds())))
 	w := window{last: request.To.Unix(), width: width, ingestion: ingestion{now: request.Time, skew: s.skew, stalls: s.stalls}}
 	groups := map[string][]Series{}
 	for _, source := range sources {
@@ -88,6 +96,9 @@ func (s *Server) evaluate(request Request, index int, q query, sources []Series)
 		}
 	}
 	w.first = roundUp(request.From.Unix(), w.width)
+	if request.V2 { // one recorded reply overshoots
+		w.first -= 2 * w.width
+	}
 
 	var result []seriesBody
 	for _, group := range slices.Sorted(maps.Keys(groups)) {
@@ -128,24 +139,32 @@ func groupTags(tags, keys []string) []string {
 	return group
 }
 
-// fillPoints puts all series on one time axis, with null where one has no bucket.
-func fillPoints(all []seriesBody) {
+// axisOf is every step at which some series has a bucket.
+func axisOf(all []seriesBody) []int64 {
 	starts := sets.New[int64]()
 	for _, series := range all {
 		for start := range series.buckets {
 			starts.Insert(start)
 		}
 	}
-	axis := sets.List(starts)
+	return sets.List(starts)
+}
 
+// valueAt is nil for a bucket that is absent or null.
+func (b buckets) valueAt(start int64) *float64 {
+	if value, found := b[start]; found && !math.IsNaN(value) {
+		return &value
+	}
+	return nil
+}
+
+// fillPoints puts all series on one time axis, with null where one has no bucket.
+func fillPoints(all []seriesBody) {
+	axis := axisOf(all)
 	for i := range all {
 		series := &all[i]
 		for _, start := range axis {
-			point := [2]*float64{ptr.To(float64(start * 1000))}
-			if value, found := series.buckets[start]; found && !math.IsNaN(value) {
-				point[1] = &value
-			}
-			series.Points = append(series.Points, point)
+			series.Points = append(series.Points, [2]*float64{ptr.To(float64(start * 1000)), series.buckets.valueAt(start)})
 		}
 		series.Length = len(axis)
 		series.StartMillis = axis[0] * 1000

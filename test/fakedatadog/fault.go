@@ -19,6 +19,8 @@ type Fault struct {
 	// Hang sends nothing until the client gives up, or until the fault is
 	// cleared, which ends the request with a 504.
 	Hang bool
+	// OnlyV2 spares v1.
+	OnlyV2 bool
 }
 
 // Outage is a 503 with an HTML body.
@@ -73,7 +75,7 @@ func (s *Server) FailFor(match string, fault Fault) (restore func()) {
 }
 
 // Reject makes a query, or any on a metric, invalid until restore is called.
-// As with a syntax error, its whole batch gets a 200 that carries the message.
+// As with a syntax error, its whole batch fails with the message.
 func (s *Server) Reject(match, message string) (restore func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -88,7 +90,7 @@ func (s *Server) Reject(match, message string) (restore func()) {
 
 func (s *Server) applyFault(request Request, answer reply) reply {
 	for _, fault := range slices.Backward(s.faults) {
-		if fault.match != "" && !request.Holds(fault.match) {
+		if fault.match != "" && !request.Holds(fault.match) || fault.OnlyV2 && !request.V2 {
 			continue
 		}
 		if fault.Hang {

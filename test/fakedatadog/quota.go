@@ -6,13 +6,20 @@ import (
 	"time"
 )
 
-// SetRateLimit allows so many query requests in each period, a whole number of
+// SetRateLimit allows so many v1 requests in each period, a whole number of
 // seconds. Periods align to the calendar, not to the first request. A limit of
 // 0 removes the limit and its headers.
 func (s *Server) SetRateLimit(limit int, period time.Duration) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.quota = quota{limit: limit, periodSeconds: int64(period.Seconds())}
+}
+
+// SetRateLimitV2 is SetRateLimit for v2, which has a limit of its own: 300 in 10 s, where recorded.
+func (s *Server) SetRateLimitV2(limit int, period time.Duration) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.quotaV2 = quota{limit: limit, periodSeconds: int64(period.Seconds())}
 }
 
 type quota struct {

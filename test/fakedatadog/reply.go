@@ -20,7 +20,7 @@ func rawReply(status int, body string) reply {
 	return reply{status: status, header: http.Header{"Content-Type": {"application/json"}}, body: []byte(body)}
 }
 
-func jsonReply[Body errorBody | queryBody](status int, body Body) reply {
+func jsonReply[Body errorBody | queryBody | timeseriesBody](status int, body Body) reply {
 	encoded, err := json.Marshal(body)
 	if err != nil {
 		return rawReply(http.StatusInternalServerError, err.Error())

@@ -1,4 +1,4 @@
-// Package fakedatadog stands in for Datadog's metrics query API, following its
+// Package fakedatadog stands in for Datadog's two metrics query APIs, following its
 // documentation and recorded replies. No recording shows a batch or a reply
 // with several series: those follow what Datadog's Cluster Agent expects.
 //
@@ -8,6 +8,7 @@
 package fakedatadog
 
 import (
+	"errors"
 	"net/http"
 	"net/url"
 	"slices"
@@ -22,6 +23,8 @@ import (
 const (
 	APIKey = "stand-in-api-key"
 	AppKey = "stand-in-app-key"
+	// AccessToken needs no API key.
+	AccessToken = "ddsat_stand-in"
 )
 
 // maxURLLength is a guess. Datadog documents no limit, but its Cluster Agent
@@ -37,24 +40,27 @@ type Server struct {
 	series         map[string][]Series
 	rejections     map[string]string
 	faults         []*activeFault
-	quota          quota
+	quota, quotaV2 quota
 	stalls         []Delay
 	skew           time.Duration
 	requests       []Request
 }
 
-// Request records one call of the query endpoint.
+// Request records one call of a query endpoint.
 type Request struct {
+	V2             bool
 	Time           time.Time
 	APIKey, AppKey string
 	From, To       time.Time
-	// Queries is the batch, split at its top-level commas.
+	// Queries is the batch, split at its top-level commas, or v2's formulas with their queries put in.
 	Queries []string
+	// Interval is the one that a v2 request states.
+	Interval time.Duration
 	// Status is the reply's HTTP status, or 0 if it was made to hang.
 	Status int
 }
 
-// New returns a server with no series, no faults and no rate limit.
+// New returns a server with no series, no faults and no rate limits.
 func New(clock clock.PassiveClock) *Server {
 	return &Server{
 		clock:      clock,
@@ -89,20 +95,26 @@ func (r Request) Holds(match string) bool {
 	return slices.ContainsFunc(r.Queries, func(query string) bool { return slices.Contains(matchesOf(query), match) })
 }
 
-// ServeHTTP answers the query endpoint, the only one that Tidemark calls.
+// ServeHTTP answers the query endpoints, the only ones that Tidemark calls.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.answer(r).send(w, r)
 }
 
 func (s *Server) answer(r *http.Request) reply {
-	if r.Method != http.MethodGet || r.URL.Path != "/api/v1/query" {
+	request := Request{APIKey: r.Header.Get("DD-API-KEY"), AppKey: r.Header.Get("DD-APPLICATION-KEY")}
+	var malformed error
+	switch r.Method + " " + r.URL.Path {
+	case "GET /api/v1/query":
+		malformed = request.readParameters(r.URL.Query())
+	case "POST /api/v2/query/timeseries":
+		malformed = request.readBody(r)
+	default:
 		return errorReply(http.StatusNotFound, "Not found")
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	request := Request{Time: s.clock.Now(), APIKey: r.Header.Get("DD-API-KEY"), AppKey: r.Header.Get("DD-APPLICATION-KEY")}
-	request.readParameters(r.URL.Query())
-	answer := s.answerQuery(request, len(r.URL.RequestURI()))
+	request.Time = s.clock.Now()
+	answer := s.answerQuery(request, len(r.URL.RequestURI()), malformed)
 	request.Status = answer.status
 	if answer.header.Get("Date") == "" { // a fault may have set its own
 		answer.header.Set("Date", request.Time.Add(s.skew).UTC().Format(http.TimeFormat))
@@ -111,29 +123,33 @@ func (s *Server) answer(r *http.Request) reply {
 	return answer
 }
 
-func (s *Server) answerQuery(request Request, urlLength int) reply {
+func (s *Server) answerQuery(request Request, urlLength int, malformed error) reply {
 	if urlLength > maxURLLength {
 		return rawReply(http.StatusRequestURITooLong, "")
 	}
-	if request.APIKey != s.apiKey || request.AppKey != s.appKey {
+	if request.AppKey != AccessToken && (request.APIKey != s.apiKey || request.AppKey != s.appKey) {
 		return errorReply(http.StatusForbidden, "Forbidden")
 	}
 
+	limit, answerBatch := &s.quota, s.answerBatch
+	if request.V2 {
+		limit, answerBatch = &s.quotaV2, s.answerFormulas
+	}
 	var answer reply
-	switch allowed := s.quota.take(request.Time.Add(s.skew)); {
+	switch allowed := limit.take(request.Time.Add(s.skew)); {
 	case !allowed:
 		answer = errorReply(http.StatusTooManyRequests, "Too many requests")
-	case len(request.Queries) == 0 || request.From.IsZero() || request.To.IsZero():
-		answer = errorReply(http.StatusBadRequest, "The parameters from, to and query are required")
+	case malformed != nil:
+		answer = errorReply(http.StatusBadRequest, malformed.Error())
 	default:
-		answer = s.applyFault(request, s.answerBatch(request))
+		answer = s.applyFault(request, answerBatch(request))
 	}
-	s.quota.describe(request.Time.Add(s.skew), answer.header)
+	limit.describe(request.Time.Add(s.skew), answer.header)
 	return answer
 }
 
 // readParameters leaves at zero what is missing or malformed.
-func (r *Request) readParameters(parameters url.Values) {
+func (r *Request) readParameters(parameters url.Values) error {
 	if from, err := strconv.ParseInt(parameters.Get("from"), 10, 64); err == nil {
 		r.From = time.Unix(from, 0)
 	}
@@ -143,4 +159,8 @@ func (r *Request) readParameters(parameters url.Values) {
 	if batch := parameters.Get("query"); batch != "" {
 		r.Queries, _ = splitBatch(batch)
 	}
+	if len(r.Queries) == 0 || r.From.IsZero() || r.To.IsZero() {
+		return errors.New("the parameters from, to and query are required")
+	}
+	return nil
 }

@@ -21,8 +21,6 @@ const (
 	// MaxReplyBytes caps a reply after decompression. A full batch of series with
 	// the most points that Datadog returns is about 2 MiB.
 	MaxReplyBytes = 8 << 20
-	// Endpoint is the only path that the client calls.
-	Endpoint = "/api/v1/query"
 
 	maxDetailBytes = 500
 )
@@ -35,7 +33,8 @@ func Sites() []string {
 
 // Config says how to reach Datadog.
 type Config struct {
-	BaseURL        string
+	BaseURL string
+	// APIKey is nil where AppKey is an access token.
 	APIKey, AppKey *Key
 	Proxy          httpproxy.Config
 	// Timeout bounds a whole call, reading the reply included.
@@ -50,8 +49,12 @@ type Config struct {
 
 // Request asks for several queries over one span of time.
 type Request struct {
+	API      API
 	From, To time.Time
 	Queries  []string
+	// Interval, which only V2 takes, is the width of buckets for which a query states
+	// no rollup. With 0 it is the one that V1 would choose for the span.
+	Interval time.Duration
 }
 
 // Client is safe for concurrent use. It never retries: only its caller knows
@@ -88,18 +91,22 @@ func (c *Client) Query(ctx context.Context, request Request) Reply {
 	ctx, cancel := context.WithTimeout(ctx, c.config.Timeout)
 	defer cancel()
 
-	var reply Reply
+	reply := Reply{API: request.API}
 	sent, ahead := c.config.Clock.Now(), c.Skew()
 	request.From, request.To = request.From.Add(ahead), request.To.Add(ahead)
-	//nolint:bodyclose // get has read and closed it.
-	response, body, err := c.get(ctx, request, apiKey, appKey)
+	//nolint:bodyclose // call has read and closed it.
+	response, body, err := c.call(ctx, request, apiKey, appKey)
 	switch {
 	case response != nil && response.StatusCode >= http.StatusMultipleChoices:
 		reply.Fault = classifyStatus(response.StatusCode, body)
 	case err != nil:
 		reply.Fault = classifyError(err, c.config.Timeout)
 	default:
-		reply.Answers, reply.Fault = match(body, len(request.Queries))
+		match := matchV1
+		if request.API == V2 {
+			match = matchV2
+		}
+		reply.Answers, reply.Fault = match(body, request)
 		if !reply.Fault.Failed() { // an error page may be a proxy's, with the proxy's date
 			toLocalTime(reply.Answers, c.skew.observe(ctx, response.Header, sent, c.config.Clock.Now()))
 		}
@@ -107,20 +114,29 @@ func (c *Client) Query(ctx context.Context, request Request) Reply {
 	if response != nil {
 		reply.StatusCode, reply.RateLimit = response.StatusCode, parseRateLimit(response.Header)
 	}
-	reply.Fault.Detail = printable(strings.NewReplacer(apiKey, "[key]", appKey, "[key]").Replace(reply.Fault.Detail))
+	reply.Fault.Detail = printable(strings.NewReplacer(cmp.Or(apiKey, appKey), "[key]", appKey, "[key]").Replace(reply.Fault.Detail))
 	return reply
 }
 
-// get leaves the body undecoded. The client's own types decode each series
-// three times over, which was a quarter of a large fleet's CPU time.
-func (c *Client) get(ctx context.Context, request Request, apiKey, appKey string) (*http.Response, []byte, error) {
-	headers := map[string]string{"Accept": "application/json", "DD-API-KEY": apiKey, "DD-APPLICATION-KEY": appKey}
-	parameters := url.Values{
-		"from":  {strconv.FormatInt(request.From.Unix(), 10)},
-		"to":    {strconv.FormatInt(request.To.Unix(), 10)},
-		"query": {strings.Join(request.Queries, ",")},
+// call leaves the body undecoded. The client's own types decode each series three
+// times over, and importing those of v2 would add 1.3 million lines to the build.
+func (c *Client) call(ctx context.Context, request Request, apiKey, appKey string) (*http.Response, []byte, error) {
+	address, headers := c.config.BaseURL+request.API.Endpoint(), map[string]string{"Accept": "application/json", "DD-APPLICATION-KEY": appKey}
+	if apiKey != "" {
+		headers["DD-API-KEY"] = apiKey
 	}
-	prepared, err := c.api.PrepareRequest(ctx, c.config.BaseURL+Endpoint, http.MethodGet, nil, headers, parameters, nil, nil)
+	var prepared *http.Request
+	var err error
+	if request.API == V2 {
+		headers["Content-Type"] = "application/json"
+		prepared, err = c.api.PrepareRequest(ctx, address, http.MethodPost, encodeV2(request), headers, nil, nil, nil)
+	} else {
+		prepared, err = c.api.PrepareRequest(ctx, address, http.MethodGet, nil, headers, url.Values{
+			"from":  {strconv.FormatInt(request.From.Unix(), 10)},
+			"to":    {strconv.FormatInt(request.To.Unix(), 10)},
+			"query": {strings.Join(request.Queries, ",")},
+		}, nil, nil)
+	}
 	if err != nil {
 		return nil, nil, err
 	}

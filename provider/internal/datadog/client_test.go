@@ -107,7 +107,7 @@ func TestDeadlineCoversTheBody(t *testing.T) {
 
 func TestRedirectsAreNotFollowed(t *testing.T) {
 	reply := clientOf(t, time.Minute, func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path != Endpoint {
+		if r.URL.Path != V1.Endpoint() {
 			t.Errorf("the keys were sent on to %s", r.URL.Path)
 		}
 		http.Redirect(w, r, "/elsewhere", http.StatusFound)

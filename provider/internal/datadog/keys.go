@@ -42,8 +42,11 @@ func KeyFile(path string) (*Key, error) {
 
 // Current returns the key. A file is read each time, which costs far less than
 // the request that follows and cannot miss the kubelet's swap of symlinks. If
-// the file has become unusable, the last good key comes with the error.
+// the file has become unusable, the last good key comes with the error. A nil Key is empty.
 func (k *Key) Current() (string, error) {
+	if k == nil {
+		return "", nil
+	}
 	if k.path == "" {
 		return k.value, nil
 	}
@@ -54,6 +57,13 @@ func (k *Key) Current() (string, error) {
 		k.value = value
 	}
 	return k.value, err
+}
+
+// IsAccessToken reports whether the key is a personal or service access token,
+// which stands in the application key's place and needs no API key.
+func (k *Key) IsAccessToken() bool {
+	value, _ := k.Current() // it is the last good key even with an error
+	return strings.HasPrefix(value, "ddpat_") || strings.HasPrefix(value, "ddsat_")
 }
 
 func readKey(path string) (string, error) {

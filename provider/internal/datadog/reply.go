@@ -8,6 +8,7 @@ import (
 
 // Reply is the outcome of a Request.
 type Reply struct {
+	API API
 	// Fault is set when the request failed as a whole.
 	Fault store.Fault
 	// Answers has one entry for each query, in order, unless Fault is set.

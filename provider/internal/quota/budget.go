@@ -1,5 +1,5 @@
 // Package quota decides when a request fits in the rate limit that the whole
-// organisation shares. Time is always an argument, and nothing here is safe for
+// organisation shares. Time is always an argument, and only a Cap is safe for
 // concurrent use.
 package quota
 
@@ -38,6 +38,8 @@ type Config struct {
 	Reserve float64
 	// HourlyCap bounds requests whatever the limit is. 0 means no cap.
 	HourlyCap int
+	// Joint, if set, also bounds this budget together with others.
+	Joint *Cap
 	// Pause is the wait after a 429 that does not say how long to wait.
 	Pause time.Duration
 }
@@ -94,7 +96,7 @@ func (b *Budget) Wait(now time.Time, leave int) time.Duration {
 	if b.limit.Limit > 0 && b.spare(now) < 1 {
 		return resetMargin // the replies on their way will tell
 	}
-	return timeToAccrue(float64(1+min(leave, (b.Burst()-1)/2))-b.bucket.TokensAt(now), b.Rate())
+	return max(timeToAccrue(float64(1+min(leave, (b.Burst()-1)/2))-b.bucket.TokensAt(now), b.Rate()), b.config.Joint.wait(now))
 }
 
 // TimeFor returns how long the budget takes to accrue that many requests.
@@ -110,6 +112,7 @@ func (b *Budget) TimeFor(now time.Time, requests float64) time.Duration {
 // Spend records that a request starts. Each must be followed by one Observe.
 func (b *Budget) Spend(now time.Time) {
 	b.bucket.ReserveN(now, 1)
+	b.config.Joint.spend(now)
 	b.inFlight++
 }
 
@@ -212,13 +215,9 @@ func (b *Budget) steadyRate() float64 {
 		allowed = cautiousRate
 	}
 	if b.config.HourlyCap > 0 {
-		allowed = min(allowed, b.cappedRate())
+		allowed = min(allowed, hourlyRate(b.config.HourlyCap))
 	}
 	return allowed
-}
-
-func (b *Budget) cappedRate() float64 {
-	return (1 - burstPart) * float64(b.config.HourlyCap) / time.Hour.Seconds()
 }
 
 func (b *Budget) burst() int {

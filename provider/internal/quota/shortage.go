@@ -15,7 +15,7 @@ func (b *Budget) Shortage(now time.Time) store.Shortage {
 		shortage.Cause, shortage.Reset = store.Throttled, b.statedReset
 	case now.Before(b.holdUntil):
 		shortage.Cause, shortage.Reset = store.LimitSpent, b.statedReset
-	case b.config.HourlyCap > 0 && b.Rate() >= b.cappedRate():
+	case b.config.HourlyCap > 0 && b.Rate() >= hourlyRate(b.config.HourlyCap):
 		shortage.Cause = store.HourlyCap
 	case b.Rate() < noticeableLoss*share:
 		shortage.Cause = store.OtherClients

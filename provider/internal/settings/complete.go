@@ -31,11 +31,13 @@ func (s *Settings) Complete(lookupEnv func(string) (string, bool)) error {
 	}
 
 	var err error
-	if s.APIKey, err = loadKey(lookupEnv, "api-key-file", s.apiKeyFile, apiKeyVariables); err != nil {
-		return err
-	}
 	if s.AppKey, err = loadKey(lookupEnv, "app-key-file", s.appKeyFile, appKeyVariables); err != nil {
 		return err
+	}
+	if !s.AppKey.IsAccessToken() {
+		if s.APIKey, err = loadKey(lookupEnv, "api-key-file", s.apiKeyFile, apiKeyVariables); err != nil {
+			return err
+		}
 	}
 	return s.allowVariables(lookupEnv)
 }

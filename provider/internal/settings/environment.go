@@ -126,8 +126,9 @@ func (s *Settings) allowVariables(env environment) error {
 	keyVariables := slices.Concat(apiKeyVariables, appKeyVariables)
 	var keys []string
 	for _, key := range []*datadog.Key{s.APIKey, s.AppKey} {
-		value, _ := key.Current() // it is the last good key even with an error
-		keys = append(keys, value)
+		if value, _ := key.Current(); value != "" { // it is the last good key even with an error
+			keys = append(keys, value)
+		}
 	}
 	for _, name := range keyVariables {
 		if _, value := env.first(name); value != "" {

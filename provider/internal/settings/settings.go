@@ -56,7 +56,7 @@ func New() *Settings {
 	s := &Settings{flags: f, origins: map[string]string{}}
 
 	f.StringVar(&s.apiKeyFile, "api-key-file", "", "File with the Datadog API key, re-read when it changes. Replaces DD_API_KEY.")
-	f.StringVar(&s.appKeyFile, "app-key-file", "", "File with the Datadog application key, re-read when it changes. Replaces DD_APP_KEY.")
+	f.StringVar(&s.appKeyFile, "app-key-file", "", "File with the Datadog application key or an access token, re-read when it changes. Replaces DD_APP_KEY.")
 	f.StringVar(&s.site, "datadog-site", "datadoghq.com", "Datadog site, such as datadoghq.eu.")
 	f.StringVar(&s.BaseURL, "datadog-url", "", "Base URL of the Datadog API, in place of the site's.")
 	f.DurationVar(&s.Timeout, "datadog-timeout", 10*time.Second, "Deadline of each request to Datadog, and of a query's first result.")

@@ -66,12 +66,12 @@ func (o output) set(description *prometheus.Desc, value float64, labels ...strin
 	o <- prometheus.MustNewConstMetric(description, prometheus.GaugeValue, value, labels...)
 }
 
-func (o output) rateLimit(stated datadog.RateLimit, lowest int) {
-	o.set(limit, float64(stated.Limit), datadog.Endpoint)
-	o.set(remaining, float64(stated.Remaining), datadog.Endpoint)
-	o.set(remainingMin, float64(lowest), datadog.Endpoint)
-	o.set(limitPeriod, stated.Period.Seconds(), datadog.Endpoint)
-	o.set(limitReset, stated.Reset.Seconds(), datadog.Endpoint)
+func (o output) rateLimit(endpoint string, stated datadog.RateLimit, lowest int) {
+	o.set(limit, float64(stated.Limit), endpoint)
+	o.set(remaining, float64(stated.Remaining), endpoint)
+	o.set(remainingMin, float64(lowest), endpoint)
+	o.set(limitPeriod, stated.Period.Seconds(), endpoint)
+	o.set(limitReset, stated.Reset.Seconds(), endpoint)
 }
 
 func (o output) snapshot(s Snapshot, now time.Time) {

@@ -3,6 +3,7 @@
 package telemetry
 
 import (
+	"maps"
 	"net/http"
 	"strconv"
 	"sync"
@@ -37,9 +38,13 @@ type Telemetry struct {
 	served       servedSeries
 	servedFailed servedSeries
 
-	mutex     sync.Mutex
-	rateLimit *datadog.RateLimit
-	// lowest is the least that has remained since lowestAt.
+	mutex  sync.Mutex
+	limits map[datadog.API]seenLimit
+}
+
+// seenLimit is an API's latest rate limit, and the least that has remained of it since lowestAt.
+type seenLimit struct {
+	datadog.RateLimit
 	lowest   int
 	lowestAt time.Time
 }
@@ -56,6 +61,7 @@ func New(clock clock.PassiveClock, snapshot func() Snapshot) *Telemetry {
 	t := &Telemetry{
 		clock:    clock,
 		snapshot: snapshot,
+		limits:   map[datadog.API]seenLimit{},
 		requests: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: "datadog_requests", Help: "Requests to Datadog, by outcome: success, rate_limit_error, unprocessable_entity_error, response_error, other_http_error or unknown_error."}, []string{"status"}),
 		requestTime: prometheus.NewHistogram(prometheus.HistogramOpts{
@@ -96,10 +102,11 @@ func (t *Telemetry) Replied(reply datadog.Reply, elapsed time.Duration) {
 	}
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	if t.rateLimit == nil || reply.RateLimit.Remaining <= t.lowest || t.clock.Since(t.lowestAt) > max(reply.RateLimit.Period, time.Minute) {
-		t.lowest, t.lowestAt = reply.RateLimit.Remaining, t.clock.Now()
+	seen := t.limits[reply.API]
+	if seen.RateLimit = *reply.RateLimit; seen.Remaining <= seen.lowest || t.clock.Since(seen.lowestAt) > max(seen.Period, time.Minute) {
+		seen.lowest, seen.lowestAt = seen.Remaining, t.clock.Now()
 	}
-	t.rateLimit = reply.RateLimit
+	t.limits[reply.API] = seen
 }
 
 func outcome(reply datadog.Reply) string {
@@ -138,10 +145,10 @@ func (t *Telemetry) Collect(metrics chan<- prometheus.Metric) {
 		collector.Collect(metrics)
 	}
 	t.mutex.Lock()
-	rateLimit, lowest := t.rateLimit, t.lowest
+	limits := maps.Clone(t.limits)
 	t.mutex.Unlock()
-	if rateLimit != nil {
-		output(metrics).rateLimit(*rateLimit, lowest)
+	for api, seen := range limits {
+		output(metrics).rateLimit(api.Endpoint(), seen.RateLimit, seen.lowest)
 	}
 	output(metrics).snapshot(t.snapshot(), t.clock.Now())
 }

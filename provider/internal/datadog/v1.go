@@ -12,6 +12,12 @@ import (
 
 const notAResult = "the reply is not a query result"
 
+var (
+	notFiniteFault = store.Fault{Kind: store.Unusable, Detail: "the reply has a value that is not a finite number"}
+	// After a stray series, positions may have shifted, so no series of the reply can be trusted.
+	strayFault = store.Fault{Kind: store.Unusable, Detail: "the reply has a series that belongs to no query"}
+)
+
 // notFinite finds a point that makes a whole reply undecodable.
 var notFinite = regexp.MustCompile(`\d\s*,\s*-?(NaN|Infinity|[\d.]+[eE]\+?\d{3,})\s*\]`)
 
@@ -32,6 +38,15 @@ type wireIndex struct {
 	QueryIndex *int64 `json:"query_index"`
 }
 
+// answerIn returns the answer that a series belongs to, or nil.
+func (w wireIndex) answerIn(answers []Answer) *Answer {
+	index := *cmp.Or(w.QueryIndex, new(int64))
+	if w.QueryIndex == nil && len(answers) > 1 || index < 0 || index >= int64(len(answers)) {
+		return nil
+	}
+	return &answers[index]
+}
+
 // decode takes series one by one only where they do not all fit, so that an odd one costs no other its value.
 func decode(body []byte) (result[wireSeries], store.Fault) {
 	var whole result[wireSeries]
@@ -42,7 +57,7 @@ func decode(body []byte) (result[wireSeries], store.Fault) {
 	switch err := json.Unmarshal(body, &apart); {
 	case apart.Status == "error":
 	case notFinite.Match(body):
-		return whole, store.Fault{Kind: store.Unusable, Detail: "the reply has a value that is not a finite number"}
+		return whole, notFiniteFault
 	case err != nil:
 		return whole, store.Fault{Kind: store.Outage, Detail: notAResult}
 	}
@@ -56,8 +71,8 @@ func decode(body []byte) (result[wireSeries], store.Fault) {
 	return whole, store.Fault{}
 }
 
-// match hands each series to its query.
-func match(body []byte, queries int) ([]Answer, store.Fault) {
+// matchV1 hands each series to its query.
+func matchV1(body []byte, request Request) ([]Answer, store.Fault) {
 	decoded, fault := decode(body)
 	switch {
 	case fault != (store.Fault{}):
@@ -69,14 +84,11 @@ func match(body []byte, queries int) ([]Answer, store.Fault) {
 	case decoded.Error != "":
 		return nil, store.Fault{Kind: store.Rejected, Detail: decoded.Error}
 	}
-	answers := make([]Answer, queries)
+	answers := make([]Answer, len(request.Queries))
 	for _, series := range decoded.Series {
-		index := *cmp.Or(series.QueryIndex, new(int64))
-		if series.QueryIndex == nil && queries > 1 || index < 0 || index >= int64(queries) {
-			// Positions may have shifted, so no series of this reply can be trusted.
-			return nil, store.Fault{Kind: store.Unusable, Detail: "the reply has a series that belongs to no query"}
-		}
-		if answer := &answers[index]; series.unreadable {
+		if answer := series.answerIn(answers); answer == nil {
+			return nil, strayFault
+		} else if series.unreadable {
 			answer.Unreadable = true
 		} else {
 			answer.Series = append(answer.Series, Series{Tags: series.TagSet, Points: pointsOf(series.Pointlist)})
@@ -93,6 +105,10 @@ func pointsOf(pairs [][]*float64) []Point {
 			points = append(slices.Grow(points, len(pairs)-len(points)), Point{Start: time.UnixMilli(int64(*pair[0])), Value: *pair[1]})
 		}
 	}
+	return inOrder(points)
+}
+
+func inOrder(points []Point) []Point {
 	slices.SortStableFunc(points, func(a, b Point) int { return a.Start.Compare(b.Start) })
 	return points
 }

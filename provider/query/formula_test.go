@@ -1,0 +1,18 @@
+package query
+
+import "testing"
+
+func TestFormulaKeepsOnlyFunctionsAndArithmetic(t *testing.T) {
+	for text, want := range map[string]string{
+		"avg:a.b{*}.rollup(30)": "<avg:a.b{*}.rollup(30)>",
+		"a{env:x}":              "<a{env:x}>",
+		"p99.9:trace.web{a:b AND c IN (d,e)} by {pod}.fill(null)":        "<p99.9:trace.web{a:b AND c IN (d,e)} by {pod}.fill(null)>",
+		"sum:a{*}.as_count() by {host}":                                  "<sum:a{*}.as_count() by {host}>",
+		"100*default_zero(sum:a{*}.as_count())/sum:b{*}.rollup(sum, 60)": "100*default_zero(<sum:a{*}.as_count()>)/<sum:b{*}.rollup(sum, 60)>",
+		"top(avg:a{*} by {host}, 1, 'max', 'desc')-1.5e3-avg:b{*}":       "top(<avg:a{*} by {host}>, 1, 'max', 'desc')-1.5e3-<avg:b{*}>",
+	} {
+		if got := Formula(text, func(term string) string { return "<" + term + ">" }); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
