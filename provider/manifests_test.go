@@ -126,8 +126,9 @@ var manifestOutcomes = map[string]func(r *rig, path string){
 		r.wantSent(queries...)
 	},
 	"ddm-group-by-single-group": func(r *rig, path string) {
-		east := series(4, "kube_cluster_name:east-live")
-		r.datadog.SetSeries("counter.line_length", east, series(5, "kube_cluster_name:b"), series(6, "kube_cluster_name:c"))
+		const filtered = "kube_cluster_name:east-live" // a host can have a tag twice
+		east := series(4, filtered)
+		r.datadog.SetSeries("counter.line_length", east, series(5, "kube_cluster_name:b", filtered), series(6, "kube_cluster_name:c", filtered))
 		metric := r.load(path)[0]
 		r.wantFailure(metric, ReasonSeveralSeries, multipleSeries, "3 series")
 		r.wantStatusCode(metric, http.StatusInternalServerError)

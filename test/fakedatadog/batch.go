@@ -49,16 +49,25 @@ func (s *Server) answerBatch(request Request) reply {
 		ToMillis:   request.To.UnixMilli(),
 		Series:     []seriesBody{},
 	}
-	series, refusal := s.evaluateAll(request)
-	if body.Series = append(body.Series, series...); refusal != "" {
+	planned, refusal := s.plan(request)
+	if body.Series = append(body.Series, evaluateAll(planned)...); refusal != "" {
 		body.Status, body.Error = "error", refusal
 	}
 	fillPoints(body.Series)
 	return jsonReply(http.StatusOK, body)
 }
 
-// evaluateAll gives no series at all if one query is invalid.
-func (s *Server) evaluateAll(request Request) (all []seriesBody, refusal string) {
+// evaluation is a query with all that it needs of the Server, so it needs no lock.
+type evaluation struct {
+	request   Request
+	index     int
+	query     query
+	sources   []Series
+	ingestion ingestion
+}
+
+// plan gives nothing at all if one query is invalid.
+func (s *Server) plan(request Request) (all []evaluation, refusal string) {
 	for index, text := range request.Queries {
 		matches := matchesOf(text)
 		q, err := parseQuery(text)
@@ -69,9 +78,16 @@ func (s *Server) evaluateAll(request Request) (all []seriesBody, refusal string)
 			return nil, message
 		}
 		series, _ := lookUp(s.series, matches)
-		all = append(all, s.evaluate(request, index, q, series)...)
+		all = append(all, evaluation{request, index, q, series, ingestion{now: request.Time, skew: s.skew, stalls: s.stalls}})
 	}
 	return all, ""
+}
+
+func evaluateAll(planned []evaluation) (all []seriesBody) {
+	for _, e := range planned {
+		all = append(all, e.evaluate()...)
+	}
+	return all
 }
 
 func lookUp[V any](byMatch map[string]V, matches []string) (value V, found bool) {
@@ -84,11 +100,12 @@ func lookUp[V any](byMatch map[string]V, matches []string) (value V, found bool)
 }
 
 // evaluate returns one series for each group that has data.
-func (s *Server) evaluate(request Request, index int, q query, sources []Series) []seriesBody {
+func (e evaluation) evaluate() []seriesBody {
+	request, q := e.request, e.query
 	width := bucketWidth(request.To.Sub(request.From), cmp.Or(q.rollupSeconds, int64(request.Interval.Seconds())))
-	w := window{last: request.To.Unix(), width: width, ingestion: ingestion{now: request.Time, skew: s.skew, stalls: s.stalls}}
+	w := window{last: request.To.Unix(), width: width, ingestion: e.ingestion}
 	groups := map[string][]Series{}
-	for _, source := range sources {
+	for _, source := range matching(q.filter, e.sources) {
 		group := strings.Join(groupTags(source.Tags, q.groupBy), ",")
 		groups[group] = append(groups[group], source)
 		if source.Type != Untyped { // points are then further apart than the reply's interval says
@@ -111,7 +128,7 @@ func (s *Server) evaluate(request Request, index int, q query, sources []Series)
 			continue
 		}
 		series := seriesBody{
-			QueryIndex:      index,
+			QueryIndex:      e.index,
 			Metric:          q.metric,
 			Scope:           strings.TrimSuffix(q.filter+","+group, ","),
 			TagSet:          splitList(group),

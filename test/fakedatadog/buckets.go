@@ -64,6 +64,9 @@ func (s Series) read(q query, w window) reported {
 			if s.Type == Count && q.asRate {
 				result.buckets[start] /= float64(w.width)
 			}
+			if s.Type == Gauge && q.weighted && q.aggregator == "sum" {
+				result.buckets[start] *= float64(len(reports)) / float64(max(w.width/interval, 1))
+			}
 		case carries && start-latestAt <= carryLimit:
 			result.carried[start] = latest
 			if method == "sum" || method == "count" {

@@ -32,6 +32,8 @@ type query struct {
 	rollupSeconds int64
 
 	asCount, asRate bool
+	// weighted counts a source by the part of a bucket for which it reported.
+	weighted bool
 	// interpolates is false where the query turns off the carrying forward of gauges.
 	interpolates bool
 	fillsZeros   bool
@@ -99,7 +101,7 @@ func parseQuery(text string) (query, error) {
 	first := terms[0]
 	q := query{aggregator: first[1], metric: first[2], filter: first[3], groupBy: splitList(first[4])}
 	has := func(part string) bool { return strings.Contains(text, part) }
-	q.asCount, q.asRate = has(".as_count()"), has(".as_rate()")
+	q.asCount, q.asRate, q.weighted = has(".as_count()"), has(".as_rate()"), has(".weighted()")
 	q.interpolates = !has(".fill(null") && !has(".fill(zero")
 	q.fillsZeros = has("default_zero(") || has(".fill(zero")
 	if rollup := rollupPattern.FindStringSubmatch(text); rollup != nil {

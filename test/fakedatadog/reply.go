@@ -12,6 +12,8 @@ type reply struct {
 	header  http.Header
 	body    []byte
 	padding int
+	// render, if set, gives the status and the body, so that a heavy query holds up no other.
+	render func() reply
 	// hangUntil, if set, replaces the reply with silence.
 	hangUntil <-chan struct{}
 }
@@ -46,6 +48,10 @@ func (r reply) send(w http.ResponseWriter, request *http.Request) {
 		}
 		w.WriteHeader(http.StatusGatewayTimeout)
 		return
+	}
+	if r.render != nil {
+		rendered := r.render()
+		r.status, r.body = rendered.status, rendered.body
 	}
 	for name, values := range r.header {
 		w.Header()[http.CanonicalHeaderKey(name)] = values

@@ -10,7 +10,7 @@ type Series struct {
 	// Type says how a query's modifiers treat the reports.
 	Type Type
 	// Tags, such as "host:a", sort series into the groups of a "by {host}"
-	// query. The series of one group are combined by the query's aggregator.
+	// query, and a filter chooses by them. The series of one group are combined by the query's aggregator.
 	Tags []string
 	// Interval is the time between reports, in whole seconds, which a rollup
 	// then combines. If it is 0, each bucket holds the Value at its start,

@@ -2,9 +2,9 @@
 // documentation and recorded replies. No recording shows a batch or a reply
 // with several series: those follow what Datadog's Cluster Agent expects.
 //
-// It checks a query's syntax but evaluates neither filters nor arithmetic, and
-// of the functions only default_zero. A test supplies the series for a query,
-// and the server does the ingestion, bucketing, filling, grouping and batching.
+// It checks a query's syntax, and filters by the tags that series have. It evaluates
+// no arithmetic, and of the functions only default_zero. A test supplies the series
+// for a query, and the server does the ingestion, bucketing, filling, grouping and batching.
 package fakedatadog
 
 import (

@@ -88,11 +88,17 @@ type timeseriesSeries struct {
 // a 400, or by a 200 with errors where it is alone, so that a client meets both forms.
 func (s *Server) answerFormulas(request Request) reply {
 	request.Interval = cmp.Or(request.Interval, time.Duration(bucketWidth(request.To.Sub(request.From), 0))*time.Second)
-	all, refusal := s.evaluateAll(request)
+	planned, refusal := s.plan(request)
 	if refusal != "" && len(request.Queries) > 1 {
 		return errorReply(http.StatusBadRequest, refusal)
 	}
+	answer := rawReply(http.StatusOK, "")
+	answer.header.Set("Content-Type", "application/vnd.api+json")
+	answer.render = func() reply { return jsonReply(http.StatusOK, timeseriesOf(evaluateAll(planned), refusal)) }
+	return answer
+}
 
+func timeseriesOf(all []seriesBody, refusal string) timeseriesBody {
 	body := timeseriesBody{Errors: refusal}
 	body.Data.ID, body.Data.Type = "0", "timeseries_response"
 	attributes, axis := &body.Data.Attributes, axisOf(all)
@@ -108,7 +114,5 @@ func (s *Server) answerFormulas(request Request) reply {
 			attributes.Values[i][j] = series.buckets.valueAt(start)
 		}
 	}
-	answer := jsonReply(http.StatusOK, body)
-	answer.header.Set("Content-Type", "application/vnd.api+json")
-	return answer
+	return body
 }
