@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -12,24 +13,28 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/internal/timeseries"
 	"github.com/tidemark-autoscaler/tidemark/provider/history"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadog"
-	"github.com/tidemark-autoscaler/tidemark/provider/internal/refresh"
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/quota"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/store"
-	"github.com/tidemark-autoscaler/tidemark/provider/query"
 )
 
 const (
-	day                = 24 * time.Hour
-	longestHistory     = 31 * day
-	oldestHistory      = 460 * day // Datadog keeps metrics for 15 months
-	mostHistoryMinutes = 500_000   // over all metrics of a request: 4 MB
-	mostHistoryCalls   = 4
-	// historyPatience is the longest wait for quota that is not worth a round trip.
-	historyPatience = 2 * time.Second
+	day            = 24 * time.Hour
+	longestHistory = 31 * day
+	oldestHistory  = 460 * day // Datadog keeps metrics for 15 months
+	// mostHistoryValues, over all series of an answer, take 5 MB: a day of 400 series.
+	mostHistoryValues = 600_000
+	// historyPatience outlasts a period of v2's rate limit.
+	historyPatience = 12 * time.Second
 )
 
-// HistoryRequest asks for the past of several metrics, which share requests.
+// HistoryRequest asks for the past of several metrics and workloads, which share requests.
 type HistoryRequest struct {
-	Metrics []Metric
+	// Namespace takes turns with others for the quota.
+	Namespace string
+	Metrics   []Metric
+	// Each of Workloads gets a series for each of Measures.
+	Workloads []history.Workload
+	Measures  []history.Measure
 	// From and Until are rounded down to minutes. Until is left out, and capped at now.
 	From, Until time.Time
 	// Background yields to all other requests, and waits for quota as long as it
@@ -39,10 +44,14 @@ type HistoryRequest struct {
 
 // History answers a HistoryRequest.
 type History struct {
-	// Until is where every series ends: early, if quota or the context ran out.
+	// Until is where every series ends: early, if the answer is full, or quota or the context ran out.
 	Until time.Time
 	// Metrics has one for each that was asked for.
 	Metrics []MetricHistory
+	// Workloads is indexed by workload, and then by measure.
+	Workloads [][]MetricHistory
+	// Cluster is the one that reported the workloads, where --cluster-name is not set.
+	Cluster string
 }
 
 // MetricHistory has a series, in the units of the metric's live value, or a failure.
@@ -55,107 +64,144 @@ type MetricHistory struct {
 	Failure *Failure
 }
 
-// History fetches from Datadog, on any replica, out of the ad-hoc quota. An
-// error means that it got nowhere, and carries a status for an API to answer with.
+// historyQuota is a third of the share of v2's limit, and a fifth of the hourly cap.
+func (p *Provider) historyQuota() quota.Config {
+	limits := quotaConfig(p.settings, p.dryRun)
+	limits.Share, limits.Joint = limits.Share/3, p.joint
+	if limits.HourlyCap > 0 {
+		limits.HourlyCap = max(limits.HourlyCap/5, 1)
+	}
+	return limits
+}
+
+// History fetches from Datadog, on any replica. An error means that it got
+// nowhere, and carries a status for an API to answer with.
 func (p *Provider) History(ctx context.Context, request HistoryRequest) (History, error) {
-	now := p.clock.Now()
-	from, until := request.From.UTC().Truncate(time.Minute), request.Until.UTC().Truncate(time.Minute)
-	if err := checkSpan(from, until, now, len(request.Metrics)); err != nil {
-		return History{}, apierrors.NewBadRequest(err.Error())
+	asked := history.Request{Workloads: request.Workloads, Measures: request.Measures}
+	asked.From, asked.Until = request.From.UTC().Truncate(time.Minute), request.Until.UTC().Truncate(time.Minute)
+	if err := p.checkSpan(asked.From, asked.Until); err != nil {
+		return History{}, err
 	}
-	if until.After(now) {
-		until = from.Add(max(now.Sub(from), 0)).Truncate(time.Minute)
-	}
-	if !request.Background {
-		defer p.historyCalls.Add(-1)
-		if p.historyCalls.Add(1) > mostHistoryCalls {
-			return History{}, tooManyRequests(historyPatience, fmt.Sprintf("Tidemark is answering %d requests for history already", mostHistoryCalls))
+	series := max(len(request.Metrics)+len(request.Workloads)*len(request.Measures), 1)
+	asked.Until = asked.From.Add(min(asked.Until.Sub(asked.From), time.Duration(mostHistoryValues/series)*time.Minute))
+	if asked.Background = request.Background; !request.Background {
+		if err := p.historyCalls.begin(request.Namespace); err != nil {
+			return History{}, err
 		}
+		defer p.historyCalls.end(request.Namespace)
+		asked.Caller = history.Caller{Account: request.Namespace, Patience: historyPatience}
 	}
 
 	answer, sources := History{Metrics: make([]MetricHistory, len(request.Metrics))}, make([]source, len(request.Metrics))
-	var queries []*history.Query
-	bySent := map[string]*history.Query{}
 	for i, metric := range request.Metrics {
-		var resolution query.Resolution
-		sources[i], resolution, answer.Metrics[i].Failure = p.resolveHistory(metric)
-		if sent := sources[i].key.Query; answer.Metrics[i].Failure == nil && bySent[sent] == nil {
-			bySent[sent] = &history.Query{Sent: sent, Resolution: resolution}
-			queries = append(queries, bySent[sent])
+		sources[i], answer.Metrics[i].Failure = p.resolveHistory(metric)
+		if answer.Metrics[i].Query = sources[i].shown; answer.Metrics[i].Failure == nil {
+			asked.Queries = append(asked.Queries, sources[i].key.Query)
 		}
 	}
-	var err error
-	reader := history.Reader{Ask: p.askHistory(request), Clock: p.clock, BatchSize: p.settings.BatchSize}
-	if answer.Until, err = reader.Read(ctx, queries, from, until); err != nil && answer.Until.Equal(from) {
+	result, err := p.history.Fetch(ctx, asked)
+	if err != nil && result.Until.Equal(asked.From) {
 		return History{}, p.explainNoHistory(err)
 	}
 
-	for i, source := range sources {
-		metric, read := &answer.Metrics[i], bySent[source.key.Query]
-		switch metric.Query = source.shown; {
-		case metric.Failure != nil:
-		case read.Fault.Kind == store.Outage:
-			metric.Failure = failf(ReasonOutage, "Datadog gave no history for %s: %s; try again, and if live values work, narrow the query", source, read.Fault.Detail)
-		case read.Fault.Failed():
-			metric.Failure = p.explain(source, read.Fault)
-		default:
-			metric.Series, metric.Step = read.Series, read.Step
+	answer.Until, answer.Cluster = result.Until, result.Cluster
+	for i, from := range sources {
+		if answer.Metrics[i].Failure == nil {
+			answer.Metrics[i], result.Queries = p.metricHistory(from, result.Queries[0]), result.Queries[1:]
 		}
+	}
+	for _, measured := range result.Workloads {
+		answer.Workloads = append(answer.Workloads, p.workloadHistory(measured))
 	}
 	return answer, nil
 }
 
-func checkSpan(from, until, now time.Time, metrics int) error {
+// Workloads lists those of a namespace that Datadog knew in a span. Its error carries a status.
+func (p *Provider) Workloads(ctx context.Context, namespace string, from, until time.Time) ([]history.Workload, error) {
+	if err := p.checkSpan(from.Truncate(time.Minute), until.Truncate(time.Minute)); err != nil {
+		return nil, err
+	}
+	if err := p.historyCalls.begin(namespace); err != nil {
+		return nil, err
+	}
+	defer p.historyCalls.end(namespace)
+	workloads, err := p.history.ListWorkloads(ctx, history.Caller{Account: namespace, Patience: historyPatience}, namespace, from, until)
+	if err != nil {
+		return nil, p.explainNoHistory(err)
+	}
+	return workloads, nil
+}
+
+func (p *Provider) checkSpan(from, until time.Time) error {
 	switch span := until.Sub(from); {
 	case span <= 0:
-		return errors.New("the span is empty; start it at least a minute before its end")
-	case now.Sub(from) > oldestHistory:
-		return fmt.Errorf("the span starts over %d days ago, beyond what Datadog keeps; start it later", oldestHistory/day)
+		return apierrors.NewBadRequest("the span is empty; start it at least a minute before its end")
+	case p.clock.Since(from) > oldestHistory:
+		return apierrors.NewBadRequest(fmt.Sprintf("the span starts over %d days ago, beyond what Datadog keeps; start it later", oldestHistory/day))
 	case span > longestHistory:
-		return fmt.Errorf("the span is longer than the limit of %d days; ask for it in pieces", longestHistory/day)
-	case int(span/time.Minute)*metrics > mostHistoryMinutes:
-		return fmt.Errorf("%d metrics over this span are more than the limit of %d values; ask for it in pieces", metrics, mostHistoryMinutes)
+		return apierrors.NewBadRequest(fmt.Sprintf("the span is longer than the limit of %d days; ask for it in pieces", longestHistory/day))
 	}
 	return nil
 }
 
-func (p *Provider) resolveHistory(metric Metric) (source, query.Resolution, *Failure) {
+func (p *Provider) resolveHistory(metric Metric) (source, *Failure) {
 	if p.isDelegated(metric) {
-		return source{}, query.Resolution{}, failf(ReasonOtherProvider, "the metric is a delegate's, and only Datadog has history; use a CSV file")
+		return source{}, failf(ReasonOtherProvider, "the metric is a delegate's, and only Datadog has history; use a CSV file")
 	}
 	from, failure := p.resolve(metric)
 	if failure == nil && from == (source{}) {
 		failure = failf(ReasonNotReady, "Tidemark is starting, and has not yet read the DatadogMetrics; ask again")
 	}
-	if failure != nil {
-		return from, query.Resolution{}, failure
-	}
-	resolution, err := query.ResolutionOf(from.key.Query)
-	if err != nil {
-		failure = failf(ReasonBadQuery, "%s has no usable history: %v", from, err)
-	}
-	return from, resolution, failure
+	return from, failure
 }
 
-// askHistory charges background requests to no namespace, as each is for many.
-func (p *Provider) askHistory(of HistoryRequest) history.Ask {
-	return func(ctx context.Context, request datadog.Request, finishing bool) (datadog.Reply, error) {
-		switch {
-		case of.Background:
-			return p.poller.AskHistory(ctx, request, "", refresh.Background, math.MaxInt64)
-		case finishing:
-			return p.poller.AskHistory(ctx, request, of.Metrics[0].Namespace, refresh.Finishing, 5*historyPatience)
+func (p *Provider) workloadHistory(measured []history.Series) (histories []MetricHistory) {
+	for _, series := range measured {
+		shown := series.Query
+		if cluster := p.settings.Variables.ClusterName; cluster != "" {
+			shown = strings.Replace(shown, "kube_cluster_name:"+strings.ToLower(cluster), "kube_cluster_name:%%tag_kube_cluster_name%%", 1)
 		}
-		return p.poller.AskHistory(ctx, request, of.Metrics[0].Namespace, refresh.Awaited, historyPatience)
+		if shown == "" {
+			histories = append(histories, MetricHistory{Failure: failf(ReasonInvalidMetric, "%v", series.Err)})
+			continue
+		}
+		histories = append(histories, p.metricHistory(source{shown: shown}, series))
 	}
+	return histories
+}
+
+// faulty is an error of package history that is Datadog's doing, or its quota's.
+type faulty interface {
+	error
+	Fault() store.Fault
+}
+
+func (p *Provider) metricHistory(from source, series history.Series) MetricHistory {
+	read := MetricHistory{Query: from.shown, Series: series.Series, Step: series.Step}
+	switch failed, isFault := errors.AsType[faulty](series.Err); {
+	case series.Err == nil:
+	case !isFault:
+		read.Failure = failf(ReasonBadQuery, "%s has no usable history: %v", from, series.Err)
+	case failed.Fault().Kind == store.Outage:
+		read.Failure = failf(ReasonOutage, "Datadog gave no history for %s: %s; try again, and if live values work, narrow the query or check that any proxy lets POST %s through",
+			from, failed.Fault().Detail, datadog.V2.Endpoint())
+	default:
+		read.Failure = p.explain(from, failed.Fault())
+	}
+	return read
 }
 
 func (p *Provider) explainNoHistory(err error) error {
-	var noQuota *refresh.NoQuotaError
-	if errors.As(err, &noQuota) {
-		return tooManyRequests(noQuota.Wait, "no quota is left for history: "+p.describeShortage(noQuota.Fault, historyRemedy))
+	failed, isFault := errors.AsType[faulty](err)
+	switch noQuota, isNoQuota := errors.AsType[*history.NoQuotaError](err); {
+	case isNoQuota:
+		return tooManyRequests(noQuota.Wait, "no quota is left for history: "+p.describeShortage(failed.Fault(), historyRemedy))
+	case isFault:
+		return apierrors.NewInternalError(p.metricHistory(source{shown: "the workloads of the namespace"}, history.Series{Err: err}).Failure)
+	case errors.Is(err, context.DeadlineExceeded), errors.Is(err, context.Canceled):
+		return apierrors.NewTimeoutError("Datadog did not supply the first page of history in time; try again, or ask for less", 0)
 	}
-	return apierrors.NewTimeoutError("Datadog did not supply the first page of history in time; try again, or narrow the query", 0)
+	return apierrors.NewBadRequest(err.Error())
 }
 
 func tooManyRequests(wait time.Duration, cause string) error {

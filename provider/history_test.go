@@ -48,6 +48,7 @@ func (r *rig) wantMinutes(history MetricHistory, want func(time.Time) float64) {
 func TestHistoryKeepsEachMinuteInTheLiveUnits(t *testing.T) {
 	r := newRig(t)
 	perFive := func(at time.Time) float64 { return minuteNumber(at.Truncate(5 * time.Minute)) }
+	secondNumber := func(at time.Time) float64 { return float64(at.Second()) }
 	withHoles := func(at time.Time) float64 {
 		if at.Unix()/60%7 == 0 {
 			return math.NaN()
@@ -61,18 +62,21 @@ func TestHistoryKeepsEachMinuteInTheLiveUnits(t *testing.T) {
 		want     func(time.Time) float64
 		requests int
 	}{
-		{"avg:a{*}.rollup(30)", 30 * time.Second, minuteNumber, minuteNumber, 3},
-		{"avg:g{*}.rollup(1)", 30 * time.Second, minuteNumber, minuteNumber, 8},
-		{"avg:b{*}", time.Minute, withHoles, withHoles, 8},
+		{"avg:a{*}.rollup(30)", 30 * time.Second, minuteNumber, minuteNumber, 2},
+		{"avg:g{*}.rollup(1)", 30 * time.Second, minuteNumber, minuteNumber, 2},
+		{"avg:b{*}", time.Minute, withHoles, withHoles, 2},
 		{"sum:c{*}.as_count().rollup(sum, 30)", 10 * time.Second, fakedatadog.Constant(2), fakedatadog.Constant(6), 3},
 		{"sum:d{*}.rollup(sum, 300)", time.Minute, perFive, func(at time.Time) float64 { return 5 * perFive(at) }, 2},
-		{"avg:e{*}.rollup(30)", 5 * time.Minute, minuteNumber, perFive, 3},
-		{"avg:f{*}.rollup(30)", 30 * time.Second, func(at time.Time) float64 { return float64(at.Second()) }, fakedatadog.Constant(15), 3},
+		{"avg:e{*}.rollup(30)", 5 * time.Minute, minuteNumber, perFive, 2},
+		{"avg:f{*}.rollup(30)", 30 * time.Second, secondNumber, fakedatadog.Constant(15), 2},
+		{"avg:h{*}.rollup(max, 30)", 10 * time.Second, secondNumber, fakedatadog.Constant(35), 3},
+		{"sum:i{*}.as_count().rollup(sum, 30)", time.Minute, fakedatadog.Constant(2), fakedatadog.Constant(2), 3},
 	} {
-		r.datadog.SetSeries(c.query, fakedatadog.Series{Value: c.reports, Interval: c.interval})
-		metric := r.put(strings.Split(c.query, ":")[1][:1], fmt.Sprintf("{query: %q}", c.query))
+		name := strings.Split(c.query, ":")[1][:1]
+		r.datadog.SetSeries(name, fakedatadog.Series{Value: c.reports, Interval: c.interval})
+		metric := r.put(name, fmt.Sprintf("{query: %q}", c.query))
 		r.wantMinutes(r.history(r.lastSpan(26*time.Hour, metric))[0], c.want)
-		if got := len(r.datadog.RequestsFor(c.query)); got != c.requests {
+		if got := len(r.datadog.RequestsFor(name)); got != c.requests {
 			t.Errorf("%s took %d requests, want %d", c.query, got, c.requests)
 		}
 	}
@@ -130,22 +134,20 @@ func TestHistorySharesRequestsAndGivesUpSoonInAnOutage(t *testing.T) {
 	for i := range 35 {
 		metrics = append(metrics, plain(fmt.Sprint("m", i)))
 	}
-	if r.history(r.lastSpan(day, metrics...)); len(r.datadog.Requests()) != 2 {
-		t.Errorf("a day of 35 queries took %d requests, want 2", len(r.datadog.Requests()))
+	if r.history(r.lastSpan(day, metrics...)); len(r.datadog.Requests()) != 1 {
+		t.Errorf("a day of 35 queries took %d requests, want 1", len(r.datadog.Requests()))
 	}
 	r.datadog.Fail(fakedatadog.Outage())
-	if got := r.history(r.lastSpan(7*day, metrics...))[9].Failure; got == nil || got.Reason != ReasonOutage || len(r.datadog.Requests()) != 2+3 {
-		t.Errorf("got %v after %d more requests, want an outage after 3", got, len(r.datadog.Requests())-2)
+	if got := r.history(r.lastSpan(7*day, metrics...))[9].Failure; got == nil || got.Reason != ReasonOutage || len(r.datadog.Requests()) != 1+3 {
+		t.Errorf("got %v after %d more requests, want an outage after 3", got, len(r.datadog.Requests())-1)
 	}
 }
 
 func TestHistoryStopsWhenItsQuotaIsSpent(t *testing.T) {
-	r := newRig(t)
-	r.datadog.SetRateLimit(1600, time.Hour)
-	r.clock.skip(time.Until(time.Now().Truncate(time.Hour).Add(time.Hour)))
+	r := newRig(t, "--max-requests-per-hour=500")
 	request := r.lastSpan(31*day, plain("load"))
 	history, err := r.History(t.Context(), request)
-	if r.must(err); !history.Until.After(request.From.Add(7*day)) || !history.Until.Before(request.Until) ||
+	if r.must(err); !history.Until.After(request.From.Add(5*day)) || !history.Until.Before(request.Until) ||
 		!history.Metrics[0].Series.Time(len(history.Metrics[0].Series.Values)).Equal(history.Until) {
 		t.Fatalf("the history from %s ends at %s, want it and its series to end early", request.From, history.Until)
 	}
@@ -153,8 +155,8 @@ func TestHistoryStopsWhenItsQuotaIsSpent(t *testing.T) {
 	request.From = history.Until
 	_, err = r.History(t.Context(), request)
 	seconds, _ := apierrors.SuggestsClientDelay(err)
-	if !apierrors.IsTooManyRequests(err) || seconds < 3 {
-		t.Fatalf("got %v, want a 429 that says how long to wait", err)
+	if !apierrors.IsTooManyRequests(err) || seconds < 3 || !strings.Contains(err.Error(), "--max-requests-per-hour") {
+		t.Fatalf("got %v, want a 429 that names the cap and says how long to wait", err)
 	}
 	r.datadog.Set("adhoc", 1)
 	if _, err := r.Get(t.Context(), plain("adhoc")); err != nil {
@@ -170,31 +172,42 @@ func TestHistoryBeyondItsLimitsIsRefused(t *testing.T) {
 	r := newRig(t)
 	load := plain("load")
 	for want, request := range map[string]HistoryRequest{
-		"is empty":      r.lastSpan(0, load),
-		"limit of 31":   r.lastSpan(32*day, load),
-		"460 days ago":  {Metrics: []Metric{load}, Until: r.clock.Now()},
-		"500000 values": r.lastSpan(31*day, slices.Repeat([]Metric{load}, 12)...),
+		"is empty":     r.lastSpan(0, load),
+		"limit of 31":  r.lastSpan(32*day, load),
+		"460 days ago": {Metrics: []Metric{load}, Until: r.clock.Now()},
 	} {
 		if _, err := r.History(t.Context(), request); !apierrors.IsBadRequest(err) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want a 400 with %q", err, want)
 		}
 	}
 
+	full := r.lastSpan(31*day, slices.Repeat([]Metric{load}, 100)...)
+	if past, err := r.History(t.Context(), full); err != nil || past.Until.Sub(full.From) != 6000*time.Minute {
+		t.Errorf("100 series end after %s, want 6,000 minutes: %v", past.Until.Sub(full.From), err)
+	}
+}
+
+func TestOneNamespaceCannotHoldAllCallsForHistory(t *testing.T) {
+	r := newRig(t)
+	load := plain("load")
 	r.history(r.lastSpan(time.Hour, load)) // a first reply lifts the budget's caution
-	defer r.datadog.Fail(fakedatadog.Hang())()
+	defer r.datadog.FailFor("load", fakedatadog.Hang())()
 	ctx, cancel := context.WithCancel(t.Context())
 	var calls sync.WaitGroup
-	for range mostHistoryCalls {
+	for range usualHistoryCalls {
 		calls.Go(func() {
 			if _, err := r.History(ctx, r.lastSpan(time.Hour, load)); !apierrors.IsTimeout(err) {
 				t.Errorf("a call that was cut short got %v, want a timeout", err)
 			}
 		})
 	}
-	r.await("the calls to hang", func() bool { return len(r.datadog.Requests()) == 1+mostHistoryCalls })
+	r.await("the calls to hang", func() bool { return len(r.datadog.Requests()) == 1+usualHistoryCalls })
 	if _, err := r.History(ctx, r.lastSpan(time.Hour, load)); !apierrors.IsTooManyRequests(err) {
 		t.Errorf("one call too many got %v, want a 429", err)
 	}
+	other := r.lastSpan(time.Hour, plain("other"))
+	other.Namespace = "other"
+	r.history(other)
 	cancel()
 	calls.Wait()
 }

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"net/http"
 	"sync"
-	"sync/atomic"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -24,6 +23,7 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/internal/kube/statusqueue"
 	"github.com/tidemark-autoscaler/tidemark/internal/kube/watch"
 	"github.com/tidemark-autoscaler/tidemark/provider/api/v1alpha1"
+	"github.com/tidemark-autoscaler/tidemark/provider/history"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadog"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadogmetric"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/delegate"
@@ -78,8 +78,10 @@ type Provider struct {
 	tracking      tracking
 	spellings     spellings
 	listeners     []func(autoscaler.Ref)
-	// historyCalls counts the calls of History that somebody is waiting for.
-	historyCalls atomic.Int32
+	// joint holds all budgets together to --max-requests-per-hour.
+	joint        *quota.Cap
+	history      *history.Client
+	historyCalls historyCalls
 }
 
 // New returns a provider that does nothing until Run.
@@ -103,7 +105,11 @@ func New(options *Options, deps Dependencies) (*Provider, error) {
 		BaseURL: s.BaseURL, APIKey: s.APIKey, AppKey: s.AppKey, Proxy: s.Proxy, Timeout: s.Timeout, Connections: s.Parallel,
 		Transport: deps.Transport, Clock: deps.Clock,
 	})
-	p.poller = refresh.NewPoller(refresh.New(scheduleConfig(s, deps.DryRun), &p.results), p.client, deps.Clock,
+	p.joint = quota.NewCap(s.HourlyCap)
+	p.history = history.ForProvider(p.client, s, p.historyQuota(), deps.Clock, p.telemetry.Replied)
+	schedule := scheduleConfig(s, deps.DryRun)
+	schedule.Quota.Joint = p.joint
+	p.poller = refresh.NewPoller(refresh.New(schedule, &p.results), p.client, deps.Clock,
 		refresh.Hooks{Changed: p.resultsChanged, Replied: p.telemetry.Replied})
 	p.poller.FollowRole(p.board.Polling)
 	p.board.OnRoleChange(func() { p.poller.FollowRole(p.board.Polling) })

@@ -11,7 +11,7 @@ import (
 
 const (
 	raiseLimit    = "ask Datadog to raise the limit"
-	historyRemedy = "ask for a shorter span"
+	historyRemedy = "ask for less history"
 )
 
 // queryRemedies are what a query's owner can do about each kind of wait.
@@ -24,7 +24,7 @@ var queryRemedies = map[store.FaultKind]string{
 // spentShares begin the cause of a wait that other namespaces need not have.
 var spentShares = map[store.FaultKind]string{
 	store.NoAllowance:      "the namespace needs more than its fair share of requests, and ",
-	store.NoAdHocAllowance: "the namespace has used its part of the requests for ad-hoc queries and history, and ",
+	store.NoAdHocAllowance: "the namespace has used its part of the requests for ad-hoc queries, and ",
 }
 
 // describeShortage gives the cause of a wait for quota, and then the remedies.

@@ -51,6 +51,7 @@ func TestRemedyFitsTheShortage(t *testing.T) {
 func Test429NamesTheLimitAndTheReset(t *testing.T) {
 	r := newRig(t, "--datadog-timeout=10s")
 	r.datadog.SetRateLimit(1600, time.Hour)
+	r.datadog.SetRateLimitV2(1600, time.Hour)
 	r.clock.skip(time.Until(time.Now().Truncate(time.Hour).Add(time.Hour + time.Second)))
 	r.datadog.Fail(fakedatadog.Fault{Status: http.StatusTooManyRequests})
 	reset := r.clock.Now().Truncate(time.Hour).Add(time.Hour).UTC().Format("2006-01-02T15:04")

@@ -23,12 +23,12 @@ const (
 
 // fill sets the minutes of a page from a reply's points, and returns how long
 // each point stood for. It leaves out those that may still rise.
-func fill(page timeseries.Series, points []datadog.Point, q *Query, now time.Time) (step time.Duration) {
+func fill(page timeseries.Series, points []datadog.Point, c *column, now time.Time) (step time.Duration) {
 	points = slices.DeleteFunc(points, func(point datadog.Point) bool { return point.Start.After(now) })
-	step = max(q.Resolution.Coarsest, reportInterval(points))
+	step = max(c.coarsest, reportInterval(points))
 	end := len(page.Values)
 	minuteOf := func(at time.Time) int { return int(at.Truncate(time.Minute).Sub(page.Start) / time.Minute) }
-	if newest := settle.NewestData(points, query.BucketsOf(q.Sent).Filled); now.Sub(newest) < longestDelay+step {
+	if newest := settle.NewestData(points, c.filled); now.Sub(newest) < longestDelay+step {
 		first := slices.IndexFunc(points, func(point datadog.Point) bool { return newest.Sub(point.Start) <= query.Settling })
 		end, points = min(end, minuteOf(points[first].Start)), points[:first] // such a bucket spoils its whole minute
 	}

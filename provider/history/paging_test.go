@@ -13,9 +13,9 @@ func TestEveryRollupHasPagesThatDatadogDoesNotCoarsen(t *testing.T) {
 		for _, coarsest := range widths[i:] {
 			for _, open := range []bool{false, true} {
 				resolution := query.Resolution{Finest: time.Duration(finest) * time.Second, Coarsest: time.Duration(coarsest) * time.Second, Open: open}
-				paging := PagingOf(resolution)
-				window := paging.Page + 2*paging.Margin
-				if paging.Page < time.Minute || paging.Margin < time.Minute || window/resolution.Finest >= 1500 || open && window > 4*time.Hour {
+				paging := pagingOf(resolution)
+				window := paging.page + 2*paging.margin
+				if paging.page < time.Minute || paging.margin < time.Minute || window/resolution.Finest >= 1500 || open && window >= 1500*time.Minute {
 					t.Errorf("%+v gets %+v", resolution, paging)
 				}
 			}

@@ -143,9 +143,11 @@ func (t term) keyword() string {
 
 // hasKeyword reports whether a word that stands alone could be read as syntax.
 func (t term) hasKeyword() bool {
-	isKeyword := func(word string) bool { return word == "and" || word == "or" || word == "not" || word == "in" }
-	return len(t.values) > 1 && (isKeyword(t.key) || slices.ContainsFunc(t.values, isKeyword))
+	return len(t.values) > 1 && (IsKeyword(t.key) || slices.ContainsFunc(t.values, IsKeyword))
 }
+
+// IsKeyword reports whether a word in lower case is part of the syntax of filters.
+func IsKeyword(word string) bool { return slices.Contains([]string{"and", "or", "not", "in"}, word) }
 
 func join(terms []term, render func(term) string, separator string) string {
 	parts := make([]string, len(terms))

@@ -17,7 +17,7 @@ var (
 	differencing = regexp.MustCompile(`\b(?:monotonic_)?diff\(`)
 	accumulating = regexp.MustCompile(`\b(?:cumsum|integral)\(`)
 	// averaged is a query of one metric that only takes the mean of each bucket.
-	averaged = regexp.MustCompile(`^\w+:[\w.-]+\{[^{}]*\}\.rollup\( ?(?:avg ?, ?)?\d+ ?\)$`)
+	averaged = regexp.MustCompile(`^(\w+:[\w.-]+\{[^{}]*\}\.rollup\( ?(?:avg ?, ?)?)(\d{1,8}) ?\)$`)
 	// division is all that stands between the two terms of a ratio.
 	division = regexp.MustCompile(`^[) ]*/[\w( ]*:?[\w.]*$`)
 )
@@ -28,14 +28,30 @@ type Resolution struct {
 	Finest, Coarsest time.Duration
 	// Open is set if a metric leaves the width to Datadog, which goes by the window.
 	Open bool
-	// Averaged is set if wider buckets would give the same mean over a minute.
-	Averaged bool
+}
+
+// Widen gives a query wider buckets where they have the same mean over a minute,
+// so that its history takes fewer requests. Under avg: that is the minute itself.
+// Another aggregator may be a distribution's, whose value depends on the width
+// beyond the 10 s in which it is reported.
+func Widen(text string) string {
+	parts, widest := averaged.FindStringSubmatch(text), 10
+	if parts == nil {
+		return text
+	}
+	if strings.HasPrefix(text, "avg:") {
+		widest = 60
+	}
+	if seconds, _ := strconv.Atoi(parts[2]); seconds == 0 || seconds >= widest { // eight digits always fit
+		return text
+	}
+	return parts[1] + strconv.Itoa(widest) + ")"
 }
 
 // ResolutionOf refuses a query whose value would have other units over a long
 // window than over the short one of a refresh.
 func ResolutionOf(text string) (Resolution, error) {
-	resolution := Resolution{Averaged: averaged.MatchString(text)}
+	var resolution Resolution
 	terms, openCounts := metricTerm.FindAllStringSubmatchIndex(text, -1), 0
 	for _, at := range terms {
 		modifiers := text[at[2]:at[3]]

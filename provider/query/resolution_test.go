@@ -1,17 +1,36 @@
 package query
 
 import (
+	"cmp"
 	"strings"
 	"testing"
 	"time"
 )
+
+func TestWidenChangesOnlyAMean(t *testing.T) {
+	for text, want := range map[string]string{
+		"avg:a{b:c}.rollup(30)":      "avg:a{b:c}.rollup(60)",
+		"avg:a{b:c}.rollup(avg, 1)":  "avg:a{b:c}.rollup(avg, 60)",
+		"sum:a{b:c}.rollup(2)":       "sum:a{b:c}.rollup(10)",
+		"sum:a{b:c}.rollup(30)":      "",
+		"avg:a{b:c}.rollup(300)":     "",
+		"avg:a{b:c}.rollup(max, 30)": "",
+
+		"avg:a{*}.as_count().rollup(30)": "",
+		"diff(avg:a{*}.rollup(30))":      "",
+	} {
+		if got, want := Widen(text), cmp.Or(want, text); got != want {
+			t.Errorf("Widen(%s) = %s, want %s", text, got, want)
+		}
+	}
+}
 
 func TestResolutionOf(t *testing.T) {
 	for text, want := range map[string]Resolution{
 		"avg:a{*}":                       {Open: true},
 		"sum:a{*}.as_rate()":             {Open: true},
 		"avg:a{*} by {host}.rollup(30)":  {Finest: 30 * time.Second, Coarsest: 30 * time.Second},
-		"avg:a{b:c}.rollup(1)":           {Finest: time.Second, Coarsest: time.Second, Averaged: true},
+		"avg:a{b:c}.rollup(1)":           {Finest: time.Second, Coarsest: time.Second},
 		"avg:a{b:c}.rollup(max, 1)":      {Finest: time.Second, Coarsest: time.Second},
 		"diff(avg:a{*}.rollup(max, 60))": {Finest: time.Minute, Coarsest: time.Minute},
 		"sum:a{*}.as_count().rollup(sum, 300) / avg:b{*}.rollup(60) + avg:c{*}": {Finest: time.Minute, Coarsest: 5 * time.Minute, Open: true},

@@ -22,8 +22,6 @@ const (
 	retryAlone
 	bisection
 	canary
-	awaitedHistory
-	backgroundHistory
 )
 
 // batchKey is what the queries of a request have in common. The window is part

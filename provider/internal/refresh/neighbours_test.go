@@ -7,7 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadog"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/store"
 )
 
@@ -240,7 +239,6 @@ func TestAdHocRequestsAreShared(t *testing.T) {
 		"three namespaces": func(w *world, in *installation, second int) {
 			in.Request(w.now, keyOf(fmt.Sprint("absent", second)), fmt.Sprint("noisy", second%3))
 		},
-		"history": func(w *world, in *installation, _ int) { w.takeHistory(in, "noisy", 100) },
 	} {
 		for _, role := range []string{"leader", "follower"} {
 			t.Run(name+"/"+role, func(t *testing.T) {
@@ -251,7 +249,7 @@ func TestAdHocRequestsAreShared(t *testing.T) {
 				in := w.install(config)
 				in.SetStandby(w.now, role == "follower")
 				w.track(in, "large", "m", 2000)
-				regular, pages := keyOf("keda"), 0
+				regular := keyOf("keda")
 				for second := range 1200 {
 					flood(w, in, second)
 					fresh := keyOf(fmt.Sprint("fresh", second))
@@ -265,27 +263,10 @@ func TestAdHocRequestsAreShared(t *testing.T) {
 						w.run(patience)
 						w.wantValues(in, []store.Key{fresh, regular})
 					}
-					if second >= 1140 {
-						pages += w.takeHistory(in, "shop", 2-pages)
-					}
-				}
-				if pages < 2 {
-					t.Error("another namespace did not get a day of history within a minute")
 				}
 			})
 		}
 	}
-}
-
-// takeHistory makes as many of some requests as are admitted at once.
-func (w *world) takeHistory(in *installation, namespace string, most int) (made int) {
-	for ; made < most; made++ {
-		if wait, _ := in.AdmitHistory(w.now, namespace, Awaited); wait > 0 {
-			break
-		}
-		in.CompleteHistory(w.now, w.reply(datadog.Request{To: w.now, Queries: []string{"avg:history{*}"}}))
-	}
-	return made
 }
 
 func TestWaitsNameTheirCause(t *testing.T) {

@@ -73,7 +73,7 @@ const (
 	NoQuota FaultKind = "NoQuota"
 	// NoAllowance is one namespace's part of that share.
 	NoAllowance FaultKind = "NoAllowance"
-	// NoAdHocAllowance is its part of what is allowed for ad-hoc queries and history.
+	// NoAdHocAllowance is its part of what is allowed for ad-hoc queries.
 	NoAdHocAllowance FaultKind = "NoAdHocAllowance"
 	Outage           FaultKind = "Outage"
 )

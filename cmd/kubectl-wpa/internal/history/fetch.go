@@ -21,10 +21,10 @@ import (
 
 const (
 	day = 24 * time.Hour
-	// longestSpan takes 180 requests of the organisation's quota for a plain name.
+	// longestSpan takes 90 requests of the organisation's quota for a plain name.
 	longestSpan = 90 * day
-	// piece is what one call asks for. The server may answer less.
-	piece = 2 * day
+	// piece is what one call asks for. The server reads its days in parallel, and may answer less.
+	piece = 14 * day
 )
 
 // Request names an autoscaler in the cluster's namespace, and a span.

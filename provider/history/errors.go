@@ -1,0 +1,56 @@
+package history
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadog"
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/store"
+)
+
+// NoQuotaError is a wait for quota that is longer than the caller's patience.
+type NoQuotaError struct {
+	// Wait is how long until the call is worth making again.
+	Wait     time.Duration
+	shortage store.Shortage
+}
+
+func (e *NoQuotaError) Error() string {
+	return fmt.Sprintf("no quota is left for history; ask again in %s", e.Wait.Round(time.Second))
+}
+
+func (e *NoQuotaError) Unwrap() error {
+	return faultError{store.Fault{Kind: store.NoQuota, Shortage: e.shortage}}
+}
+
+// ClustersError refuses workloads that several clusters report, where the
+// client has no cluster's name to choose by.
+type ClustersError struct {
+	// Names are sorted. N/A stands for Agents that know no name for their cluster.
+	Names []string
+}
+
+func (e *ClustersError) Error() string {
+	return fmt.Sprintf("several clusters report such workloads to Datadog: %s; set --cluster-name to this one's", strings.Join(e.Names, ", "))
+}
+
+// faultError is a failure at Datadog. The server words its Fault as it does a live value's.
+type faultError struct{ fault store.Fault }
+
+func (e faultError) Fault() store.Fault { return e.fault }
+
+func (e faultError) Error() string {
+	switch fault := e.fault; fault.Kind {
+	case store.SeveralSeries:
+		return fmt.Sprintf("the query returns %d series; remove its by clause, or narrow its filter to one group", fault.Series)
+	case store.Rejected:
+		return fmt.Sprintf("Datadog rejects the query, saying \"%s\"; correct it", fault.Detail)
+	case store.TooLarge:
+		return fmt.Sprintf("the reply is over the limit of %d MiB; narrow the query's filter", datadog.MaxReplyBytes>>20)
+	case store.BadKeys:
+		return fmt.Sprintf("Datadog refuses the keys (%s); check them, their site and the timeseries_query scope", fault.Detail)
+	default:
+		return fmt.Sprintf("Datadog gave no history: %s; try again, and check that any proxy lets POST %s through", fault.Detail, datadog.V2.Endpoint())
+	}
+}

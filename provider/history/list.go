@@ -1,0 +1,66 @@
+package history
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadog"
+)
+
+// listingBuckets are few, so that one reply holds some 30,000 workloads.
+const listingBuckets = 24
+
+// ListWorkloads returns those of a namespace, or with "" of the cluster, whose replicas
+// Datadog had in a span or shortly before it. It takes one request, and sorts them.
+func (c *Client) ListWorkloads(ctx context.Context, caller Caller, namespace string, from, until time.Time) ([]Workload, error) {
+	if namespace != "" && len(validation.IsDNS1123Label(namespace)) > 0 {
+		return nil, fmt.Errorf("%.80q is not the name of a namespace; correct it", namespace)
+	}
+	filter, err := c.filter(namespace)
+	span := min(until.Sub(from), c.clock.Since(from))
+	if err != nil || span <= 0 {
+		return nil, err
+	}
+	bucket := (span / listingBuckets).Truncate(time.Minute) + time.Minute
+	// A reply starts with the first whole bucket.
+	request, listed := datadog.Request{From: from.Add(-bucket), To: from.Add(span)}, []string{Deployment, StatefulSet}
+	for _, kind := range listed {
+		request.Queries = append(request.Queries, fmt.Sprintf("max:%s{%s} by {%s}.rollup(max, %d)",
+			kinds[kind].statePrefix+measures[Replicas].metric, filter, c.groupBy(namespaceTag, kinds[kind].tag), bucket/time.Second))
+	}
+	reply, err := c.ask(ctx, turn{Caller: caller}, request)
+	switch {
+	case err != nil:
+		return nil, err
+	case reply.Fault.Failed():
+		return nil, faultError{reply.Fault}
+	}
+
+	var workloads []Workload
+	clusters := sets.New[string]()
+	for i, answer := range reply.Answers {
+		if answer.Unreadable {
+			return nil, faultError{datadog.UnreadableFault}
+		}
+		for _, group := range answer.Series {
+			workload := Workload{Namespace: tagValue(group, namespaceTag), Kind: listed[i], Name: tagValue(group, kinds[listed[i]].tag)}
+			if len(group.Points) > 0 && workload.Check() == nil && (namespace == "" || workload.Namespace == namespace) {
+				workloads = append(workloads, workload)
+				clusters.Insert(tagValue(group, clusterTag))
+			}
+		}
+	}
+	if _, err := onlyCluster(clusters); err != nil {
+		return nil, err
+	}
+	slices.SortFunc(workloads, func(a, b Workload) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name))
+	})
+	return workloads, nil
+}

@@ -1,0 +1,190 @@
+package history
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadog"
+	"github.com/tidemark-autoscaler/tidemark/provider/query"
+)
+
+const (
+	clusterTag   = "kube_cluster_name"
+	namespaceTag = "kube_namespace"
+	// untagged is the group of series that lack a tag.
+	untagged = "N/A"
+	// mostGroups keeps a query within query.MaxSize, however long the names are.
+	mostGroups = 25
+)
+
+// Workload is an object of the API group apps.
+type Workload struct{ Namespace, Kind, Name string }
+
+// The kinds of Workload.
+const (
+	Deployment  = "Deployment"
+	StatefulSet = "StatefulSet"
+)
+
+var kinds = map[string]struct{ tag, statePrefix string }{
+	Deployment:  {"kube_deployment", "kubernetes_state.deployment"},
+	StatefulSet: {"kube_stateful_set", "kubernetes_state.statefulset"},
+}
+
+// Measure is something that Datadog's Agent reports of every workload.
+type Measure string
+
+// CPU is in cores and memory in bytes, each summed over all containers of all pods.
+const (
+	CPU            Measure = "cpu"
+	CPURequests    Measure = "cpuRequests"
+	Memory         Measure = "memory"
+	MemoryRequests Measure = "memoryRequests"
+	// Replicas is the count in the workload's spec.
+	Replicas      Measure = "replicas"
+	ReadyReplicas Measure = "readyReplicas"
+)
+
+var measures = map[Measure]struct {
+	// metric follows the kind's statePrefix, if it starts with a dot.
+	metric string
+	// perUnit is how many of the metric's units make one of the measure's.
+	perUnit float64
+}{
+	CPU:            {"kubernetes.cpu.usage.total", 1e9},
+	CPURequests:    {"kubernetes.cpu.requests", 1},
+	Memory:         {"kubernetes.memory.working_set", 1},
+	MemoryRequests: {"kubernetes.memory.requests", 1},
+	Replicas:       {".replicas_desired", 1},
+	ReadyReplicas:  {".replicas_ready", 1},
+}
+
+// Measures returns all that there are, sorted.
+func Measures() []Measure { return slices.Sorted(maps.Keys(measures)) }
+
+// Check refuses a workload that Datadog has no history of, or whose name could be read as syntax.
+func (w Workload) Check() error {
+	const longestTag = 200
+	kind, known := kinds[w.Kind]
+	switch {
+	case !known:
+		return fmt.Errorf("the kind is %.80q, and only a Deployment or a StatefulSet has a history in Datadog", w.Kind)
+	case len(validation.IsDNS1123Label(w.Namespace)) > 0 || len(validation.IsDNS1123Subdomain(w.Name)) > 0:
+		return errors.New("the namespace or the name is not one that Kubernetes allows; correct it")
+	case len(kind.tag+":"+w.Name) > longestTag:
+		return fmt.Errorf("the name is cut short in Datadog, whose tags have %d characters, so it cannot be told from others", longestTag)
+	}
+	return nil
+}
+
+// workloadColumns returns the columns by workload and measure, and the terms that give them.
+func (c *Client) workloadColumns(workloads []Workload, wanted []Measure) (columns [][]*column, terms []term) {
+	type key struct {
+		Workload
+		Measure
+	}
+	known, filling := map[key]*column{}, map[key]int{}
+	columns = make([][]*column, len(workloads))
+	for i, workload := range workloads {
+		for _, measure := range wanted {
+			added, repeated := known[key{workload, measure}]
+			if !repeated {
+				added = c.workloadColumn(workload, measure)
+				known[key{workload, measure}] = added
+			}
+			if columns[i] = append(columns[i], added); repeated || added.Err != nil {
+				continue
+			}
+			family := key{workload, measure}
+			if !query.IsKeyword(workload.Name) { // which cannot stand in a list
+				family.Name = ""
+			}
+			if at, begun := filling[family]; !begun || len(terms[at]) == mostGroups {
+				filling[family], terms = len(terms), append(terms, nil)
+			}
+			terms[filling[family]] = append(terms[filling[family]], added)
+		}
+	}
+	return columns, terms
+}
+
+func (c *Client) workloadColumn(workload Workload, measure Measure) *column {
+	if _, known := measures[measure]; !known {
+		return &column{Series: Series{Err: fmt.Errorf("%.80q is not a measure; use one of %v", measure, Measures())}}
+	}
+	_, err := c.filter(metav1.NamespaceAll)
+	if err = cmp.Or(workload.Check(), err); err != nil {
+		return &column{Series: Series{Err: err}}
+	}
+	added := newColumn(c.textOf(term{{workload: workload, measure: measure}}))
+	added.workload, added.measure = workload, measure
+	return added
+}
+
+// textOf returns a term's query. Its workloads and the cluster's name have been checked.
+func (c *Client) textOf(t term) string {
+	first := t[0]
+	if first.measure == "" {
+		return first.sent
+	}
+	kind, metric := kinds[first.workload.Kind], measures[first.measure].metric
+	names := metav1.LabelSelectorRequirement{Key: kind.tag, Operator: metav1.LabelSelectorOpIn}
+	for _, each := range t {
+		names.Values = append(names.Values, each.workload.Name)
+	}
+	filter, _ := c.filter(first.workload.Namespace, names)
+	scope := "{" + filter + "} by {" + c.groupBy(kind.tag) + "}.fill(null).rollup(avg, 60)"
+	if strings.HasPrefix(metric, ".") {
+		return "max:" + kind.statePrefix + metric + scope // two hosts report it while the check moves between them
+	}
+	// Without fill(null), a pod would count for five minutes after its end, and
+	// without weighted() as a whole one in its first and last minute.
+	return "sum:" + metric + scope + ".weighted()"
+}
+
+// filter keeps to the client's cluster, and to a namespace if one is given.
+func (c *Client) filter(namespace string, requirements ...metav1.LabelSelectorRequirement) (string, error) {
+	tags := map[string]string{clusterTag: c.cluster, namespaceTag: namespace}
+	maps.DeleteFunc(tags, func(_, value string) bool { return value == "" })
+	filter, err := query.Filter(&metav1.LabelSelector{MatchLabels: tags, MatchExpressions: requirements})
+	if err != nil {
+		return "", errors.New("the cluster's name is not a Datadog tag value; set --cluster-name to that of the tag " + clusterTag)
+	}
+	return filter, nil
+}
+
+// groupBy keeps clusters apart where no filter does.
+func (c *Client) groupBy(tags ...string) string {
+	if c.cluster == "" {
+		tags = append(tags, clusterTag)
+	}
+	return strings.Join(tags, ",")
+}
+
+func tagValue(group datadog.Series, key string) string {
+	for _, tag := range group.Tags {
+		if value, found := strings.CutPrefix(tag, key+":"); found {
+			return value
+		}
+	}
+	return untagged
+}
+
+func onlyCluster(seen sets.Set[string]) (string, error) {
+	switch names := sets.List(seen); {
+	case len(names) > 1:
+		return "", &ClustersError{Names: names}
+	case len(names) == 0 || names[0] == untagged:
+		return "", nil
+	default:
+		return names[0], nil
+	}
+}
