@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor"
@@ -22,7 +23,18 @@ func (s servedMetrics) Get(ctx context.Context, metric provider.Metric) (provide
 
 func (s servedMetrics) ExternalMetrics(namespace, autoscaler string) ([]provider.Metric, error) {
 	if !s.advisor.HasSynced() {
-		return nil, apierrors.NewServiceUnavailable("Tidemark is starting, and has not yet read the cluster's autoscalers")
+		return nil, errStarting()
 	}
 	return s.advisor.ExternalMetrics(namespace, autoscaler)
+}
+
+func (s servedMetrics) Targets(namespace string) (map[string]autoscalingv2.CrossVersionObjectReference, error) {
+	if !s.advisor.HasSynced() {
+		return nil, errStarting()
+	}
+	return s.advisor.Targets(namespace), nil
+}
+
+func errStarting() error {
+	return apierrors.NewServiceUnavailable("Tidemark is starting, and has not yet read the cluster's autoscalers")
 }

@@ -4,10 +4,9 @@ package histories
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"slices"
 	"time"
 
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -17,17 +16,21 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
-	"github.com/tidemark-autoscaler/tidemark/internal/timeseries"
 	"github.com/tidemark-autoscaler/tidemark/provider"
+	"github.com/tidemark-autoscaler/tidemark/provider/history"
 )
 
 // timeLimit leaves room to answer before the library gives up on a create, at 34 s.
 const timeLimit = 25 * time.Second
 
-// Source knows autoscalers and their metrics' past.
+// Source knows autoscalers, and the past of metrics and workloads. Its errors carry a status.
 type Source interface {
-	// ExternalMetrics are those of a WPA, or of hpa:NAME. Its error carries a status.
+	// ExternalMetrics are those of a WPA, or of hpa:NAME.
 	ExternalMetrics(namespace, autoscaler string) ([]provider.Metric, error)
+	// Targets has what each autoscaler of a namespace scales, by the same names.
+	Targets(namespace string) (map[string]autoscalingv2.CrossVersionObjectReference, error)
+	// Workloads asks Datadog which a namespace has had.
+	Workloads(ctx context.Context, namespace string, from, until time.Time) ([]history.Workload, error)
 	History(context.Context, provider.HistoryRequest) (provider.History, error)
 }
 
@@ -62,64 +65,58 @@ func (*Storage) GetSingularName() string { return "metrichistory" }
 func (s *Storage) Create(ctx context.Context, object runtime.Object, _ rest.ValidateObjectFunc, options *metav1.CreateOptions) (runtime.Object, error) {
 	asked := object.(*v1alpha1.MetricHistory)
 	namespace, spec := request.NamespaceValue(ctx), asked.Spec
-	if problems := validate(spec); len(problems) > 0 {
+	if problems := validate(namespace, spec); len(problems) > 0 {
 		return nil, apierrors.NewInvalid(v1alpha1.GroupVersion.WithKind(v1alpha1.HistoryKind).GroupKind(), asked.Name, problems)
-	}
-	if err := s.authorize(ctx, namespace, spec); err != nil {
-		return nil, err
-	}
-	metrics, err := s.Source.ExternalMetrics(namespace, spec.Autoscaler)
-	if err != nil {
-		return nil, err
-	}
-	if len(metrics) == 0 {
-		return nil, apierrors.NewBadRequest(fmt.Sprintf("%s has no External metric, and Datadog has the history of no other kind; use a CSV file", spec.Autoscaler))
-	}
-	if replicas := spec.ReplicasMetric; replicas != nil {
-		metrics = append(slices.Clip(metrics), provider.Metric{Namespace: namespace, Name: replicas.Name, Selector: replicas.Selector})
-	}
-
-	spec.Until = cmp.Or(spec.Until, &metav1.Time{Time: s.Clock.Now()})
-	answer := &v1alpha1.MetricHistory{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: cmp.Or(asked.Name, spec.Autoscaler)}, Spec: spec}
-	if len(options.DryRun) > 0 {
-		return answer, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeLimit)
 	defer cancel()
-	history, err := s.Source.History(ctx, provider.HistoryRequest{Metrics: metrics, From: spec.From.Time, Until: spec.Until.Time})
+	spec = s.withDefaults(spec)
+	wanted, err := s.admit(ctx, namespace, spec)
 	if err != nil {
 		return nil, err
 	}
-	answer.Status = statusOf(metrics, history, spec.ReplicasMetric != nil)
+	answer := &v1alpha1.MetricHistory{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: cmp.Or(asked.Name, nameOf(spec))}, Spec: spec}
+	if len(options.DryRun) > 0 {
+		return answer, nil
+	}
+	if spec.AllWorkloads {
+		if wanted.Workloads, err = s.allWorkloads(ctx, namespace, spec); err != nil {
+			return nil, err
+		}
+	}
+	past, err := s.Source.History(ctx, wanted)
+	if err != nil {
+		return nil, err
+	}
+	answer.Status = statusOf(wanted, past, spec.ReplicasMetric != nil)
 	return answer, nil
 }
 
-func statusOf(metrics []provider.Metric, history provider.History, lastIsReplicas bool) v1alpha1.MetricHistoryStatus {
-	status := v1alpha1.MetricHistoryStatus{Until: metav1.NewTime(history.Until)}
-	for i, metric := range history.Metrics {
-		series := v1alpha1.MetricSeries{Name: metrics[i].Name, Query: metric.Query, Segments: segmentsOf(metric.Series)}
-		if failure := metric.Failure; failure != nil {
-			series.Reason, series.Message = string(failure.Reason), failure.Message
-		}
-		if lastIsReplicas && i == len(metrics)-1 {
-			status.Replicas = &series
-		} else {
-			status.Metrics = append(status.Metrics, series)
+func (s *Storage) withDefaults(spec v1alpha1.MetricHistorySpec) v1alpha1.MetricHistorySpec {
+	spec.Until = cmp.Or(spec.Until, &metav1.Time{Time: s.Clock.Now()})
+	if spec.Autoscaler == "" && len(spec.Measures) == 0 {
+		for _, measure := range history.Measures() {
+			spec.Measures = append(spec.Measures, v1alpha1.Measure(measure))
 		}
 	}
-	return status
+	return spec
 }
 
-func segmentsOf(series timeseries.Series) (segments []v1alpha1.Segment) {
-	start := 0
-	for minute := range len(series.Values) + 1 {
-		if _, known := series.At(minute); known {
-			continue
-		}
-		if minute > start {
-			segments = append(segments, v1alpha1.Segment{Start: metav1.NewTime(series.Time(start)), Values: series.Values[start:minute]})
-		}
-		start = minute + 1
+// admit checks the caller's rights, and finds all that can be found without Datadog.
+func (s *Storage) admit(ctx context.Context, namespace string, spec v1alpha1.MetricHistorySpec) (wanted provider.HistoryRequest, err error) {
+	wanted = provider.HistoryRequest{Namespace: namespace, From: spec.From.Time, Until: spec.Until.Time}
+	for _, measure := range spec.Measures {
+		wanted.Measures = append(wanted.Measures, history.Measure(measure))
 	}
-	return segments
+	if err = s.authorize(ctx, namespace, spec); err != nil {
+		return wanted, err
+	}
+	if wanted.Metrics, err = s.metricsOf(namespace, spec); err != nil {
+		return wanted, err
+	}
+	wanted.Workloads, err = s.namedWorkloads(ctx, namespace, spec)
+	return wanted, err
 }
+
+// nameOf names an answer that the caller has not.
+func nameOf(spec v1alpha1.MetricHistorySpec) string { return cmp.Or(spec.Autoscaler, "workloads") }

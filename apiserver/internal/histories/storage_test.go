@@ -3,6 +3,7 @@ package histories
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -10,16 +11,19 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 	"k8s.io/apiserver/pkg/endpoints/request"
 	"k8s.io/utils/clock"
+	"sigs.k8s.io/yaml"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/internal/timeseries"
 	"github.com/tidemark-autoscaler/tidemark/provider"
+	"github.com/tidemark-autoscaler/tidemark/provider/history"
 )
 
 var noon = time.Date(2027, 3, 1, 12, 0, 0, 0, time.UTC)
@@ -44,8 +48,26 @@ func (c *cluster) ExternalMetrics(namespace, _ string) ([]provider.Metric, error
 	return []provider.Metric{{Namespace: namespace, Name: "load"}}, nil
 }
 
-func (c *cluster) History(context.Context, provider.HistoryRequest) (provider.History, error) {
+func (c *cluster) Targets(string) (map[string]autoscalingv2.CrossVersionObjectReference, error) {
+	return map[string]autoscalingv2.CrossVersionObjectReference{
+		"hpa:web": {Kind: "deployment", Name: "web"},
+		"kruise":  {APIVersion: "apps.kruise.io/v1beta1", Kind: "StatefulSet", Name: "ledger"},
+	}, nil
+}
+
+func (c *cluster) Workloads(_ context.Context, namespace string, _, _ time.Time) (all []history.Workload, _ error) {
+	c.calls = append(c.calls, "list")
+	for _, name := range []string{"web", "ledger"} {
+		all = append(all, history.Workload{Namespace: namespace, Kind: "Deployment", Name: name}, history.Workload{Namespace: namespace, Kind: "StatefulSet", Name: name})
+	}
+	return all, nil
+}
+
+func (c *cluster) History(_ context.Context, asked provider.HistoryRequest) (provider.History, error) {
 	c.calls = append(c.calls, "fetch")
+	if asked.Measures != nil {
+		return provider.History{Workloads: make([][]provider.MetricHistory, len(asked.Workloads))}, nil
+	}
 	return provider.History{Until: noon.Add(5 * time.Minute), Metrics: []provider.MetricHistory{
 		{Query: "avg:load{*}", Series: timeseries.Series{Start: noon, Values: []float64{math.NaN(), 0, 2, math.NaN(), 4}}},
 		{Failure: &provider.Failure{Reason: provider.ReasonSeveralSeries, Message: "3 series"}},
@@ -53,10 +75,13 @@ func (c *cluster) History(context.Context, provider.HistoryRequest) (provider.Hi
 }
 
 func (c *cluster) create(t *testing.T, autoscaler, replicas string, dryRun ...string) (*v1alpha1.MetricHistory, error) {
+	return c.createWith(t, v1alpha1.MetricHistorySpec{Autoscaler: autoscaler, ReplicasMetric: &v1alpha1.MetricIdentifier{Name: replicas}}, dryRun...)
+}
+
+func (c *cluster) createWith(t *testing.T, spec v1alpha1.MetricHistorySpec, dryRun ...string) (*v1alpha1.MetricHistory, error) {
 	ctx := request.WithUser(request.WithNamespace(t.Context(), "shop"), &user.DefaultInfo{Name: "analyst"})
-	asked := &v1alpha1.MetricHistory{Spec: v1alpha1.MetricHistorySpec{
-		Autoscaler: autoscaler, From: metav1.NewTime(noon), ReplicasMetric: &v1alpha1.MetricIdentifier{Name: replicas},
-	}}
+	spec.From = metav1.NewTime(noon)
+	asked := &v1alpha1.MetricHistory{Spec: spec}
 	answer, err := (&Storage{Source: c, Authorizer: c, Clock: clock.RealClock{}}).Create(ctx, asked, nil, &metav1.CreateOptions{DryRun: dryRun})
 	history, _ := answer.(*v1alpha1.MetricHistory)
 	return history, err
@@ -95,6 +120,61 @@ func TestNothingIsLookedUpForARefusedRequest(t *testing.T) {
 		cluster := &cluster{rights: rights, broken: c.broken}
 		if _, err := cluster.create(t, c.autoscaler, c.replicas); !c.want(err) || len(cluster.calls) > 0 {
 			t.Errorf("%s with %s got %v after %v", c.autoscaler, c.replicas, err, cluster.calls)
+		}
+	}
+}
+
+func TestACallerGetsOnlyTheWorkloadsThatItMayRead(t *testing.T) {
+	const (
+		hpa         = "get autoscaling horizontalpodautoscalers shop web"
+		kruise      = "get datadoghq.com watermarkpodautoscalers shop kruise"
+		deployments = "get apps deployments shop "
+		inBank      = "get apps deployments bank web"
+		web, bank   = "workloads: [{kind: Deployment, name: web}]", "workloads: [{kind: Deployment, name: web, namespace: bank}]"
+	)
+	for _, c := range []struct {
+		spec   string
+		rights []string
+		want   string
+	}{
+		{"allWorkloads: true", nil, "[]"},
+		{"allWorkloads: true", []string{hpa, kruise}, "[{shop Deployment web}]"},
+		{"allWorkloads: true", []string{deployments}, "[{shop Deployment web} {shop Deployment ledger}]"},
+		{"allWorkloads: true", []string{"get apps statefulsets shop ledger"}, "[{shop StatefulSet ledger}]"},
+		{web, []string{hpa}, "[{shop Deployment web}]"},
+		{web, []string{kruise, inBank}, "Forbidden"},
+		{bank, []string{inBank}, "Forbidden"},
+		{bank, []string{hpa, deployments, "create advisor.tidemark.dev metrichistories bank "}, "Forbidden"},
+		{bank, []string{inBank, "create advisor.tidemark.dev metrichistories bank "}, "[{bank Deployment web}]"},
+		{"{autoscaler: 'hpa:web', measures: [cpu]}", []string{hpa}, "[{shop Deployment web}]"},
+		{"{autoscaler: 'hpa:web', measures: [cpu]}", []string{deployments}, "Forbidden"},
+		{"{autoscaler: kruise, measures: [cpu]}", []string{kruise}, "[{shop StatefulSet.apps.kruise.io ledger}]"},
+		{"{}", nil, "Invalid"},
+		{"{autoscaler: kruise, allWorkloads: true}", nil, "Invalid"},
+		{"{allWorkloads: true, measures: [disk]}", nil, "Invalid"},
+		{"{allWorkloads: true, measures: [cpu, cpu]}", nil, "Invalid"},
+		{"workloads: [{kind: Deployment, name: '*'}]", []string{deployments}, "Invalid"},
+		{"workloads: [{kind: Pod, name: web}]", nil, "Invalid"},
+	} {
+		var spec v1alpha1.MetricHistorySpec
+		if err := yaml.UnmarshalStrict([]byte(c.spec), &spec); err != nil {
+			t.Fatal(err)
+		}
+		cluster := &cluster{}
+		for _, right := range c.rights {
+			cluster.rights = append(cluster.rights, "analyst "+right)
+		}
+		answer, err := cluster.createWith(t, spec)
+		got := string(apierrors.ReasonForError(err))
+		if err == nil {
+			var workloads []v1alpha1.WorkloadReference
+			for _, workload := range answer.Status.Workloads {
+				workloads = append(workloads, workload.WorkloadReference)
+			}
+			got = fmt.Sprint(workloads)
+		}
+		if got != c.want || err != nil && len(cluster.calls) > 0 {
+			t.Errorf("%s with %q got %s (%v) after %v, want %s", c.spec, c.rights, got, err, cluster.calls, c.want)
 		}
 	}
 }

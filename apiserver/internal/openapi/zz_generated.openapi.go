@@ -37,6 +37,8 @@ func GetOpenAPIDefinitions(ref common.ReferenceCallback) map[string]common.OpenA
 		v1alpha1.Segment{}.OpenAPIModelName():                schema_advisor_api_recommendation_v1alpha1_Segment(ref),
 		v1alpha1.Step{}.OpenAPIModelName():                   schema_advisor_api_recommendation_v1alpha1_Step(ref),
 		v1alpha1.TargetReference{}.OpenAPIModelName():        schema_advisor_api_recommendation_v1alpha1_TargetReference(ref),
+		v1alpha1.WorkloadHistory{}.OpenAPIModelName():        schema_advisor_api_recommendation_v1alpha1_WorkloadHistory(ref),
+		v1alpha1.WorkloadReference{}.OpenAPIModelName():      schema_advisor_api_recommendation_v1alpha1_WorkloadReference(ref),
 		resource.Quantity{}.OpenAPIModelName():               schema_apimachinery_pkg_api_resource_Quantity(ref),
 		v1.APIGroup{}.OpenAPIModelName():                     schema_pkg_apis_meta_v1_APIGroup(ref),
 		v1.APIGroupList{}.OpenAPIModelName():                 schema_pkg_apis_meta_v1_APIGroupList(ref),
@@ -471,7 +473,7 @@ func schema_advisor_api_recommendation_v1alpha1_MetricHistory(ref common.Referen
 	return common.OpenAPIDefinition{
 		Schema: spec.Schema{
 			SchemaProps: spec.SchemaProps{
-				Description: "MetricHistory asks Datadog for the past of an autoscaler's External metrics, minute by minute. It can only be created, and nothing is stored: the reply has the answer. The caller must also be allowed to get the autoscaler.",
+				Description: "MetricHistory asks Datadog for the past of an autoscaler's External metrics, or of workloads' CPU, memory and replicas, minute by minute. It can only be created, and nothing is stored: the reply has the answer. The caller must also be allowed to get the autoscaler, and for a workload either that or an autoscaler of it.",
 				Type:        []string{"object"},
 				Properties: map[string]spec.Schema{
 					"kind": {
@@ -522,15 +524,58 @@ func schema_advisor_api_recommendation_v1alpha1_MetricHistorySpec(ref common.Ref
 	return common.OpenAPIDefinition{
 		Schema: spec.Schema{
 			SchemaProps: spec.SchemaProps{
-				Description: "MetricHistorySpec names an autoscaler and a span of at most 31 days.",
+				Description: "MetricHistorySpec has a span of at most 31 days, and one of autoscaler, workloads and allWorkloads.",
 				Type:        []string{"object"},
 				Properties: map[string]spec.Schema{
 					"autoscaler": {
 						SchemaProps: spec.SchemaProps{
 							Description: "The name of a WPA, or hpa:NAME for an HPA.",
-							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
+						},
+					},
+					"workloads": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "Up to 1,000 workloads. If the caller may not have one of them, the request is refused.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(v1alpha1.WorkloadReference{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
+					"allWorkloads": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Asks for each workload of the namespace that the caller may have, and whose replicas Datadog had in the span, even if it has since been deleted.",
+							Type:        []string{"boolean"},
+							Format:      "",
+						},
+					},
+					"measures": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "set",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "What to fetch of each workload, or of the autoscaler's target: cpu, cpuRequests, memory, memoryRequests, replicas or readyReplicas. Defaults to all of them, but with autoscaler to none.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Type:   []string{"string"},
+										Format: "",
+									},
+								},
+							},
 						},
 					},
 					"from": {
@@ -552,11 +597,11 @@ func schema_advisor_api_recommendation_v1alpha1_MetricHistorySpec(ref common.Ref
 						},
 					},
 				},
-				Required: []string{"autoscaler", "from"},
+				Required: []string{"from"},
 			},
 		},
 		Dependencies: []string{
-			v1alpha1.MetricIdentifier{}.OpenAPIModelName(), v1.Time{}.OpenAPIModelName()},
+			v1alpha1.MetricIdentifier{}.OpenAPIModelName(), v1alpha1.WorkloadReference{}.OpenAPIModelName(), v1.Time{}.OpenAPIModelName()},
 	}
 }
 
@@ -564,7 +609,7 @@ func schema_advisor_api_recommendation_v1alpha1_MetricHistoryStatus(ref common.R
 	return common.OpenAPIDefinition{
 		Schema: spec.Schema{
 			SchemaProps: spec.SchemaProps{
-				Description: "MetricHistoryStatus is as much of the span as quota and time allowed.",
+				Description: "MetricHistoryStatus is as much of the span as quota, time and a limit of 600,000 values allowed.",
 				Type:        []string{"object"},
 				Properties: map[string]spec.Schema{
 					"until": {
@@ -597,12 +642,37 @@ func schema_advisor_api_recommendation_v1alpha1_MetricHistoryStatus(ref common.R
 							Ref:         ref(v1alpha1.MetricSeries{}.OpenAPIModelName()),
 						},
 					},
+					"workloads": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "The autoscaler's target, spec.workloads in their order, or all workloads by kind and name.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(v1alpha1.WorkloadHistory{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
+					"clusterName": {
+						SchemaProps: spec.SchemaProps{
+							Description: "The kube_cluster_name under which Datadog has the workloads, if Tidemark has no --cluster-name.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
 				},
 				Required: []string{"until"},
 			},
 		},
 		Dependencies: []string{
-			v1alpha1.MetricSeries{}.OpenAPIModelName(), v1.Time{}.OpenAPIModelName()},
+			v1alpha1.MetricSeries{}.OpenAPIModelName(), v1alpha1.WorkloadHistory{}.OpenAPIModelName(), v1.Time{}.OpenAPIModelName()},
 	}
 }
 
@@ -645,7 +715,7 @@ func schema_advisor_api_recommendation_v1alpha1_MetricSeries(ref common.Referenc
 				Properties: map[string]spec.Schema{
 					"name": {
 						SchemaProps: spec.SchemaProps{
-							Description: "The metric's name.",
+							Description: "The name of the metric, or of the measure.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
@@ -674,6 +744,13 @@ func schema_advisor_api_recommendation_v1alpha1_MetricSeries(ref common.Referenc
 									},
 								},
 							},
+						},
+					},
+					"stepSeconds": {
+						SchemaProps: spec.SchemaProps{
+							Description: "How long each value stands for, if that is over a minute: the query's rollup, or its source, has nothing finer.",
+							Type:        []string{"integer"},
+							Format:      "int32",
 						},
 					},
 					"reason": {
@@ -1189,6 +1266,100 @@ func schema_advisor_api_recommendation_v1alpha1_TargetReference(ref common.Refer
 					"kind": {
 						SchemaProps: spec.SchemaProps{
 							Description: "The workload's kind, such as Deployment.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"name": {
+						SchemaProps: spec.SchemaProps{
+							Description: "The workload's name.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+				},
+				Required: []string{"kind", "name"},
+			},
+		},
+	}
+}
+
+func schema_advisor_api_recommendation_v1alpha1_WorkloadHistory(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "WorkloadHistory is one workload's past.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"namespace": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Defaults to the MetricHistory's. In another, the caller must be allowed to create metrichistories too.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"kind": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Deployment or StatefulSet.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"name": {
+						SchemaProps: spec.SchemaProps{
+							Description: "The workload's name.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"measures": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "One series for each of spec.measures, in their order. CPU is in cores and memory in bytes, each summed over all containers of all pods.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(v1alpha1.MetricSeries{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
+				},
+				Required: []string{"kind", "name", "measures"},
+			},
+		},
+		Dependencies: []string{
+			v1alpha1.MetricSeries{}.OpenAPIModelName()},
+	}
+}
+
+func schema_advisor_api_recommendation_v1alpha1_WorkloadReference(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "WorkloadReference names a Deployment or a StatefulSet.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"namespace": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Defaults to the MetricHistory's. In another, the caller must be allowed to create metrichistories too.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"kind": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Deployment or StatefulSet.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",

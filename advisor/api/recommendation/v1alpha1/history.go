@@ -8,9 +8,10 @@ const HistoryKind = "MetricHistory"
 // HistoryResource is where a MetricHistory is created.
 var HistoryResource = GroupVersion.WithResource("metrichistories")
 
-// MetricHistory asks Datadog for the past of an autoscaler's External metrics,
-// minute by minute. It can only be created, and nothing is stored: the reply has
-// the answer. The caller must also be allowed to get the autoscaler.
+// MetricHistory asks Datadog for the past of an autoscaler's External metrics, or
+// of workloads' CPU, memory and replicas, minute by minute. It can only be created,
+// and nothing is stored: the reply has the answer. The caller must also be allowed
+// to get the autoscaler, and for a workload either that or an autoscaler of it.
 // +kubebuilder:object:root=true
 type MetricHistory struct {
 	metav1.TypeMeta `json:",inline"`
@@ -25,10 +26,25 @@ type MetricHistory struct {
 	Status MetricHistoryStatus `json:"status,omitzero"`
 }
 
-// MetricHistorySpec names an autoscaler and a span of at most 31 days.
+// MetricHistorySpec has a span of at most 31 days, and one of autoscaler, workloads and allWorkloads.
 type MetricHistorySpec struct {
 	// The name of a WPA, or hpa:NAME for an HPA.
-	Autoscaler string `json:"autoscaler"`
+	// +optional
+	Autoscaler string `json:"autoscaler,omitempty"`
+	// Up to 1,000 workloads. If the caller may not have one of them, the request is refused.
+	// +optional
+	// +listType=atomic
+	Workloads []WorkloadReference `json:"workloads,omitempty"`
+	// Asks for each workload of the namespace that the caller may have, and whose
+	// replicas Datadog had in the span, even if it has since been deleted.
+	// +optional
+	AllWorkloads bool `json:"allWorkloads,omitempty"`
+	// What to fetch of each workload, or of the autoscaler's target: cpu, cpuRequests,
+	// memory, memoryRequests, replicas or readyReplicas. Defaults to all of them, but
+	// with autoscaler to none.
+	// +optional
+	// +listType=set
+	Measures []Measure `json:"measures,omitempty"`
 	// The start of the span, rounded down to a minute.
 	From metav1.Time `json:"from"`
 	// The end of the span, which is left out, rounded down to a minute. Defaults to now.
@@ -40,6 +56,30 @@ type MetricHistorySpec struct {
 	ReplicasMetric *MetricIdentifier `json:"replicasMetric,omitempty"`
 }
 
+// Measure is something that Datadog's Agent reports of every workload.
+type Measure string
+
+// CPU is in cores and memory in bytes, each summed over all containers of all pods.
+const (
+	MeasureCPU            Measure = "cpu"
+	MeasureCPURequests    Measure = "cpuRequests"
+	MeasureMemory         Measure = "memory"
+	MeasureMemoryRequests Measure = "memoryRequests"
+	MeasureReplicas       Measure = "replicas"
+	MeasureReadyReplicas  Measure = "readyReplicas"
+)
+
+// WorkloadReference names a Deployment or a StatefulSet.
+type WorkloadReference struct {
+	// Defaults to the MetricHistory's. In another, the caller must be allowed to create metrichistories too.
+	// +optional
+	Namespace string `json:"namespace,omitempty"`
+	// Deployment or StatefulSet.
+	Kind string `json:"kind"`
+	// The workload's name.
+	Name string `json:"name"`
+}
+
 // MetricIdentifier names an external metric as an HPA does.
 type MetricIdentifier struct {
 	// A Datadog metric name, or datadogmetric@NAME.
@@ -49,7 +89,7 @@ type MetricIdentifier struct {
 	Selector *metav1.LabelSelector `json:"selector,omitempty"`
 }
 
-// MetricHistoryStatus is as much of the span as quota and time allowed.
+// MetricHistoryStatus is as much of the span as quota, time and a limit of 600,000 values allowed.
 type MetricHistoryStatus struct {
 	// Where the answer ends. If that is before spec.until, ask again from here.
 	Until metav1.Time `json:"until"`
@@ -60,11 +100,27 @@ type MetricHistoryStatus struct {
 	// The series of spec.replicasMetric.
 	// +optional
 	Replicas *MetricSeries `json:"replicas,omitempty"`
+	// The autoscaler's target, spec.workloads in their order, or all workloads by kind and name.
+	// +optional
+	// +listType=atomic
+	Workloads []WorkloadHistory `json:"workloads,omitempty"`
+	// The kube_cluster_name under which Datadog has the workloads, if Tidemark has no --cluster-name.
+	// +optional
+	ClusterName string `json:"clusterName,omitempty"`
+}
+
+// WorkloadHistory is one workload's past.
+type WorkloadHistory struct {
+	WorkloadReference `json:",inline"`
+	// One series for each of spec.measures, in their order. CPU is in cores and
+	// memory in bytes, each summed over all containers of all pods.
+	// +listType=atomic
+	Measures []MetricSeries `json:"measures"`
 }
 
 // MetricSeries is one metric's past, in the units of its live value.
 type MetricSeries struct {
-	// The metric's name.
+	// The name of the metric, or of the measure.
 	Name string `json:"name"`
 	// The Datadog query, with its variables unexpanded.
 	// +optional
@@ -74,6 +130,10 @@ type MetricSeries struct {
 	// +optional
 	// +listType=atomic
 	Segments []Segment `json:"segments,omitempty"`
+	// How long each value stands for, if that is over a minute: the query's rollup,
+	// or its source, has nothing finer.
+	// +optional
+	StepSeconds int32 `json:"stepSeconds,omitempty"`
 	// Why this metric could not be fetched, in CamelCase, such as SeveralSeries.
 	// +optional
 	Reason string `json:"reason,omitempty"`

@@ -99,3 +99,13 @@ func (in Step) OpenAPIModelName() string {
 func (in TargetReference) OpenAPIModelName() string {
 	return "dev.tidemark.advisor.v1alpha1.TargetReference"
 }
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in WorkloadHistory) OpenAPIModelName() string {
+	return "dev.tidemark.advisor.v1alpha1.WorkloadHistory"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
+func (in WorkloadReference) OpenAPIModelName() string {
+	return "dev.tidemark.advisor.v1alpha1.WorkloadReference"
+}
