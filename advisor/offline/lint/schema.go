@@ -60,9 +60,8 @@ func (s *crdSchema) validate(written map[string]any) (refusals []findings.Findin
 	for _, fault := range faults {
 		refusals = append(refusals, refusalFor(fault))
 	}
-	slices.SortStableFunc(refusals, func(a, b findings.Finding) int {
-		return cmp.Or(cmp.Compare(len(b.Field), len(a.Field)), cmp.Compare(a.Field, b.Field))
-	})
+	// A tilde sorts after the dot or bracket that starts an inner field.
+	slices.SortStableFunc(refusals, func(a, b findings.Finding) int { return cmp.Compare(a.Field+"~", b.Field+"~") })
 	return refusals
 }
 
