@@ -3,6 +3,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -74,8 +75,8 @@ func fetch(ctx context.Context, cluster plugin.Cluster, request Request, clock c
 	if err != nil {
 		return Result{}, err
 	}
-	progress := newProgress(request.Progress, from, until)
-	defer progress.end()
+	progress := plugin.NewProgress(cmp.Or(request.Progress, io.Discard), "Fetching history")
+	defer progress.End()
 	server, err := connect(cluster, clock, progress)
 	if err != nil {
 		return Result{}, err
@@ -97,7 +98,7 @@ func fetch(ctx context.Context, cluster plugin.Cluster, request Request, clock c
 			break // the rest is in the future by the server's clock
 		}
 		next = status.Until.Time
-		progress.reach(next)
+		progress.Set(int(next.Sub(from)/time.Minute), all.minutes)
 	}
 	return all.result(replicas != nil)
 }

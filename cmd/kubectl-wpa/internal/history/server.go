@@ -31,10 +31,10 @@ type server struct {
 	client    rest.Interface
 	namespace string
 	clock     clock.Clock
-	progress  *progress
+	progress  *plugin.Progress
 }
 
-func connect(cluster plugin.Cluster, clock clock.Clock, progress *progress) (*server, error) {
+func connect(cluster plugin.Cluster, clock clock.Clock, progress *plugin.Progress) (*server, error) {
 	client, err := rest.UnversionedRESTClientFor(dynamic.ConfigFor(cluster.Config))
 	return &server{client: client, namespace: cluster.Namespace, clock: clock, progress: progress}, err
 }
@@ -56,7 +56,7 @@ func (s *server) ask(ctx context.Context, spec v1alpha1.MetricHistorySpec) (v1al
 		default:
 			return status, s.explain(err)
 		}
-		s.progress.wait(pause, cause)
+		s.progress.Remark(fmt.Sprintf("waiting %s %s", pause, cause))
 		select {
 		case <-ctx.Done():
 			return status, ctx.Err()

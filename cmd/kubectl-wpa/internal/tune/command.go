@@ -4,16 +4,13 @@ package tune
 import (
 	"errors"
 	"fmt"
-	"io"
 	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
-	"k8s.io/cli-runtime/pkg/printers"
 
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/replay"
@@ -99,7 +96,9 @@ func (o *options) run(env plugin.Environment, s *scenario.Scenario, limits repla
 	}
 	// The search makes much garbage on a small heap, where collecting it takes a third of the time.
 	defer debug.SetGCPercent(debug.SetGCPercent(400))
-	tuning, err := replay.Tune(s.Subjects[0].Autoscaler, s.Demand, s.Rules, limits, progressOn(env.ErrOut))
+	progress := plugin.NewProgress(env.ErrOut, "Searching")
+	tuning, err := replay.Tune(s.Subjects[0].Autoscaler, s.Demand, s.Rules, limits, progress.Set)
+	progress.End()
 	if err != nil {
 		return err
 	}
@@ -119,15 +118,4 @@ func (o *options) run(env plugin.Environment, s *scenario.Scenario, limits repla
 		return r.failure()
 	}
 	return err
-}
-
-// progressOn draws a bar on a terminal, and nothing elsewhere.
-func progressOn(out io.Writer) func(done, total int) {
-	if !printers.IsTerminal(out) {
-		return func(int, int) {}
-	}
-	bar := progressbar.NewOptions(100, progressbar.OptionSetWriter(out), progressbar.OptionSetDescription("Searching"),
-		progressbar.OptionSetPredictTime(false), progressbar.OptionClearOnFinish())
-	// A bar that cannot be drawn is no reason to stop.
-	return func(done, total int) { _ = bar.Set(100 * done / total) }
 }
