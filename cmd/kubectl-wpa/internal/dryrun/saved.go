@@ -9,6 +9,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/textfile"
 )
 
 const lineForm = "namespace,name,enabled|disabled"
@@ -34,14 +36,14 @@ func readSaved(input io.Reader) ([]savedMode, error) {
 	columns := layout{namespace: 0, name: 1, mode: 2, width: 3}
 	for _, row := range withoutTitle(rows) {
 		if isHeader(row) {
-			if columns, err = layoutOf(row.cells); err != nil {
-				return nil, fmt.Errorf("line %d: %w", row.line, err)
+			if columns, err = layoutOf(row.Cells); err != nil {
+				return nil, row.Errorf("%w", err)
 			}
 			continue
 		}
 		entry, err := columns.parse(row)
 		if err != nil {
-			return nil, fmt.Errorf("line %d: %w", row.line, err)
+			return nil, row.Errorf("%w", err)
 		}
 		if earlier, repeated := seen[entry.wpa]; !repeated {
 			seen[entry.wpa], saved = entry, append(saved, entry)
@@ -56,23 +58,23 @@ func readSaved(input io.Reader) ([]savedMode, error) {
 }
 
 // withoutTitle drops what stands above a header, unless any of it could be a WPA's line.
-func withoutTitle(rows []row) []row {
+func withoutTitle(rows []textfile.Row) []textfile.Row {
 	header := slices.IndexFunc(rows, isHeader)
-	if header < 0 || slices.ContainsFunc(rows[:header], func(r row) bool { return len(r.cells) >= 3 || hasMode(r) }) {
+	if header < 0 || slices.ContainsFunc(rows[:header], func(r textfile.Row) bool { return len(r.Cells) >= 3 || hasMode(r) }) {
 		return rows
 	}
 	return rows[header:]
 }
 
-func hasMode(r row) bool {
-	return slices.ContainsFunc(r.cells, func(cell string) bool {
+func hasMode(r textfile.Row) bool {
+	return slices.ContainsFunc(r.Cells, func(cell string) bool {
 		_, isMode := modesByWord[strings.ToLower(cell)]
 		return isMode
 	})
 }
 
-func isHeader(r row) bool {
-	return columnNamed(r.cells, "namespace") >= 0 && columnNamed(r.cells, "name") >= 0 && !hasMode(r)
+func isHeader(r textfile.Row) bool {
+	return columnNamed(r.Cells, "namespace") >= 0 && columnNamed(r.Cells, "name") >= 0 && !hasMode(r)
 }
 
 var withoutSeparators = strings.NewReplacer("-", "", "_", "", " ", "")
@@ -100,11 +102,11 @@ func layoutOf(header []string) (layout, error) {
 	return found, nil
 }
 
-func (l layout) parse(r row) (savedMode, error) {
-	if len(r.cells) <= max(l.namespace, l.name, l.mode) || len(r.cells) > l.width {
-		return savedMode{}, fmt.Errorf("%.80q is not of the form %s", strings.Join(r.cells, ","), lineForm)
+func (l layout) parse(r textfile.Row) (savedMode, error) {
+	if len(r.Cells) <= max(l.namespace, l.name, l.mode) || len(r.Cells) > l.width {
+		return savedMode{}, fmt.Errorf("%.80q is not of the form %s", strings.Join(r.Cells, ","), lineForm)
 	}
-	namespace, name, word := r.cells[l.namespace], r.cells[l.name], r.cells[l.mode]
+	namespace, name, word := r.Cells[l.namespace], r.Cells[l.name], r.Cells[l.mode]
 	if len(validation.IsDNS1123Label(namespace)) > 0 {
 		return savedMode{}, fmt.Errorf("%.80q is not a namespace's name, which has lower-case letters, digits and dashes", namespace)
 	}
@@ -115,5 +117,5 @@ func (l layout) parse(r row) (savedMode, error) {
 	if !known {
 		return savedMode{}, fmt.Errorf("%.80q is neither enabled nor disabled", word)
 	}
-	return savedMode{wpa: types.NamespacedName{Namespace: namespace, Name: name}, mode: wanted, line: r.line}, nil
+	return savedMode{wpa: types.NamespacedName{Namespace: namespace, Name: name}, mode: wanted, line: r.Line}, nil
 }

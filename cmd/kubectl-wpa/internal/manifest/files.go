@@ -83,7 +83,7 @@ func (r *reader) readFile(path string) {
 
 func unreadable(err error) *load.Unreadable {
 	if failed, ok := errors.AsType[*fs.PathError](err); ok {
-		err = failed.Err // the path is said already
+		return errorAt(0, "cannot be read: %v; check the path and its permissions", failed.Err)
 	}
-	return errorAt(0, "cannot be read: %v; check the path and its permissions", err)
+	return errorAt(0, "%v", err)
 }

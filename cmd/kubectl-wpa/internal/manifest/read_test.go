@@ -38,11 +38,11 @@ func places(documents []load.Document) string {
 var forms = []struct{ name, text, want string }{
 	{"empty", "", ""},
 	{"comments", "# a\n---\n# b\n--- # c\n" + inYAML + "---\n\n---\nnull\n", "Pod/a@5"},
-	{"markers", "%YAML 1.1\n---\n" + inYAML + "...\n" + inYAML, "Pod/a@3 Pod/a@8"},
+	{"markers", "---\n" + inYAML + "...\n---\n" + inYAML, "Pod/a@2 Pod/a@8"},
 	{"Windows", "\ufeff" + strings.ReplaceAll(inYAML+"---\n"+inYAML, "\n", "\r\n"), "Pod/a@1 Pod/a@6"},
-	{"joined", inYAML + "\ufeff---\n" + inYAML, "Pod/a@1 Pod/a@6"},
+	{"joined", inYAML + "---\n\ufeff" + inYAML, "Pod/a@1 Pod/a@6"},
 	{"UTF-16", utf16(inYAML), "Pod/a@1"},
-	{"flow", "--- {apiVersion: v1, kind: Pod, metadata: {name: a}}", "Pod/a@1"},
+	{"flow", "{apiVersion: v1, kind: Pod, metadata: {name: a}}", "Pod/a@1"},
 	{"JSON stream", "\n" + inJSON + "\n\n" + inJSON + inJSON + "\n---\n" + inJSON, "Pod/a@2 Pod/a@4 Pod/a@4 Pod/a@6"},
 	{"JSON escapes", "{\n\t\"apiVersion\": \"v1\", \"kind\": \"Pod\", \"metadata\": {\"name\": \"\\ud83d\\ude00\\/\"}}", "Pod/😀/@1"},
 	{"List", "kind: List\nitems:\n- " + inJSON + "\n- kind: List\n  items:\n  - " + inJSON, "Pod/a@3 Pod/a@6"},
@@ -96,7 +96,13 @@ var faults = []struct{ text, want string }{
 	{inYAML + inYAML, "f:10: apiVersion is given again after line 6; put a line of ---"},
 	{"a: 1\nb: c: d\n", "f:7: this is not valid YAML"},
 	{"{\"a\": 1,\n\"b\": 2\n\"c\": 3}\n", "f:8: this is not valid JSON"},
-	{"{\"a\": 1,\n\"b\": [\n", "f:7: the JSON ends too early"},
+	{"{\"a\": 1,\n\"b\": [\n", "f:7: this is not valid JSON: unexpected end"},
+	// kubectl refuses these, or drops a part of them.
+	{"%YAML 1.1\n", "this is not valid YAML"},
+	{"# a\n--- {a: 1}\n", "f:7: invalid Yaml document separator"},
+	{inYAML + "...\n" + inYAML, "this is not valid YAML"},
+	{inYAML + "\ufeff---\n" + inYAML, "f:10: the line starts with a byte-order mark"},
+	{strings.ReplaceAll(inYAML+"---\n"+inYAML, "\n", "\r") + "\n", "LF or CRLF"},
 	{"a: .inf\n", "write a finite number"},
 	{"[" + inJSON + "]\n", "f:6: this is a bare list"},
 	{"hello\n", "f:6: this is not a Kubernetes object"},
@@ -106,11 +112,11 @@ var faults = []struct{ text, want string }{
 	{"```yaml\n" + inYAML + "```\n", "f:6: the line is a Markdown code fence"},
 	{"// a pod\n{\n\"kind\": \"Pod\"}\n", "f:6: neither YAML nor JSON has // comments"},
 	{"kind: List\nitems: 3\n", "items is not a list"},
-	{"a: &a [*a]\n", "inside its own anchor"},
+	{"a: &a [*a]\n", "value contains itself"},
 	{aliasBomb(), "aliases expand to over the limit of 4 MiB"},
 	{"a: " + strings.Repeat("[", 101) + strings.Repeat("]", 101) + "\n", "f:6: values nest deeper than the limit of 100"},
-	{"a: " + strings.Repeat("[", 20_000) + "\n", "values nest deeper"},
-	{strings.Repeat(`{"a":`, 20_000) + "\n", "f:6: values nest deeper"},
+	{"a: " + strings.Repeat("[", 20_000) + "\n", "exceeded max depth"},
+	{strings.Repeat(`{"a":`, 20_000) + "\n", "exceeded max depth"},
 }
 
 func TestOneBadDocumentHidesNoOther(t *testing.T) {
@@ -133,6 +139,9 @@ func TestLimitsOnAFile(t *testing.T) {
 	}
 	if _, err := manifest.Read("f", strings.NewReader(utf16(inYAML)[2:])); err == nil || !strings.Contains(err.Error(), "save it as UTF-8") {
 		t.Errorf("no byte-order mark: %v", err)
+	}
+	if _, err := manifest.Read("f", strings.NewReader("a: ["+strings.Repeat("1,", 2_000_001)+"]")); err == nil || !strings.Contains(err.Error(), "limit of 2000000 lines and commas") {
+		t.Errorf("dense list: %v", err)
 	}
 	documents, err := manifest.Read("f", strings.NewReader(`{"apiVersion": "v1", "kind": "PodList", "items": [{}`+strings.Repeat(",{}", 20_005)+"]}"))
 	if len(documents) != 20_000 || err == nil || strings.Count(err.Error(), "limit of 20000") != 1 {

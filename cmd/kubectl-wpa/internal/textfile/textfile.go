@@ -1,38 +1,21 @@
-// Package textfile reads text as editors, shells and spreadsheets save it.
+// Package textfile reads text and CSV as editors, shells and spreadsheets save them.
 package textfile
 
 import (
-	"errors"
+	"fmt"
 	"io"
-	"slices"
-	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
-// The errors of Read that need a remedy, which depends on what the file holds.
-var (
-	ErrTooLarge = errors.New("the file is too large")
-	ErrNotText  = errors.New("the file is not text")
-)
-
-// Files that were joined with cat keep their byte-order marks.
-var lineBreaks = strings.NewReplacer("\r\n\ufeff", "\n", "\n\ufeff", "\n", "\r\n", "\n", "\r", "\n")
-
-// Read takes UTF-8, or UTF-16 with a byte-order mark as PowerShell's > writes
-// it. Lines in the result end in \n.
-func Read(input io.Reader, maxBytes int) (string, error) {
-	raw, err := io.ReadAll(io.LimitReader(input, int64(maxBytes)+1))
-	if err != nil {
-		return "", err
+// Read decodes UTF-8, or UTF-16 with a byte-order mark as PowerShell's > writes it.
+// remedy ends the error for a file of over maxBytes.
+func Read(input io.Reader, maxBytes int64, remedy string) (string, error) {
+	limited := &io.LimitedReader{R: input, N: maxBytes + 1}
+	text, err := io.ReadAll(transform.NewReader(limited, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
+	if limited.N == 0 {
+		return "", fmt.Errorf("it is over the limit of %d MiB; %s", maxBytes>>20, remedy)
 	}
-	if len(raw) > maxBytes {
-		return "", ErrTooLarge
-	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), raw)
-	if err != nil || slices.Contains(text, 0) {
-		return "", ErrNotText
-	}
-	return lineBreaks.Replace(string(text)), nil
+	return string(text), err
 }

@@ -53,14 +53,14 @@ func (t *Table) OnlyColumn(usual []string, other, flag string) (int, error) {
 		}
 	}
 	if len(columns) != 1 {
-		return 0, t.rows[0].errorf("several columns hold numbers: %s; choose one with %s", t.describe(columns), flag)
+		return 0, t.rows[0].Errorf("several columns hold numbers: %s; choose one with %s", t.describe(columns), flag)
 	}
 	return columns[0], nil
 }
 
 func (t *Table) width() (width int) {
 	for _, r := range t.rows {
-		width = max(width, len(r.cells))
+		width = max(width, len(r.Cells))
 	}
 	return width
 }

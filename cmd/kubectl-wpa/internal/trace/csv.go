@@ -4,7 +4,10 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"time"
+
+	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/textfile"
 )
 
 // The limits of a CSV file.
@@ -18,6 +21,8 @@ const (
 	// MaxSpan is from the first time to the last.
 	MaxSpan = 400 * 24 * time.Hour
 )
+
+const shorten = "export a shorter span, or one row a minute"
 
 // Options settle what a file leaves open. Errors name them by the flags of kubectl-wpa.
 type Options struct {
@@ -43,28 +48,29 @@ type Table struct {
 }
 
 type row struct {
-	line  int
-	cells []string
-	time  time.Time
+	textfile.Row
+	time time.Time
 }
 
 func (r row) cell(column int) string {
-	if column >= len(r.cells) {
+	if column >= len(r.Cells) {
 		return ""
 	}
-	return r.cells[column]
-}
-
-func (r row) errorf(format string, args ...any) error {
-	return fmt.Errorf("line %d: %w", r.line, fmt.Errorf(format, args...))
+	return r.Cells[column]
 }
 
 // ReadCSV reads a file as people and spreadsheets save it, and refuses one that
 // can be read in two ways.
 func ReadCSV(r io.Reader, options Options) (*Table, error) {
-	text, err := readText(r)
+	text, err := textfile.Read(r, maxBytes, shorten)
 	if err != nil {
 		return nil, err
+	}
+	// Before the split, which takes some fifty bytes for each field of a line.
+	for line := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
+		if len(line) > maxLineBytes {
+			return nil, fmt.Errorf("the line that starts %.20q is over the limit of %d KiB; %s", line, maxLineBytes>>10, wantedRows)
+		}
 	}
 	t := &Table{options: options, separator: findSeparator(text)}
 	rows, err := split(text, t.separator)
@@ -80,7 +86,7 @@ func ReadCSV(r io.Reader, options Options) (*Table, error) {
 	slices.SortStableFunc(t.rows, func(a, b row) int { return a.time.Compare(b.time) })
 	if first, last := t.rows[0], t.rows[len(t.rows)-1]; last.time.Sub(first.time) > MaxSpan {
 		return nil, fmt.Errorf("line %d is at %s and line %d at %s, over the limit of %d days; correct the stray time, or cut the file",
-			first.line, first.time.Format(time.RFC3339), last.line, last.time.Format(time.RFC3339), MaxSpan/(24*time.Hour))
+			first.Line, first.time.Format(time.RFC3339), last.Line, last.time.Format(time.RFC3339), MaxSpan/(24*time.Hour))
 	}
 	return t, nil
 }

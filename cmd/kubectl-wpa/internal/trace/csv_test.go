@@ -70,6 +70,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"offsets":               "2027-03-14T18:30:00+05:30,1234.5\n2027-03-14 08:01:00 -0500 EST,7\n",
 		"no zone":               "2027-03-14 13:00,1234.5\n2027/3/14 13:01:00.000,7\n",
 		"month first":           "3/14/27 1:00 PM,1234.5\n3/14/27 1:01 PM,7\n",
+		"more layouts":          "14-Mar-27 1:00 p.m. GMT+0,1234.5\n20270314T130100Z,7\n",
 		"day first":             "14/03/2027 13:00,1234.5\n14.03.2027 13:01,7\n",
 		"named months":          `"Mar 14, 2027, 1:00:00 pm UTC",1234.5` + "\n" + `"Sun, 14 Mar 2027 13:01:00 GMT",7` + "\n",
 		"date and time apart":   "Time,Date,Load\n13:00,2027-03-14,1234.5\n13:01,2027-03-14,7\n",
@@ -141,15 +142,15 @@ func TestRefusals(t *testing.T) {
 		{"time,hits,errors\n1805029200,5,1\n", `line 2: several columns hold numbers: "hits", "errors"; choose one with --column`},
 		{"1805029200,5,1\n", "several columns hold numbers: 2, 3"},
 		{"time,load\n01/01/2027 23:59,5\n01/02/2027 00:00,5\n", `line 3: "01/02/2027 00:00" may have the day or the month first`},
-		{"time,load\n2027-02-30T00:00:00Z,5\n2027-03-01T00:00:00Z,5\n", "line 2: \"2027-02-30T00:00:00Z\" is no date"},
+		{"time,load\n2027-02-30T00:00:00Z,5\n2027-03-01T00:00:00Z,5\n", "line 2: \"2027-02-30T00:00:00Z\" is not a time"},
 		{"2027-03-01 25:00,5\n", "is no time of day"},
 		{"2027-03-01 10:00 CST,5\n", `"CST", which is no certain zone`},
 		{head + "2027-03-14 13:01,6\n", "line 3: \"2027-03-14 13:01\" has no zone, but line 2 has one"},
 		{head + "1905029200,6\n", "over the limit of 400 days"},
 		{head + "1805629200,6\n", "hours apart, over the limit of 24"},
-		{head + strings.Repeat(",", maxColumns), "line 3: it has 257 fields"},
-		{head + strings.Repeat("9", maxLineBytes+1), "line 3: it is over the limit of 64 KiB"},
-		{strings.Repeat("\n", maxLines+1), "over the limit of 2000000 lines"},
+		{head + strings.Repeat("1,", maxColumns), "line 3: it has 257 fields"},
+		{head + strings.Repeat("9", maxLineBytes+1), `the line that starts "99999999999999999999" is over the limit of 64 KiB`},
+		{strings.Repeat("\n", maxLines) + head, "over the limit of 2000000 lines"},
 	} {
 		if _, err := read(test.text, Options{}); err == nil || !strings.Contains(err.Error(), test.want) {
 			t.Errorf("%.60q: got %v, want an error with %q", test.text, err, test.want)

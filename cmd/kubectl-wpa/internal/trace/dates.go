@@ -15,68 +15,53 @@ const (
 )
 
 var (
-	yearFirst = regexp.MustCompile(`^(\d{4})[-/.](\d\d?)[-/.](\d\d?)$`)
-	yearLast  = regexp.MustCompile(`^(\d\d?)([-/.])(\d\d?)[-/.](\d{4}|\d\d)$`)
-	weekday   = regexp.MustCompile(`(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,?\s+`)
+	// No country that writes dots puts the month first.
+	dateLayouts = []string{
+		"2006-1-2", "2006/1/2", "2006.1.2", "2.1.2006", "2.1.06",
+		"Jan 2, 2006", "January 2, 2006", "Jan 2 2006", "2 Jan 2006", "2 January 2006", "2-Jan-2006", "2-Jan-06",
+	}
+	dayFirstLayouts   = []string{"2/1/2006", "2/1/06", "2-1-2006", "2-1-06"}
+	monthFirstLayouts = []string{"1/2/2006", "1/2/06", "1-2-2006", "1-2-06"}
 
-	namedMonthLayouts = []string{"Jan 2, 2006", "January 2, 2006", "Jan 2 2006", "2 Jan 2006", "2 January 2006", "2-Jan-2006", "2-Jan-06"}
+	weekday = regexp.MustCompile(`(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,?\s+`)
 )
 
-type date struct {
-	year, month, day int
-	// open is true where month and day may be the other way round.
-	open bool
-}
-
-func splitDate(text string) (date, bool) {
-	if parts := yearFirst.FindStringSubmatch(text); parts != nil {
-		return date{year: atoi(parts[1]), month: atoi(parts[2]), day: atoi(parts[3])}, true
-	}
-	if parts := yearLast.FindStringSubmatch(text); parts != nil {
-		year := atoi(parts[4])
-		switch {
-		case year < 69: // as in POSIX
-			year += 2000
-		case year < 100:
-			year += 1900
-		}
-		if parts[2] == "." { // no country that writes dots puts the month first
-			return date{year: year, month: atoi(parts[3]), day: atoi(parts[1])}, true
-		}
-		return date{year: year, month: atoi(parts[1]), day: atoi(parts[3]), open: true}, true
-	}
-	text = weekday.ReplaceAllString(text, "")
-	for _, layout := range namedMonthLayouts {
-		if day, err := time.Parse(layout, text); err == nil {
-			return date{year: day.Year(), month: int(day.Month()), day: day.Day()}, true
+// parseAny uses the first layout that fits, and returns the zero time if none does.
+func parseAny(layouts []string, text string) time.Time {
+	for _, layout := range layouts {
+		if parsed, err := time.Parse(layout, text); err == nil {
+			return parsed
 		}
 	}
-	return date{}, false
+	return time.Time{}
 }
 
-func (d date) in(order DateOrder) (year int, month time.Month, day int) {
-	if d.open && order == DayFirst {
-		return d.year, time.Month(d.day), d.month
+// date is a date read in both orders. A reading is zero where it gives no date.
+type date struct{ dayFirst, monthFirst time.Time }
+
+func parseDate(text string) date {
+	if day := parseAny(dateLayouts, weekday.ReplaceAllString(text, "")); !day.IsZero() {
+		return date{day, day}
 	}
-	return d.year, time.Month(d.month), d.day
+	return date{parseAny(dayFirstLayouts, text), parseAny(monthFirstLayouts, text)}
 }
 
-// findDateOrder looks for a day past the 12th. asking is the row that needs to know.
+func (d date) in(order DateOrder) time.Time {
+	if order == MonthFirst {
+		return d.monthFirst
+	}
+	return d.dayFirst
+}
+
+// findDateOrder looks for a day past the 12th. asking is the first row whose date depends on the order.
 func (t *Table) findDateOrder(asking row) (DateOrder, error) {
-	matters := false
 	for _, r := range t.rows {
-		switch written, _ := splitStamp(t.timeText(r)); {
-		case !written.date.open:
-		case written.date.month > 12:
+		switch written, ok := splitTimestamp(t.timeText(r)); {
+		case ok && written.monthFirst.IsZero():
 			return DayFirst, nil
-		case written.date.day > 12:
+		case ok && written.dayFirst.IsZero():
 			return MonthFirst, nil
-		case written.date.day != written.date.month && !matters:
-			asking, matters = r, true
 		}
 	}
-	if !matters {
-		return DayFirst, nil
-	}
-	return "", asking.errorf("%.40q may have the day or the month first, and no other row tells; pass --date-order dmy or --date-order mdy", t.timeText(asking))
+	return "", asking.Errorf("%.40q may have the day or the month first, and no other row tells; pass --date-order dmy or --date-order mdy", t.timeText(asking))
 }

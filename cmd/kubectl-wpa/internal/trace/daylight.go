@@ -40,7 +40,7 @@ func (t *Table) checkDoubledHour(points []point) error {
 		hour := r.time.Truncate(time.Hour)
 		before, after := counts[hour.Add(-time.Hour)], counts[hour.Add(time.Hour)]
 		if usual := max(before, after); 10*min(before, after) > 8*usual && 10*counts[hour] >= 17*usual {
-			return r.errorf("the hour of %.40q has %d rows, and those around it %d, as when clocks go back; export times in UTC or with offsets, or pass --time-zone UTC if they are in it",
+			return r.Errorf("the hour of %.40q has %d rows, and those around it %d, as when clocks go back; export times in UTC or with offsets, or pass --time-zone UTC if they are in it",
 				t.timeText(r), counts[hour], usual)
 		}
 	}

@@ -13,21 +13,21 @@ func (t *Table) findBody(rows []row) error {
 		return err
 	}
 	// Rows with a time but no value are data too, and so are those whose time is mistyped.
-	start, column := first, findTime(rows[first].cells)
-	for start > 0 && len(rows[start-1].cells) > 1 && startsWithDigit(rows[start-1].cell(column)) {
+	start, column := first, findTime(rows[first].Cells)
+	for start > 0 && len(rows[start-1].Cells) > 1 && startsWithDigit(rows[start-1].cell(column)) {
 		start--
 	}
-	t.findHeader(rows[:start], filled(rows[first].cells))
-	t.findTimeColumns(rows[first].cells)
+	t.findHeader(rows[:start], filled(rows[first].Cells))
+	t.findTimeColumns(rows[first].Cells)
 
 	end := len(rows)
 	for end-1 > first && isFooter(rows[end-1], t.timeColumn) {
 		end--
 	}
-	t.rows = slices.DeleteFunc(rows[start:end], func(r row) bool { return slices.Equal(r.cells, t.header) })
+	t.rows = slices.DeleteFunc(rows[start:end], func(r row) bool { return slices.Equal(r.Cells, t.header) })
 	for _, r := range t.rows {
-		if t.header != nil && filled(r.cells[min(len(t.header), len(r.cells)):]) > 0 {
-			return r.errorf("it has %d fields, and the header %d; quote any number that holds a %q, or name every column", len(r.cells), len(t.header), t.separator)
+		if t.header != nil && filled(r.Cells[min(len(t.header), len(r.Cells)):]) > 0 {
+			return r.Errorf("it has %d fields, and the header %d; quote any number that holds a %q, or name every column", len(r.Cells), len(t.header), t.separator)
 		}
 	}
 	return nil
@@ -39,7 +39,7 @@ func (t *Table) firstData(rows []row) (int, error) {
 	}
 	timed, titles := -1, 0
 	for i := 0; i < len(rows) && titles < maxTitleRows; i++ {
-		switch cells := rows[i].cells; {
+		switch cells := rows[i].Cells; {
 		case findTime(cells) < 0:
 			titles++
 		case isData(cells):
@@ -48,14 +48,14 @@ func (t *Table) firstData(rows []row) (int, error) {
 			timed = i
 		}
 	}
-	text := func(r row) string { return strings.Join(r.cells, string(t.separator)) }
+	text := func(r row) string { return strings.Join(r.Cells, string(t.separator)) }
 	switch {
 	case timed >= 0:
-		return 0, rows[timed].errorf("%.60q has a time but no plain number, like the rows after it; %s", text(rows[timed]), wantedRows)
+		return 0, rows[timed].Errorf("%.60q has a time but no plain number, like the rows after it; %s", text(rows[timed]), wantedRows)
 	case len(rows) == 1:
-		return 0, rows[0].errorf("no row of data follows %.60q; %s", text(rows[0]), wantedRows)
+		return 0, rows[0].Errorf("no row of data follows %.60q; %s", text(rows[0]), wantedRows)
 	}
-	return 0, rows[1].errorf("%.60q has no date or epoch, like the rows after it; %s", text(rows[1]), wantedRows)
+	return 0, rows[1].Errorf("%.60q has no date or epoch, like the rows after it; %s", text(rows[1]), wantedRows)
 }
 
 const wantedRows = "write rows such as 2027-03-01T09:00:00Z,42, or with epoch seconds or milliseconds"
@@ -63,11 +63,11 @@ const wantedRows = "write rows such as 2027-03-01T09:00:00Z,42, or with epoch se
 // findHeader takes the last row that can name the columns, and skips one of units under it.
 func (t *Table) findHeader(above []row, width int) {
 	for _, r := range slices.Backward(above) {
-		if filled(r.cells) < min(width, 2) {
+		if filled(r.Cells) < min(width, 2) {
 			continue
 		}
-		if named := slices.ContainsFunc(r.cells, namesTime); named || t.header == nil {
-			if t.header = r.cells; named {
+		if named := slices.ContainsFunc(r.Cells, namesTime); named || t.header == nil {
+			if t.header = r.Cells; named {
 				return
 			}
 		}

@@ -26,11 +26,8 @@ func isMissing(cell string) bool {
 
 func looksLikeNumber(cell string) bool {
 	_, point := parseNumber(cell, '.')
-	if point {
-		return true
-	}
 	_, comma := parseNumber(cell, ',')
-	return comma
+	return point || comma
 }
 
 func parseNumber(cell string, decimal byte) (float64, bool) {
@@ -83,7 +80,7 @@ func (t *Table) findDecimal(column int) (byte, error) {
 	cell := doubtful.cell(column)
 	point, _ := parseNumber(cell, '.')
 	comma, _ := parseNumber(cell, ',')
-	return 0, doubtful.errorf("%q may be %v or %v, and no other row tells; pass --decimal point for the first or --decimal comma for the second", cell, point, comma)
+	return 0, doubtful.Errorf("%q may be %v or %v, and no other row tells; pass --decimal point for the first or --decimal comma for the second", cell, point, comma)
 }
 
 // readValues returns a value for each row, and NaN for a missing one.
@@ -100,13 +97,13 @@ func (t *Table) readValues(column int) ([]float64, error) {
 		case !ok && isMissing(cell):
 			value = math.NaN()
 		case !ok && looksLikeNumber(cell):
-			return nil, r.errorf("%.40q does not have the decimal mark %q of the other rows; write all numbers one way", cell, decimal)
+			return nil, r.Errorf("%.40q does not have the decimal mark %q of the other rows; write all numbers one way", cell, decimal)
 		case !ok:
-			return nil, r.errorf("%.40q is not a number; write one without a unit, or leave the field empty for a gap", cell)
+			return nil, r.Errorf("%.40q is not a number; write one without a unit, or leave the field empty for a gap", cell)
 		case value < 0:
-			return nil, r.errorf("%.40q is negative, which demand cannot be; leave the field empty if it stands for a gap", cell)
+			return nil, r.Errorf("%.40q is negative, which demand cannot be; leave the field empty if it stands for a gap", cell)
 		case value > maxValue:
-			return nil, r.errorf("%.40q is over the limit of %g; leave the field empty if it stands for a gap", cell, maxValue)
+			return nil, r.Errorf("%.40q is over the limit of %g; leave the field empty if it stands for a gap", cell, maxValue)
 		}
 		values[i] = math.Abs(value) // not -0
 	}

@@ -65,20 +65,20 @@ func (t *Table) distinct(values []float64, column int) ([]point, error) {
 		case math.IsNaN(points[last].value):
 			points[last].value, kept = values[i], r
 		case !math.IsNaN(values[i]) && values[i] != points[last].value:
-			return nil, r.errorf("%.40q has the value %.40s here and %.40s on line %d; %s",
-				t.timeText(r), r.cell(column), kept.cell(column), kept.line, t.remedyForClash(kept, r, column))
+			return nil, r.Errorf("%.40q has the value %.40s here and %.40s on line %d; %s",
+				t.timeText(r), r.cell(column), kept.cell(column), kept.Line, t.remedyForClash(kept, r, column))
 		}
 	}
 	return points, nil
 }
 
 func (t *Table) remedyForClash(a, b row, valueColumn int) string {
-	for column, cell := range a.cells {
+	for column, cell := range a.Cells {
 		if column != valueColumn && column != t.timeColumn && cell != b.cell(column) && !looksLikeNumber(cell) {
 			return fmt.Sprintf("the file holds several series, such as %.60q and %.60q, so export one, or their sum", cell, b.cell(column))
 		}
 	}
-	if written, ok := splitStamp(t.timeText(a)); ok && written.zone == "" {
+	if written, ok := splitTimestamp(t.timeText(a)); ok && written.zone == "" {
 		return "keep one of them, or if the clocks went back then, export times in UTC or with offsets"
 	}
 	return "keep one of them, or their sum"

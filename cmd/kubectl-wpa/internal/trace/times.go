@@ -11,71 +11,59 @@ import (
 	"time"
 )
 
+const clockPattern = `(\d\d?:\d\d(?::[\d.,]*\d)?)[\s\x{a0}\x{202f}]*(?:([ap])\.?m\.?)?\s*`
+
 var (
-	clockPattern = `(\d{1,2}):(\d\d)(?::(\d\d(?:[.,]\d+)?))?[\s\x{a0}\x{202f}]*(?:([ap])\.?m\.?)?\s*`
 	onlyClock    = regexp.MustCompile(`(?i)^` + clockPattern + `(z|utc|[+-][\d:]+)?$`)
 	dateAndClock = regexp.MustCompile(`(?i)^(.*?\d)(?:t|,?\s+(?:at\s+)?|_)` + clockPattern + `(.*)$`)
-	zoneOffset   = regexp.MustCompile(`(?i)^(?:utc|gmt)?([+-])([01]?\d):?([0-5]\d)?(?:\s.*)?$`)
+	zoneOffset   = regexp.MustCompile(`(?i)^(?:utc|gmt)?([+-][01]?\d):?([0-5]\d)?(?:\s.*)?$`)
+
+	// time.Parse takes a fraction after the seconds too.
+	clockLayouts = []string{"15:04:05", "15:04", "3:04:05PM", "3:04PM"}
+	zonedLayouts = []string{time.RFC3339, "20060102T150405Z0700"}
 )
 
-// stamp is a time as it is written.
-type stamp struct {
-	date date
-	// The groups of clockPattern, and what follows them. All are empty for a date alone.
-	hour, minute, second, half, zone string
+// timestamp is a written time in its parts. clock and zone are empty where it has none.
+type timestamp struct {
+	date
+	clock, zone string
 }
 
-func splitStamp(text string) (s stamp, ok bool) {
+func splitTimestamp(text string) (s timestamp, ok bool) {
 	if len(text) > 80 {
 		return s, false
 	}
 	if parts := dateAndClock.FindStringSubmatch(text); parts != nil {
-		text, s = parts[1], stamp{hour: parts[2], minute: parts[3], second: parts[4], half: parts[5], zone: parts[6]}
+		if text, s.clock, s.zone = parts[1], parts[2], parts[4]; parts[3] != "" {
+			s.clock += strings.ToUpper(parts[3]) + "M"
+		}
 	}
-	s.date, ok = splitDate(text)
+	s.date = parseDate(text)
 	// Anything else after the clock is another field, which the wrong separator has joined on.
-	return s, ok && !strings.ContainsAny(s.zone, ",;|\t")
+	return s, s.date != date{} && !strings.ContainsAny(s.zone, ",;|\t")
 }
 
 func looksLikeDate(text string) bool {
-	_, ok := splitStamp(text)
-	_, err := time.Parse(compactLayout, text)
-	return ok || err == nil
+	_, ok := splitTimestamp(text)
+	return ok || !parseAny(zonedLayouts, text).IsZero()
 }
 
-func looksLikeTime(text string) bool {
-	_, ok := parseEpoch(text)
-	return ok || looksLikeDate(text)
-}
-
-const compactLayout = "20060102T150405Z0700"
+func looksLikeTime(text string) bool { return !parseEpoch(text).IsZero() || looksLikeDate(text) }
 
 // parseEpoch tells seconds, milliseconds, microseconds and nanoseconds apart by
-// their size, which is certain for the years from 1973 to 2286.
-func parseEpoch(text string) (time.Time, bool) {
+// their size, which is certain for the years from 1973 to 2286. It returns the zero time for other text.
+func parseEpoch(text string) time.Time {
 	// 202703141300 is a date run together, and would pass for milliseconds in 1976.
 	if !startsWithDigit(text) || (len(text) == 12 && strings.HasPrefix(text, "20") && !strings.ContainsAny(text, ".,")) {
-		return time.Time{}, false
+		return time.Time{}
 	}
 	count, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
 	for perSecond := 1.0; err == nil && perSecond <= 1e9; perSecond *= 1e3 {
 		if seconds := count / perSecond; seconds >= 1e8 && seconds < 1e10 {
-			return time.UnixMilli(int64(math.Round(seconds * 1e3))).UTC(), true
+			return time.UnixMilli(int64(math.Round(seconds * 1e3)))
 		}
 	}
-	return time.Time{}, false
-}
-
-// parseExact reads the forms that leave nothing open, which are also the common ones.
-func parseExact(text string) (time.Time, bool) {
-	if moment, err := time.Parse(time.RFC3339, text); err == nil {
-		return moment.UTC(), true
-	}
-	if moment, ok := parseEpoch(text); ok {
-		return moment, true
-	}
-	moment, err := time.Parse(compactLayout, text)
-	return moment.UTC(), err == nil
+	return time.Time{}
 }
 
 func (t *Table) timeText(r row) string {
@@ -91,22 +79,22 @@ func (t *Table) readTimes() error {
 	for i := range t.rows {
 		r := &t.rows[i]
 		text := t.timeText(*r)
-		if moment, exact := parseExact(text); exact {
-			r.time, zoned = moment, cmp.Or(zoned, r)
+		if moment := cmp.Or(parseEpoch(text), parseAny(zonedLayouts, text)); !moment.IsZero() {
+			r.time, zoned = moment.UTC(), cmp.Or(zoned, r)
 			continue
 		}
-		written, ok := splitStamp(text)
+		written, ok := splitTimestamp(text)
 		if !ok {
-			return r.errorf("%.40q is not a time; write one such as 2027-03-01T09:00:00Z, or epoch seconds or milliseconds", text)
+			return r.Errorf("%.40q is not a time, or names a day that does not exist; write one such as 2027-03-01T09:00:00Z, or epoch seconds or milliseconds", text)
 		}
 		var err error
-		if written.date.open && order == "" {
+		if order == "" && !written.dayFirst.Equal(written.monthFirst) {
 			if order, err = t.findDateOrder(*r); err != nil {
 				return err
 			}
 		}
 		if r.time, err = written.resolve(order, cmp.Or(t.options.Zone, time.UTC)); err != nil {
-			return r.errorf("%.40q %w", text, err)
+			return r.Errorf("%.40q %w", text, err)
 		}
 		if written.zone == "" {
 			local = cmp.Or(local, r)
@@ -116,31 +104,25 @@ func (t *Table) readTimes() error {
 	}
 	t.ZoneAssumed = local != nil && t.options.Zone == nil
 	if t.ZoneAssumed && zoned != nil {
-		return local.errorf("%.40q has no zone, but line %d has one; add it, or pass --time-zone", t.timeText(*local), zoned.line)
+		return local.Errorf("%.40q has no zone, but line %d has one; add it, or pass --time-zone", t.timeText(*local), zoned.Line)
 	}
 	return nil
 }
 
-func (s stamp) resolve(order DateOrder, zone *time.Location) (time.Time, error) {
+func (s timestamp) resolve(order DateOrder, zone *time.Location) (time.Time, error) {
 	zone, err := parseZone(s.zone, zone)
-	if err != nil {
+	switch day, clock := s.in(order), parseAny(clockLayouts, cmp.Or(s.clock, "0:00")); {
+	case err != nil:
 		return time.Time{}, err
-	}
-	hour, minute := atoi(s.hour), atoi(s.minute)
-	seconds, _ := strconv.ParseFloat(strings.Replace(s.second, ",", ".", 1), 64)
-	if hour > 24 || (hour == 24 && float64(minute)+seconds > 0) || minute > 59 || seconds >= 61 || (s.half != "" && hour > 12) {
+	case day.IsZero():
+		return time.Time{}, fmt.Errorf("is no date in the order %s; correct it, or check --date-order", order)
+	case s.clock == "24:00" || s.clock == "24:00:00": // the end of the day, which time.Parse refuses
+		return inZone(day.AddDate(0, 0, 1), zone)
+	case clock.IsZero():
 		return time.Time{}, errors.New("is no time of day; correct it")
+	default:
+		return inZone(time.Date(day.Year(), day.Month(), day.Day(), clock.Hour(), clock.Minute(), clock.Second(), clock.Nanosecond(), time.UTC), zone)
 	}
-	if s.half != "" {
-		if hour %= 12; strings.EqualFold(s.half, "p") {
-			hour += 12
-		}
-	}
-	year, month, day := s.date.in(order)
-	if _, m, d := time.Date(year, month, day, 0, 0, 0, 0, time.UTC).Date(); m != month || d != day {
-		return time.Time{}, fmt.Errorf("is no date, as month %d has no day %d; correct it", month, day)
-	}
-	return inZone(time.Date(year, month, day, hour, minute, 0, 0, time.UTC).Add(time.Duration(seconds*float64(time.Second))), zone)
 }
 
 func parseZone(text string, absent *time.Location) (*time.Location, error) {
@@ -154,11 +136,6 @@ func parseZone(text string, absent *time.Location) (*time.Location, error) {
 	if parts == nil {
 		return nil, fmt.Errorf("ends in %.20q, which is no certain zone; write an offset such as +01:00, or remove it and pass --time-zone", text)
 	}
-	return time.FixedZone("", atoi(parts[1]+"1")*(3600*atoi(parts[2])+60*atoi(parts[3]))), nil
-}
-
-// atoi is for digits that a pattern has matched, and gives 0 for none.
-func atoi(digits string) int {
-	value, _ := strconv.Atoi(digits)
-	return value
+	offset, err := time.ParseDuration(parts[1] + "h" + cmp.Or(parts[2], "0") + "m")
+	return time.FixedZone("", int(offset.Seconds())), err
 }
