@@ -18,7 +18,7 @@ const (
 	longestHPAWindow = time.Hour
 )
 
-// HPA is a valid one, and what is known around it.
+// HPA is a validated HPA, with the metric sources and other autoscalers that its findings depend on.
 type HPA struct {
 	Target Target
 	Policy *hpa.Policy
@@ -29,7 +29,7 @@ type HPA struct {
 	Live *Replicas
 }
 
-// Findings lists its problems.
+// Findings lists the HPA's problems.
 func (h HPA) Findings() []Finding {
 	var found list
 	found.sharedTarget(h.Target, h.Rivals)
@@ -67,8 +67,8 @@ func (l *list) hpaResource(index int, metric hpa.Metric) {
 	}
 }
 
-// compounds is for a Value target, which multiplies the replicas by the same
-// ratio each time that the controller sees the same value.
+// compounds warns of a Value target that can scale twice on one sample. It multiplies
+// the replicas by the same ratio each time that the controller sees the same value.
 func (l *list) compounds(h HPA, index int) {
 	lag, why := h.Sources[index].lag()
 	for _, direction := range []struct {

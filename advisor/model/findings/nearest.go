@@ -5,15 +5,15 @@ import "strings"
 // Nearest returns the known word that a misspelt one most likely stands for, or "".
 func Nearest(word string, known ...string) string {
 	word = strings.ToLower(word)
-	// One slip in four letters, and a word half as long again is another word.
+	// Allow one edit for every four letters, and three at most.
 	nearest, least := "", min(len(word)/4, 3)+1
 	for _, candidate := range known {
 		lower := strings.ToLower(candidate)
 		if len(word) > 2*len(lower) {
 			continue
 		}
-		if slips := distance(word, lower); slips < least {
-			nearest, least = candidate, slips
+		if edits := distance(word, lower); edits < least {
+			nearest, least = candidate, edits
 		}
 	}
 	if nearest != "" {
@@ -49,8 +49,8 @@ func distance(a, b string) int {
 	return previous[len(b)]
 }
 
-// Slip reports whether a word is a known one but for case and at most two
+// IsTypo reports whether a word differs from a known one only in case and in at most two
 // letters. It is for open sets, such as kinds, where most other words are right.
-func Slip(word, known string) bool {
+func IsTypo(word, known string) bool {
 	return word != known && len(word) <= len(known)+2 && distance(strings.ToLower(word), strings.ToLower(known)) <= 2
 }

@@ -19,7 +19,7 @@ var (
 	keyVariable     = regexp.MustCompile(`^(DD|DATADOG)_\w*(API|APP)_KEY$`)
 )
 
-// DatadogMetric lists the problems of one in a file. In a cluster its status tells of them.
+// DatadogMetric lists the problems of a DatadogMetric in a file. In a cluster, its status reports them.
 func DatadogMetric(query query.Summary) []Finding {
 	if query.Problem != "" {
 		return []Finding{InvalidSpec.Errorf("", "%s", query.Problem).At(query.ProblemField)}
@@ -50,7 +50,7 @@ func (l *list) upperCaseTag(field fields.Path, s Source) {
 	}
 }
 
-// countWithoutRollup passes over a ratio, in which the width cancels out.
+// countWithoutRollup skips a ratio, in which the width cancels out.
 func (l *list) countWithoutRollup(field fields.Path, s Source) {
 	if !strings.Contains(s.Text, ".as_count()") || rollupWithWidth.MatchString(s.Text) || ratioOfMetrics.MatchString(s.Text) {
 		return
@@ -64,7 +64,7 @@ func (l *list) countWithoutRollup(field fields.Path, s Source) {
 		now, width.Seconds()))
 }
 
-// openGroups passes over a by clause that the filter narrows to one group.
+// openGroups skips a by clause that the filter narrows to one group.
 func (l *list) openGroups(text string) {
 	match := groupedMetric.FindStringSubmatch(text)
 	if match == nil {

@@ -78,8 +78,8 @@ func (s Source) total() string {
 	return ""
 }
 
-// source applies the rules that hold whichever autoscaler reads the metric. A
-// file's DatadogMetric has findings of its own.
+// source applies the rules for a metric's query, which are the same for WPAs and HPAs. In a
+// file, a DatadogMetric has findings of its own.
 func (l *list) source(index int, name string, s Source) {
 	if s.Problem == "" && !s.Plain && !s.Live {
 		return

@@ -36,7 +36,7 @@ func (l *list) targetKind(target Target, spells func(written, kind string) bool)
 	}
 	for _, kind := range appsKinds {
 		switch spelt := spells(target.Kind, kind); {
-		case !spelt && Slip(target.Kind, kind):
+		case !spelt && IsTypo(target.Kind, kind):
 			l.add(MisspeltValue.Errorf("spec.scaleTargetRef.kind", "is %q; write %s", target.Kind, kind))
 		case spelt && target.APIVersion != "" && group != "apps":
 			l.add(UnservedAPIVersion.Errorf("spec.scaleTargetRef.apiVersion", "is %.80q, which has no %s; write apps/v1", target.APIVersion, kind))
@@ -44,7 +44,7 @@ func (l *list) targetKind(target Target, spells func(written, kind string) bool)
 	}
 }
 
-// lacksAPIVersion also returns the one to add. The core group needs none.
+// lacksAPIVersion also returns the apiVersion to add. The core group needs none.
 func lacksAPIVersion(target Target) (lacks bool, wanted string) {
 	wanted = "the apiVersion that `kubectl api-resources` gives for it"
 	if slices.Contains(appsKinds, target.Kind) {

@@ -13,7 +13,7 @@ import (
 const (
 	// Doubling the pods should halve a value. Within a fifth of where it was, it has not moved.
 	unmoved = 0.8
-	// A level value may wander by this power of the growth in pods: a third at twice the pods, and 2.5 times at ten.
+	// A value that has not moved may still vary by this power of the growth in pods: a third at twice the pods, and 2.5 times at ten.
 	wander = 0.4
 )
 
@@ -23,7 +23,7 @@ func (l *list) cannotMove(w WPA, index int) bool {
 	switch {
 	case w.Policy.Average:
 	case metric.Source == decision.Resource:
-		if resourceUnits(metric.Name, metric.High, false) == nil { // which has the same remedy
+		if resourceUnits(metric.Name, metric.High, false) == nil { // otherwise PercentAsRawUnits gives the same remedy
 			l.add(MetricCannotMove.Warningf(fields.Metric(index), "compares the sum of %.40s over all pods with %s, and more pods do not lower a sum, so replicas run to %d or %d; "+
 				"set algorithm: average, with watermarks for one pod", metric.Name, amount(metric, metric.High), w.Policy.Min, w.Policy.Max))
 		}

@@ -11,7 +11,7 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/internal/figure"
 )
 
-// WPA is a valid one, and what is known around it.
+// WPA is a validated WPA, with the metric sources and other autoscalers that its findings depend on.
 type WPA struct {
 	Target Target
 	// Policy includes the controls of its ScalingPolicy.
@@ -28,11 +28,11 @@ type Live struct {
 	Decision *decision.Decision
 	Samples  []decision.Sample
 	History  decision.History
-	// Scales returns the past ones, newest first. It is costly, and seldom called.
+	// Scales returns the past scales, newest first. It is costly, and seldom called.
 	Scales func() []recommendationv1alpha1.Scale
 }
 
-// Findings lists all but those of Review and of its ScalingPolicy.
+// Findings lists the WPA's problems, except those that Review and Controls report.
 func (w WPA) Findings() []Finding {
 	var found list
 	found.sharedTarget(w.Target, w.Rivals)
@@ -44,7 +44,7 @@ func (w WPA) Findings() []Finding {
 	for i, metric := range w.Policy.Metrics {
 		found.source(i, metric.Name, w.Sources[i])
 		found.externalUnits(i, "a high watermark", metric.High, w.Sources[i])
-		// Of a metric that does not answer to replicas, band and window say nothing.
+		// The band and the windows do not matter for a metric that replicas cannot lower.
 		if metric.Source != decision.Recommender && !w.forecasts() && !found.cannotMove(w, i) {
 			found.bandTooNarrow(w, i)
 			found.windowsShorterThanLag(w, i)
@@ -103,8 +103,8 @@ func Controls(policy *decision.Policy) []Finding {
 	return found
 }
 
-// limitFactors passes over 1, the usual way to say "one replica at a time", and
-// over a target so large that a small percentage is a real step.
+// limitFactors warns of a percentage that was meant as a multiplier. It accepts 1, the usual way
+// to say "one replica at a time", and a target so large that a small percentage is a real step.
 func (l *list) limitFactors(policy *decision.Policy) {
 	suspect := func(factor, under float64) bool {
 		return factor > 0 && factor != 1 && factor < under && factor*float64(policy.Min) < 200
@@ -127,7 +127,7 @@ func (l *list) limitFactors(policy *decision.Policy) {
 	}
 }
 
-// windowsShorterThanLag passes over algorithm: average, under which an old
+// windowsShorterThanLag skips algorithm: average, under which an old
 // total still says how many replicas are needed.
 func (l *list) windowsShorterThanLag(w WPA, index int) {
 	lag, why := w.Sources[index].lag()

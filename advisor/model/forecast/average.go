@@ -1,7 +1,7 @@
 package forecast
 
-// average is an exponentially weighted mean. Until it has a memory's worth of
-// values it is their plain mean, so it owes nothing to a starting guess.
+// average is an exponentially weighted mean. Until it has as many values as its
+// memory, it is their plain mean, so it needs no starting guess.
 type average struct {
 	value, count float64
 }
@@ -29,8 +29,8 @@ func (c *cycle) add(minute int64, value float64) {
 	c.values[i] += (float32(value) - c.values[i]) / float32(c.counts[i])
 }
 
-// around is the mean within reach of a minute, nearer ones weighing more, or
-// otherwise where none of them has had a value.
+// around returns the weighted mean of the minutes within reach of one, in which nearer
+// minutes weigh more. If none of them has had a value, it returns otherwise.
 func (c *cycle) around(minute int64, reach int, otherwise float64) float64 {
 	var sum, weights float64
 	i := wrap(minute-int64(reach), len(c.values))

@@ -8,7 +8,7 @@ const scaleShare = 0.1
 type fleet struct {
 	replicas float64
 	headroom average
-	// regret is what keeping the count has cost, since a count on the same side became better.
+	// regret is the extra cost of keeping the count, summed while the best count has stayed above it, or below it.
 	regret float64
 	rising bool
 }
@@ -21,7 +21,7 @@ func (f *fleet) choose(load float64, risk risk, price float64) float64 {
 	best, provided, lowest := need, load, cost(need)
 	tried := need
 	for _, spreads := range ladder {
-		quantile := min(risk.loadAt(spreads), risk.believable)
+		quantile := min(risk.loadAt(spreads), risk.plausibleMax)
 		replicas := needFor(quantile)
 		if replicas > lowest {
 			break
@@ -32,7 +32,7 @@ func (f *fleet) choose(load float64, risk risk, price float64) float64 {
 			}
 			tried = replicas
 		}
-		if quantile == risk.believable {
+		if quantile == risk.plausibleMax {
 			break
 		}
 	}

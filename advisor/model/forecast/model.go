@@ -8,11 +8,11 @@ import (
 const (
 	// Seed is how much history is worth loading into a new Model.
 	Seed = 7 * 24 * time.Hour
-	// Needed is how much ends Learning.
+	// Needed is how much history ends the state Learning.
 	Needed = needed * time.Minute
 )
 
-// Spans within the package are in minutes.
+// Durations within the package are in minutes.
 const (
 	hour = 60
 	day  = 24 * hour
@@ -32,7 +32,7 @@ const mostReplicas = 150_000
 // time. It simulates its own replicas, so it needs to know nothing of the real
 // count. It is not safe for concurrent use.
 //
-// Within, demand is counted in replicas and called load, so no constant depends
+// In this package, demand is counted in replicas and called load, so no constant depends
 // on the metric's units.
 type Model struct {
 	goal         Goal
@@ -45,15 +45,15 @@ type Model struct {
 	record    record
 
 	// past is a ring of the minutes up to newest, which counts from 1970.
-	past   []moment
+	past   []minuteRecord
 	newest int64
-	// observed counts the minutes with a value, and still those since it last changed.
-	observed, still int
+	// observed counts the minutes with a value, and unchangedFor counts the minutes since the value last changed.
+	observed, unchangedFor int
 }
 
-// moment is what was seen and chosen after one minute. In a gap, the load is 0
+// minuteRecord is what was seen and chosen after one minute. In a gap, the load is 0
 // and the rest stays as it was.
-type moment struct {
+type minuteRecord struct {
 	load, replicas float64
 	prediction     prediction
 }
@@ -66,7 +66,7 @@ func New(goal Goal, lag time.Duration) *Model {
 		outlook:   Outlook{State: Learning, Needed: Needed},
 		predictor: newPredictor(), price: newPrice(goal.Budget), record: record{budget: goal.Budget},
 	}
-	m.past = make([]moment, m.startup+longestWait+1)
+	m.past = make([]minuteRecord, m.startup+longestWait+1)
 	m.SetLag(lag)
 	return m
 }
@@ -112,24 +112,26 @@ func (m *Model) Observe(minute time.Time, demand float64) {
 }
 
 // ago returns the moment so many minutes before the newest.
-func (m *Model) ago(minutes int) *moment { return &m.past[wrap(m.newest-int64(minutes), len(m.past))] }
+func (m *Model) ago(minutes int) *minuteRecord {
+	return &m.past[wrap(m.newest-int64(minutes), len(m.past))]
+}
 
 func wrap(minute int64, period int) int { return (int(minute%int64(period)) + period) % period }
 
 func (m *Model) advance(now int64, load float64) {
-	standing, elapsed := *m.ago(0), int(min(now-m.newest, int64(len(m.past))))
-	if m.still++; load != standing.load {
-		m.still = 0
+	carried, elapsed := *m.ago(0), int(min(now-m.newest, int64(len(m.past))))
+	if m.unchangedFor++; load != carried.load {
+		m.unchangedFor = 0
 	}
-	m.newest, standing.load = now, 0
+	m.newest, carried.load = now, 0
 	for minutes := range elapsed {
-		*m.ago(minutes) = standing
+		*m.ago(minutes) = carried
 	}
 	m.ago(0).load = load
 	m.observed++
 }
 
-// review learns from the choices and the prediction that the newest minute settles.
+// review compares the newest minute with the replicas and the prediction that were meant for it, and learns from both.
 func (m *Model) review(load float64) {
 	serving, peak := math.Inf(1), 0.0
 	for minutes := range m.startup + 1 {
@@ -139,7 +141,7 @@ func (m *Model) review(load float64) {
 	m.record.observe(overloaded, horizon)
 
 	// Weeks of idling must not teach that demand never moves, and that headroom is worthless.
-	if m.still > day {
+	if m.unchangedFor > day {
 		return
 	}
 	m.price.observe(overloaded)

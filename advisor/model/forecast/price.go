@@ -5,12 +5,12 @@ import "math"
 const (
 	// aim is the share of the budget to spend. The rest is for bad luck.
 	aim = 0.9
-	// At a budget of 1%, an overloaded minute raises the price by 5% for good,
+	// At a budget of 1%, an overloaded minute raises the price by 5% permanently,
 	// and by 3% more for about half a day.
 	lastingGain, briefGain = 0.05, 0.03
 	briefMemory            = 12 * hour
-	// The logarithm of the price rises by no more than these, so that what no
-	// headroom could have met is not paid for ever after.
+	// The logarithm of the price rises by no more than these, so that an overload
+	// which no headroom could have prevented does not raise the cost for ever.
 	lastingLimit, briefLimit = 4, 3
 )
 
@@ -28,7 +28,7 @@ type price struct {
 func newPrice(budget float64) price { return price{budget: budget, lasting: -math.Log(budget)} }
 
 func (p *price) observe(overloaded bool) {
-	// Chance moves a count of overloads by its root, so this keeps the price as steady under any budget.
+	// A count of overloads varies by its square root, so this gain keeps the price equally steady under any budget.
 	gain := math.Sqrt(0.01 / p.budget)
 	p.lasting += gain * lastingGain * (count(overloaded) - aim*p.budget)
 	p.lasting = min(max(p.lasting, 0), lastingLimit-math.Log(p.budget))

@@ -7,7 +7,7 @@ const badDay, badDays = 2, 3
 // record judges the simulated replicas against the budget, a day of observed minutes at a time.
 type record struct {
 	budget float64
-	// share is that of overloaded minutes, over about the last three days.
+	// share is the fraction of minutes that were overloaded, over about the last three days.
 	share average
 	// failing lasts until a whole day has kept the budget.
 	failing bool

@@ -22,7 +22,7 @@ func (v *vector) dot(other *vector) (sum float64) {
 // is recursive least squares, with the loss's slope in place of the error.
 type regression struct {
 	weights vector
-	// inverse is that of the features' weighted sum of squares.
+	// inverse is the inverse matrix of the features' weighted sum of squares.
 	inverse [len(vector{})]vector
 	turn    int
 }

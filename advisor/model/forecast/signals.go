@@ -2,7 +2,7 @@ package forecast
 
 import "math"
 
-// Predictions are made of the root of load. The noise of counted requests grows
+// Predictions work on the square root of load. The noise of counted requests grows
 // as that root does, so what is learned at night still holds by day.
 func rootOf(load float64) float64 { return 2 * math.Sqrt(load+1) }
 
@@ -11,8 +11,8 @@ func loadOf(root float64) float64 { return max(root, 0)*max(root, 0)/4 - 1 }
 // finest is the least change in load that is worth telling from none.
 const finest = 0.05
 
-// signals sum up the past, for the regressions to weigh. Arrays run from the
-// shortest memory to the longest, and all but highest are in roots.
+// signals are the running statistics that the regressions' features come from. Arrays run from the
+// shortest memory to the longest, and all but highest are square roots of load.
 type signals struct {
 	level, noise [3]average
 	// peak jumps to each new high, and then sinks towards the level.
@@ -35,16 +35,16 @@ func newSignals() signals {
 	}
 }
 
-// believable is the most load that is learned from, or provided for in advance.
+// plausibleMax is the most load that is learned from, or provided for in advance.
 // It doubles with each minute of a real surge, while one wild value soon passes.
-func (s *signals) believable() float64 { return min(2*(s.highest+1), mostReplicas) }
+func (s *signals) plausibleMax() float64 { return min(2*(s.highest+1), mostReplicas) }
 
 // observe returns a prediction with only its features filled in.
 func (s *signals) observe(minute int64, load float64) prediction {
 	if s.level[0].count == 0 {
 		s.highest, s.level[0].value = load, rootOf(load)
 	}
-	load = min(load, s.believable())
+	load = min(load, s.plausibleMax())
 	s.highest = max(load, s.highest*(1-1.0/week))
 	root := rootOf(load)
 	for i, memory := range [...]float64{5, 30, 6 * hour} {
@@ -66,12 +66,12 @@ func (s *signals) describe(minute int64, root float64) prediction {
 	relative := func(size float64) float64 { return math.Log((max(size, 0)+least)/unit + 0.1) }
 	return prediction{
 		minute: minute, level: level, unit: unit, least: least,
-		ofThreshold: vector{
+		thresholdFeatures: vector{
 			unit, root - level, s.level[1].value - level, s.level[2].value - level, s.peak[0] - level, s.peak[1] - level,
 			s.dailyRise.around(minute, 3, 0), s.dailyRise.around(minute, 15, 0), s.dailyPeak.around(minute, 3, level) - level,
 			(s.hourlyRise.around(minute, 0, 0) - s.hourlyRise.around(minute, hour/2, 0)) * unit,
 		},
-		ofSpread: vector{
+		spreadFeatures: vector{
 			1, relative(s.noise[0].value), relative(s.noise[2].value), relative(s.excess[0].value), relative(s.excess[1].value),
 			relative(s.peak[1] - level), relative(s.peak[2] - level),
 			relative(s.dailyExcess.around(minute, 15, 0)), relative(s.dailyExcess.around(minute, hour, 0)),

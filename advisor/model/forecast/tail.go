@@ -3,7 +3,7 @@ package forecast
 import "math"
 
 const (
-	// Rungs are spaced evenly in the logarithm, from 0 to about 7,000 spreads.
+	// The tail is a histogram, whose bucket edges are called rungs. They are spaced evenly in the logarithm, from 0 to about 7,000 spreads.
 	rungs     = 72
 	rungWidth = 0.125
 	// priorWeight is how many minutes of evidence a heavy tail is given, so that
@@ -38,7 +38,7 @@ func (t *tail) add(spreads float64) {
 func (t *tail) chances() (chances [rungs]float64) {
 	for rung := range chances {
 		root := 1 + ladder[rung]/2
-		chances[rung] = (t.passed[rung] + priorWeight*passing/(root*root)) / (t.total + priorWeight)
+		chances[rung] = (t.passed[rung] + priorWeight*exceedanceRate/(root*root)) / (t.total + priorWeight)
 	}
 	return chances
 }
@@ -46,11 +46,11 @@ func (t *tail) chances() (chances [rungs]float64) {
 // risk is a prediction, with the chance that demand passes each rung.
 type risk struct {
 	*prediction
-	chances    [rungs]float64
-	believable float64
+	chances      [rungs]float64
+	plausibleMax float64
 }
 
-// with returns the chance that demand will be more than so many replicas carry.
+// with returns the chance that demand will overload this many replicas.
 func (r *risk) with(replicas float64) float64 {
 	spreads := r.spreadsTo(replicas)
 	if spreads < 0 { // nothing is counted below the threshold, where the chance only has to rise

@@ -59,12 +59,12 @@ func Advise(group Group, seen Observation, now time.Time) (status v1alpha1.Capac
 	return status, func() *v1alpha1.AtMaxReplicas { return atMaxReplicas(group, p, demands.toMax) }
 }
 
-// atMaxReplicas packs on from the recommended replicas.
+// atMaxReplicas continues the packing, from the recommended replicas up to maxReplicas.
 func atMaxReplicas(group Group, p *packing, toMax []demand) *v1alpha1.AtMaxReplicas {
 	var figures v1alpha1.AtMaxReplicas
 	for _, o := range p.packAll(toMax) {
 		// Pods that its nodes are not meant for belong to no autoscaler of this group.
-		if nearness(o.limit) >= tooLarge && !p.rivalAdmits(o.shape) {
+		if nearness(o.limit) >= tooLarge && !p.otherGroupAdmits(o.shape) {
 			figures.UnrunnablePods += o.unplaced
 		}
 	}

@@ -10,18 +10,18 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/placement"
 )
 
-// demand is like pods that have no node.
+// demand is a number of pods of one shape that need a node.
 type demand struct {
 	source string
 	shape  *placement.Shape
 	pods   int64
 }
 
-// demands are a cluster's, each list in the order of packing. They do not overlap, but for dryRun with toMax.
+// demands sorts all the pods that need a node, each list in packing order. Only dryRun and toMax overlap.
 type demands struct {
 	pending, recommended, toMax []demand
 	gated, dryRun, overQuota    []demand
-	// shapeless are the replicas up to Max of targets with no pod to go by.
+	// shapeless are the further replicas, up to Max, of targets whose pod shape is unknown.
 	shapeless []demand
 }
 
@@ -76,11 +76,11 @@ func pendingByShape(pods []placement.PendingPod) []demand {
 		if pod.Shape.Daemon() {
 			continue // it waits for one node, and a new one would not help it
 		}
-		like := byShape[pod.Shape]
-		if source := "Pod " + pod.Shape.Namespace + "/" + pod.Name; like.pods == 0 || source < like.source {
-			like.source = source
+		group := byShape[pod.Shape]
+		if source := "Pod " + pod.Shape.Namespace + "/" + pod.Name; group.pods == 0 || source < group.source {
+			group.source = source
 		}
-		byShape[pod.Shape] = demand{like.source, pod.Shape, like.pods + 1}
+		byShape[pod.Shape] = demand{group.source, pod.Shape, group.pods + 1}
 	}
 	return slices.SortedFunc(maps.Values(byShape), packingOrder)
 }
@@ -88,9 +88,9 @@ func pendingByShape(pods []placement.PendingPod) []demand {
 func countByShape(cluster *placement.Cluster) map[*placement.Shape]int64 {
 	counts := map[*placement.Shape]int64{}
 	for _, node := range cluster.Nodes {
-		for _, like := range node.Pods {
-			if !like.Terminating {
-				counts[like.Shape] += int64(like.Count)
+		for _, group := range node.Pods {
+			if !group.Terminating {
+				counts[group.Shape] += int64(group.Count)
 			}
 		}
 	}
@@ -101,7 +101,7 @@ func countByShape(cluster *placement.Cluster) map[*placement.Shape]int64 {
 }
 
 // packingOrder puts large pods first, so that small ones fill the gaps. A demand
-// that would use up the budget by itself comes last, and so spoils no other's count.
+// that would use up the budget by itself comes last, so that the others are still simulated exactly.
 func packingOrder(a, b demand) int {
 	larger := func(name corev1.ResourceName) int {
 		return cmp.Compare(b.shape.Requests().Of(name), a.shape.Requests().Of(name))

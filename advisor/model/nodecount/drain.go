@@ -15,9 +15,9 @@ func (p *packing) spareOnceDrained(seen Observation, waiting demands) []int {
 			drained.busy = append(drained.busy, i)
 			continue
 		}
-		for _, like := range node.Pods {
-			if !like.Terminating && !like.Shape.Daemon() { // a terminating pod has mostly been replaced already
-				evicted = append(evicted, demand{node.Name, like.Shape, int64(like.Count)})
+		for _, pods := range node.Pods {
+			if !pods.Terminating && !pods.Shape.Daemon() { // a terminating pod has mostly been replaced already
+				evicted = append(evicted, demand{node.Name, pods.Shape, int64(pods.Count)})
 			}
 		}
 		drained.nodes[i], drained.unavailable = node.Holding(nil), append(slices.Clip(drained.unavailable), i)
@@ -28,7 +28,7 @@ func (p *packing) spareOnceDrained(seen Observation, waiting demands) []int {
 	slices.SortStableFunc(evicted, packingOrder)
 	after := newPacking(drained, seen)
 	after.packAll(slices.Concat(evicted, waiting.pending, waiting.recommended))
-	if after.spent() {
+	if after.overBudget() {
 		return nil // the pods that were not placed might take any
 	}
 	return slices.DeleteFunc(slices.Clone(p.spare), func(node int) bool { return !slices.Contains(after.spare, node) })

@@ -7,15 +7,15 @@ import (
 )
 
 const (
-	// fairSample is how many nodes a demand must have filled for their average to stand for the rest.
+	// fairSample is how many new nodes a demand must have filled before their average is used to extrapolate.
 	fairSample = 100
 	// mostPerNode bounds the filling of one node. A kubelet's default is 110.
 	mostPerNode = 1000
 )
 
 // estimate gives the remaining pods new nodes of their own, without placing them.
-func (t *turn) estimate() {
-	from, limit := firstPassing(t.models, t.fit.Suits)
+func (t *packer) estimate() {
+	from, limit := firstPassing(t.templates, t.fit.Suits)
 	if t.limit = limit; from == nil {
 		return
 	}
@@ -27,8 +27,8 @@ func (t *turn) estimate() {
 	t.inGroup, t.onNewNodes, t.unplaced = t.inGroup+t.unplaced, t.onNewNodes+t.unplaced, 0
 }
 
-// fillAlone returns how many pods a node takes with no other in sight, and at least one.
-func (t *turn) fillAlone(node *placement.Node) (pods int) {
+// fillAlone returns how many pods a node takes when it is the only node, and at least one.
+func (t *packer) fillAlone(node *placement.Node) (pods int) {
 	alone := placement.NewSimulation(&placement.Cluster{Nodes: []*placement.Node{node}, Namespaces: t.cluster.Namespaces})
 	for fit := alone.Fit(t.shape); pods < mostPerNode && fit.Check(0) == ""; pods++ {
 		alone.Place(t.shape, 0)

@@ -72,7 +72,7 @@ func (g Group) desired(needed int64) int64 {
 	return divideUp(100*needed, g.Target)
 }
 
-// step leads from present towards desired. As in ECS, the sizes bind only a step out.
+// step leads from present towards desired. As in ECS, the step sizes apply only to scaling out.
 func (g Group) step(present, desired int64) int64 {
 	if desired > present {
 		return min(max(desired-present, g.MinStep), g.MaxStep)

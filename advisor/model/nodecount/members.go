@@ -7,9 +7,9 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/placement"
 )
 
-// members sorts a cluster's nodes by what they are to one group.
+// members classifies a cluster's nodes from the point of view of one group.
 type members struct {
-	// nodes are the cluster's, but with the group's young ones as they will be once started.
+	// nodes are all of the cluster's nodes. Those of the group that are warming up appear as they will be once ready.
 	nodes []*placement.Node
 	// These are indexes into nodes. Busy and idle nodes are the ones present.
 	busy, idle, unavailable, outside []int
@@ -30,7 +30,7 @@ func membersOf(group Group, cluster *placement.Cluster, now time.Time) members {
 		if young && warm.After(m.warmUntil) {
 			m.warmUntil = warm
 		}
-		// Or else the pods that a starting node was added for would ask for another.
+		// Count a starting node as ready, or the pods that it was added for would ask for another.
 		if young && !leaving {
 			m.nodes[i] = node.Fresh(node.Name).Holding(node.Pods)
 			m.nodes[i].Labels = node.Labels
@@ -51,7 +51,7 @@ func inService(node *placement.Node) bool { return node.Ready && !node.Cordoned 
 
 // holdsWorkload counts a pod that is terminating, as it may still be at work.
 func holdsWorkload(node *placement.Node) bool {
-	return slices.ContainsFunc(node.Pods, func(like placement.Group) bool { return !like.Shape.Daemon() })
+	return slices.ContainsFunc(node.Pods, func(pods placement.Group) bool { return !pods.Shape.Daemon() })
 }
 
 func (m *members) present() int64 { return int64(len(m.busy) + len(m.idle)) }

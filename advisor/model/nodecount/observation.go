@@ -15,7 +15,7 @@ type Observation struct {
 	Groups []Group
 }
 
-// Wish is what autoscalers want of one target. Counts are in all, existing pods included.
+// Wish holds the replica counts that autoscalers want for one target. They include existing pods.
 type Wish struct {
 	// Source names the autoscaler, such as "HorizontalPodAutoscaler shop/web".
 	Source   string

@@ -8,7 +8,7 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/placement"
 )
 
-// Once any of these is spent, the remaining pods are estimated. The first two
+// These bound the simulation. Once any is used up, the remaining pods are estimated. The first two
 // are the largest cluster that Kubernetes supports.
 const (
 	podBudget   = 150_000
@@ -21,8 +21,8 @@ type packing struct {
 	members
 	cluster    *placement.Cluster
 	simulation *placement.Simulation
-	// rivals are the models of other groups.
-	models, rivals []*model
+	// otherTemplates are those of other groups.
+	templates, otherTemplates []*nodeTemplate
 
 	// inUse are the nodes that are needed so far, new ones included, and spare the idle ones that are not.
 	inUse, spare []int
@@ -30,7 +30,7 @@ type packing struct {
 	added, addedOutside, placed, checks int64
 	// estimated is how many more new nodes the pods beyond the budget would fill.
 	estimated float64
-	// refused has, for each node, the least that it had no room for, or 0.
+	// refused has, for each node, the smallest request that did not fit on it, or 0.
 	refused []request
 }
 
@@ -40,9 +40,9 @@ type request struct{ milliCPU, memory int64 }
 type outcome struct {
 	demand
 	inGroup, onNewNodes int64
-	// onRivals went on new nodes of other groups.
-	onRivals int64
-	// unplaced are kept off even a new node, by limit.
+	// onOtherGroups went on new nodes of other groups.
+	onOtherGroups int64
+	// unplaced pods do not fit even on a new node, and limit says why.
 	unplaced int64
 	limit    placement.Limit
 }
@@ -52,13 +52,13 @@ func newPacking(m members, seen Observation) *packing {
 	started.Nodes = m.nodes
 	return &packing{
 		members: m, cluster: seen.Cluster, simulation: placement.NewSimulation(&started),
-		models: modelsOf(m.at(m.busy, m.idle, m.unavailable)), rivals: modelsOf(m.ofOtherGroups(seen.Groups)),
+		templates: templatesOf(m.at(m.busy, m.idle, m.unavailable)), otherTemplates: templatesOf(m.ofOtherGroups(seen.Groups)),
 		inUse: slices.Clone(m.busy), spare: slices.Clone(m.idle), refused: make([]request, len(m.nodes)+nodeBudget),
 	}
 }
 
 // needed counts every present node once a new one is wanted, as ECS does. An
-// idle node that the pods cannot use would otherwise pass for the one that they lack.
+// idle node that the pods cannot use would otherwise hide the need for a new one.
 func (p *packing) needed() int64 {
 	if more := p.added + wholeNodes(p.estimated); more > 0 {
 		return p.present() + more
@@ -66,17 +66,17 @@ func (p *packing) needed() int64 {
 	return int64(len(p.inUse))
 }
 
-func (p *packing) spent() bool {
+func (p *packing) overBudget() bool {
 	return p.placed >= podBudget || p.added+p.addedOutside >= nodeBudget || p.checks >= checkBudget
 }
 
-// rivalAdmits reports whether a new node of another group could run a pod.
-func (p *packing) rivalAdmits(shape *placement.Shape) bool {
-	rival, _ := firstPassing(p.rivals, p.simulation.Fit(shape).Admits)
-	return rival != nil
+// otherGroupAdmits reports whether a new node of another group could run a pod.
+func (p *packing) otherGroupAdmits(shape *placement.Shape) bool {
+	otherTemplate, _ := firstPassing(p.otherTemplates, p.simulation.Fit(shape).Admits)
+	return otherTemplate != nil
 }
 
-// packAll gives pods with affinity a second try, as those that they follow may have come after them.
+// packAll gives pods with affinity a second try, as the pods that they must join may have been placed after them.
 func (p *packing) packAll(demands []demand) []outcome {
 	outcomes := make([]outcome, len(demands))
 	for i, d := range demands {
@@ -96,17 +96,17 @@ func (p *packing) packAll(demands []demand) []outcome {
 // groups could each count on the other's and both advise removing their own.
 func (p *packing) pack(o *outcome) {
 	o.limit = ""
-	t := &turn{packing: p, outcome: o, fit: p.simulation.Fit(o.shape), firstOpened: len(p.nodes) + int(p.added+p.addedOutside)}
+	t := &packer{packing: p, outcome: o, fit: p.simulation.Fit(o.shape), firstOpened: len(p.nodes) + int(p.added+p.addedOutside)}
 	t.asks = request{o.shape.Requests().Of(corev1.ResourceCPU), o.shape.Requests().Of(corev1.ResourceMemory)}
-	if !p.spent() {
+	if !p.overBudget() {
 		t.open, t.openSpare, t.openOutside = slices.Clone(p.inUse), slices.Clone(p.spare), slices.Clone(p.outside)
 	}
 	for o.unplaced > 0 && o.limit == "" {
 		switch {
-		case p.spent():
+		case p.overBudget():
 			t.estimate()
 		case t.sweep(&t.open, true), t.takeSpare(), t.sweep(&t.openOutside, false):
-		case !p.spent():
+		case !p.overBudget():
 			t.addNode()
 		}
 	}

@@ -20,16 +20,16 @@ type tally struct {
 func (t *tally) count(outcomes []outcome) (inGroup int64) {
 	for _, o := range outcomes {
 		inGroup += o.inGroup
-		if o.onNewNodes > 0 && o.onRivals == 0 {
-			if rival, _ := firstPassing(t.packing.rivals, t.packing.simulation.Fit(o.shape).Suits); rival != nil {
+		if o.onNewNodes > 0 && o.onOtherGroups == 0 {
+			if otherTemplate, _ := firstPassing(t.packing.otherTemplates, t.packing.simulation.Fit(o.shape).Suits); otherTemplate != nil {
 				t.Shared += o.onNewNodes
 			}
 		}
-		if o.unplaced > 0 && t.packing.rivalAdmits(o.shape) {
-			o.onRivals, o.unplaced = o.onRivals+o.unplaced, 0
+		if o.unplaced > 0 && t.packing.otherGroupAdmits(o.shape) {
+			o.onOtherGroups, o.unplaced = o.onOtherGroups+o.unplaced, 0
 		}
-		if o.onRivals > 0 {
-			t.leave(demand{o.source, o.shape, o.onRivals}, "OtherGroup", "no node of this group could run them, but a new one of another CapacityProvider could")
+		if o.onOtherGroups > 0 {
+			t.leave(demand{o.source, o.shape, o.onOtherGroups}, "OtherGroup", "no node of this group could run them, but a new one of another CapacityProvider could")
 		}
 		if o.unplaced == 0 {
 			continue
@@ -60,7 +60,7 @@ func obstacle(limit placement.Limit) string {
 func (t *tally) leaveOut(all demands) {
 	leave := func(demands []demand, reason, message string) {
 		for _, d := range demands {
-			if suited, _ := firstPassing(t.packing.models, t.packing.simulation.Fit(d.shape).Suits); suited != nil {
+			if suited, _ := firstPassing(t.packing.templates, t.packing.simulation.Fit(d.shape).Suits); suited != nil {
 				t.leave(d, reason, message)
 			}
 		}

@@ -37,7 +37,7 @@ func selectorOf(written *metav1.LabelSelector) labels.Selector {
 	return selector
 }
 
-// matches reports whether a term of owner's is about other.
+// matches reports whether this term, which belongs to owner, selects other.
 func (t *term) matches(owner, other *Shape, namespaces map[string]labels.Set) bool {
 	switch {
 	case len(t.namespaces) == 0 && t.namespaceSelector == nil:
@@ -51,7 +51,7 @@ func (t *term) matches(owner, other *Shape, namespaces map[string]labels.Set) bo
 // domain is the nodes that share a label.
 type domain struct{ key, value string }
 
-// neighbours knows where other pods draw a shape, and where they keep it out.
+// neighbours tracks the domains that a shape's pod affinity allows, and those that anti-affinity bars.
 // Unlike spread, it counts pods that are terminating.
 type neighbours struct {
 	shape      *Shape
@@ -59,18 +59,18 @@ type neighbours struct {
 
 	wanted, barred sets.Set[domain]
 	barredKeys     []string
-	// drawnToItself lets the first pod go anywhere, or a group that wants to be together could never start.
-	drawnToItself bool
+	// selfAffine lets the first pod go anywhere, or a group that wants to be together could never start.
+	selfAffine bool
 }
 
 func newNeighbours(shape *Shape, namespaces map[string]labels.Set) neighbours {
 	n := neighbours{shape: shape, namespaces: namespaces, wanted: sets.Set[domain]{}, barred: sets.Set[domain]{}}
-	n.drawnToItself = n.drawnTo(shape)
+	n.selfAffine = n.hasAffinityTo(shape)
 	return n
 }
 
-// drawnTo takes one pod that matches every term, not one pod for each.
-func (n *neighbours) drawnTo(other *Shape) bool {
+// hasAffinityTo reports whether other satisfies the shape's affinity. One pod must match every term.
+func (n *neighbours) hasAffinityTo(other *Shape) bool {
 	for i := range n.shape.affinity {
 		if !n.shape.affinity[i].matches(n.shape, other, n.namespaces) {
 			return false
@@ -79,13 +79,13 @@ func (n *neighbours) drawnTo(other *Shape) bool {
 	return len(n.shape.affinity) > 0
 }
 
-func (n *neighbours) repelledBy(other *Shape) bool {
+func (n *neighbours) hasAntiAffinityTo(other *Shape) bool {
 	return slices.ContainsFunc(n.shape.antiAffinity, func(t term) bool { return t.matches(n.shape, other, n.namespaces) })
 }
 
-// notice applies the shape's terms to a pod on a node.
-func (n *neighbours) notice(other *Shape, node labels.Set) {
-	if n.drawnTo(other) {
+// applyOwnTerms applies the shape's terms to a pod on a node.
+func (n *neighbours) applyOwnTerms(other *Shape, node labels.Set) {
+	if n.hasAffinityTo(other) {
 		for _, term := range n.shape.affinity {
 			if value, has := node[term.key]; has {
 				n.wanted.Insert(domain{term.key, value})
@@ -95,8 +95,10 @@ func (n *neighbours) notice(other *Shape, node labels.Set) {
 	n.repel(n.shape, other, node)
 }
 
-// heed applies the anti-affinity of a pod on a node to the shape, and reports whether any of it is about the shape.
-func (n *neighbours) heed(other *Shape, node labels.Set) bool { return n.repel(other, n.shape, node) }
+// applyTheirTerms applies the anti-affinity of a pod on a node to the shape, and reports whether any term selects the shape.
+func (n *neighbours) applyTheirTerms(other *Shape, node labels.Set) bool {
+	return n.repel(other, n.shape, node)
+}
 
 func (n *neighbours) repel(owner, other *Shape, node labels.Set) (matched bool) {
 	for i := range owner.antiAffinity {
@@ -115,8 +117,8 @@ func (n *neighbours) repel(owner, other *Shape, node labels.Set) (matched bool) 
 	return matched
 }
 
-// first is true while the next pod's node would settle where the rest can go.
-func (n *neighbours) first() bool { return n.drawnToItself && len(n.wanted) == 0 }
+// first is true while pods with affinity to each other have none placed, so that the next one decides where the rest can go.
+func (n *neighbours) first() bool { return n.selfAffine && len(n.wanted) == 0 }
 
 // check keeps the shape off a node that lacks an affinity's key, but not an anti-affinity's.
 func (n *neighbours) check(node labels.Set) Limit {

@@ -30,7 +30,7 @@ type PendingPod struct {
 	Shape *Shape
 }
 
-// Group is like pods on one node. Finished pods hold nothing, and are in none.
+// Group is the pods of one shape on one node. Finished pods use no resources, and are in no Group.
 type Group struct {
 	Shape       *Shape
 	Count       int32
@@ -105,16 +105,16 @@ func (n *Node) Holding(pods []Group) *Node {
 }
 
 // Fresh returns a new node like this one, as it would be once ready: with its
-// own name and the same daemon pods, and without the taints of a passing state.
+// own name and the same daemon pods, and without temporary taints.
 func (n *Node) Fresh(name string) *Node {
 	node := Node{Name: name, Labels: labels.Merge(n.Labels, labels.Set{corev1.LabelHostname: name}), Ready: true, Allocatable: n.Allocatable}
 	node.taints = slices.DeleteFunc(slices.Clone(n.taints), func(taint corev1.Taint) bool {
-		return slices.ContainsFunc(passingTaints, func(prefix string) bool { return strings.HasPrefix(taint.Key, prefix) })
+		return slices.ContainsFunc(temporaryTaints, func(prefix string) bool { return strings.HasPrefix(taint.Key, prefix) })
 	})
 	return node.Holding(slices.DeleteFunc(slices.Clone(n.Pods), func(group Group) bool { return !group.Shape.Daemon() || group.Terminating }))
 }
 
-var passingTaints = []string{
+var temporaryTaints = []string{
 	"node.kubernetes.io/", "node.cloudprovider.kubernetes.io/",
 	"ToBeDeletedByClusterAutoscaler", "startup-taint.cluster-autoscaler.kubernetes.io/", "status-taint.cluster-autoscaler.kubernetes.io/",
 	"karpenter.sh/disrupt", "karpenter.sh/unregistered",

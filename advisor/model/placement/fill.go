@@ -15,17 +15,17 @@ type candidate struct {
 	node        int
 	left, taken int32
 	free        float64
-	// turn is how many candidates come before it in one of its domains.
+	// turn is how many candidates come before this one in one of its topology domains.
 	turn int
 }
 
-// cell is the candidates in one domain, which take turns.
-type cell struct {
+// domainQueue is the candidates in one topology domain, which get pods in turn.
+type domainQueue struct {
 	candidates []*candidate
 	next       int
 }
 
-// fill places pods until no more fit, and returns how many did. After it, only this Fit is current.
+// fill places pods until no more fit, and returns how many did. It leaves the simulation's other Fits stale.
 func (f *Fit) fill() (placed int64) {
 	f.catchUp()
 	candidates := f.candidates()
@@ -36,7 +36,7 @@ func (f *Fit) fill() (placed int64) {
 			}
 		}
 	} else {
-		f.deal(f.cells(candidates))
+		f.placeRoundRobin(f.domainQueues(candidates))
 	}
 	for _, c := range candidates {
 		if placed += int64(c.taken); c.taken > 0 {
@@ -68,7 +68,7 @@ func (f *Fit) freeShare(node *simulatedNode) (share float64) {
 	return share
 }
 
-// shapingKeys counts the topology keys by which one of these pods bears on where the next can go.
+// shapingKeys counts the topology keys through which placing one of these pods affects where the next can go.
 func (f *Fit) shapingKeys() int {
 	var keys []string
 	for _, skew := range f.skews {
@@ -88,31 +88,31 @@ func (f *Fit) shapingKeys() int {
 	return len(slices.Compact(keys))
 }
 
-// cells groups candidates by the spread rule with fewest domains, so that a
+// domainQueues groups candidates by the spread rule with fewest domains, so that a
 // zone that must wait costs one check, and not one for each of its nodes.
-func (f *Fit) cells(candidates []*candidate) (cells []*cell, coarsest *skew) {
+func (f *Fit) domainQueues(candidates []*candidate) (domainQueues []*domainQueue, coarsest *skew) {
 	for _, skew := range f.skews {
 		if skew.own > 0 && (coarsest == nil || len(skew.count) < len(coarsest.count)) {
 			coarsest = skew
 		}
 	}
 	f.interleave(candidates, coarsest)
-	byDomain := map[int32]*cell{}
+	byDomain := map[int32]*domainQueue{}
 	for _, c := range candidates {
 		if slices.ContainsFunc(f.skews, func(s *skew) bool { return (s.own == 0 && !s.allows(c.node)) || s.domainOf[c.node] == outside }) {
-			continue // for good
+			continue // no pod of this shape will ever be allowed here
 		}
 		var domain int32
 		if coarsest != nil {
 			domain = coarsest.domainOf[c.node]
 		}
 		if byDomain[domain] == nil {
-			byDomain[domain] = &cell{}
-			cells = append(cells, byDomain[domain])
+			byDomain[domain] = &domainQueue{}
+			domainQueues = append(domainQueues, byDomain[domain])
 		}
 		byDomain[domain].candidates = append(byDomain[domain].candidates, c)
 	}
-	return cells, coarsest
+	return domainQueues, coarsest
 }
 
 // interleave takes the other rules' domains in turn, so that the next candidate is seldom one that must wait.
@@ -132,34 +132,34 @@ func (f *Fit) interleave(candidates []*candidate, coarsest *skew) {
 	slices.SortStableFunc(candidates, func(a, b *candidate) int { return a.turn - b.turn })
 }
 
-// deal gives each cell a pod in turn, until a whole round places none.
-func (f *Fit) deal(cells []*cell, coarsest *skew) {
+// placeRoundRobin gives each cell a pod in turn, until a whole round places none.
+func (f *Fit) placeRoundRobin(domainQueues []*domainQueue, coarsest *skew) {
 	for placed, before := 0, -1; placed > before && placed < maxPlaced; {
 		before = placed
-		for _, cell := range cells {
-			if (coarsest == nil || coarsest.allows(cell.candidates[0].node)) && f.placeIn(cell) {
+		for _, domainQueue := range domainQueues {
+			if (coarsest == nil || coarsest.allows(domainQueue.candidates[0].node)) && f.placeIn(domainQueue) {
 				placed++
 			}
 		}
-		cells = slices.DeleteFunc(cells, func(cell *cell) bool { return len(cell.candidates) == 0 })
+		domainQueues = slices.DeleteFunc(domainQueues, func(domainQueue *domainQueue) bool { return len(domainQueue.candidates) == 0 })
 	}
 }
 
-func (f *Fit) placeIn(cell *cell) bool {
-	for waiting := 0; waiting < len(cell.candidates); {
-		if cell.next >= len(cell.candidates) {
-			cell.next = 0
+func (f *Fit) placeIn(domainQueue *domainQueue) bool {
+	for waiting := 0; waiting < len(domainQueue.candidates); {
+		if domainQueue.next >= len(domainQueue.candidates) {
+			domainQueue.next = 0
 		}
-		c := cell.candidates[cell.next]
+		c := domainQueue.candidates[domainQueue.next]
 		if !f.spreadAllows(c.node) {
-			waiting, cell.next = waiting+1, cell.next+1
+			waiting, domainQueue.next = waiting+1, domainQueue.next+1
 			continue
 		}
 		placed := f.placeOn(c)
 		if c.left == 0 {
-			cell.candidates = slices.Delete(cell.candidates, cell.next, cell.next+1)
+			domainQueue.candidates = slices.Delete(domainQueue.candidates, domainQueue.next, domainQueue.next+1)
 		} else {
-			cell.next++
+			domainQueue.next++
 		}
 		if placed {
 			return true
@@ -177,7 +177,7 @@ func (f *Fit) placeOn(c *candidate) bool {
 			c.left = 0
 			return false
 		}
-		if f.neighbours.notice(f.shape, node); f.neighbours.check(node) != "" {
+		if f.neighbours.applyOwnTerms(f.shape, node); f.neighbours.check(node) != "" {
 			c.left = 1
 		}
 	}

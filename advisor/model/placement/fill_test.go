@@ -15,14 +15,14 @@ func TestFillAgreesWithPlacingOneByOne(t *testing.T) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
 		term := func() string { return app(pick("web", "db"), pick("host", "zone"), "") }
-		drawn := scene{template: strings.Join([]string{
+		affine := scene{template: strings.Join([]string{
 			cpu(pick("0", "300m", "500m")), pick("affinity: {}", near(term()), apart(term()), apart(term()+","+term())),
 			pick(spreadBy(""), spreadBy("", "zone"), spreadBy("", "host"), spreadBy("minDomains: 3", "zone"), spreadBy("", "host", "zone")),
 		}, ", ")}
 		for range random.IntN(5) {
-			drawn.pods = append(drawn.pods, fmt.Sprint(pick("a1", "a2", "b1", "x"), " app=", pick("web", "db"), " |", pick(cpu("400m"), cpu("0"), apart(term()))))
+			affine.pods = append(affine.pods, fmt.Sprint(pick("a1", "a2", "b1", "x"), " app=", pick("web", "db"), " |", pick(cpu("400m"), cpu("0"), apart(term()))))
 		}
-		cluster, workload := drawn.build(t)
+		cluster, workload := affine.build(t)
 		room := RoomFor(cluster, workload)
 		if room.LimitedBy == "" {
 			t.Fatalf("seed %d: another pod fits: %s", seed, room.Message)

@@ -15,12 +15,12 @@ type Fit struct {
 	neighbours neighbours
 	skews      []*skew
 	relations  []relation // by shape number
-	// indifferent are the shapes, by number, whose anti-affinity is known not to be about this one.
+	// indifferent marks the shapes, by number, whose anti-affinity is known not to select this one.
 	indifferent []bool
 
-	// How much of the simulation has been read.
-	nodes, stays, repelling int
-	// probe saves making a Node for each match.
+	// How many entries of the simulation's lists this Fit has read.
+	nodes, bindings, repelling int
+	// probe is reused, to save allocating a Node for each match.
 	probe corev1.Node
 }
 
@@ -115,8 +115,8 @@ func (f *Fit) catchUp() {
 	if f.repelling < len(s.repelling) {
 		f.readRepelling()
 	}
-	if len(f.skews)+len(f.shape.affinity)+len(f.shape.antiAffinity) > 0 && f.stays < len(s.stays) {
-		f.readStays()
+	if len(f.skews)+len(f.shape.affinity)+len(f.shape.antiAffinity) > 0 && f.bindings < len(s.bindings) {
+		f.readBindings()
 	}
 }
 
@@ -125,31 +125,31 @@ func (f *Fit) readRepelling() {
 	f.indifferent = append(f.indifferent, make([]bool, len(s.shapes)-len(f.indifferent))...)
 	for _, added := range s.repelling[f.repelling:] {
 		if !f.indifferent[added.shape] {
-			f.indifferent[added.shape] = !f.neighbours.heed(s.shapes[added.shape], s.nodes[added.node].Labels)
+			f.indifferent[added.shape] = !f.neighbours.applyTheirTerms(s.shapes[added.shape], s.nodes[added.node].Labels)
 		}
 	}
 	f.repelling = len(s.repelling)
 }
 
-// relation is how the shape's own rules regard another shape.
-type relation struct{ drawn, repelled, counted bool }
+// relation says whether the Fit's affinity, anti-affinity and spread constraints select another shape.
+type relation struct{ affine, antiAffine, counted bool }
 
-func (f *Fit) readStays() {
+func (f *Fit) readBindings() {
 	s := f.simulation
 	for _, other := range s.shapes[len(f.relations):] {
 		f.relations = append(f.relations, relation{
-			drawn: f.neighbours.drawnTo(other), repelled: f.neighbours.repelledBy(other),
+			affine: f.neighbours.hasAffinityTo(other), antiAffine: f.neighbours.hasAntiAffinityTo(other),
 			counted: other.Namespace == f.shape.Namespace && slices.ContainsFunc(f.skews, func(s *skew) bool { return s.counts(other) }),
 		})
 	}
-	lastDrawn := int32(outside) // a node's pods come together
-	for _, added := range s.stays[f.stays:] {
+	lastAffine := int32(outside) // a node's pods are adjacent in the list
+	for _, added := range s.bindings[f.bindings:] {
 		related, other := f.relations[added.shape], s.shapes[added.shape]
-		if related.repelled || (related.drawn && added.node != lastDrawn) {
-			f.neighbours.notice(other, s.nodes[added.node].Labels)
+		if related.antiAffine || (related.affine && added.node != lastAffine) {
+			f.neighbours.applyOwnTerms(other, s.nodes[added.node].Labels)
 		}
-		if related.drawn {
-			lastDrawn = added.node
+		if related.affine {
+			lastAffine = added.node
 		}
 		if !related.counted || added.terminating {
 			continue
@@ -160,7 +160,7 @@ func (f *Fit) readStays() {
 			}
 		}
 	}
-	f.stays = len(s.stays)
+	f.bindings = len(s.bindings)
 }
 
 // addToSkews leaves a node out of every constraint if it lacks the key of any.

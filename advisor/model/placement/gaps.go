@@ -10,7 +10,7 @@ import (
 
 const noTemplate = "PodTemplate: the target's kind has no pod template that Tidemark reads"
 
-// unknowable covers the cases in which a count could be far too low, and so would hold back a scale up that fits.
+// unknowable returns a Room with no count where a count could be far too low, and so would hold back a scale up that fits.
 func unknowable(cluster *Cluster, workload Workload) (Room, bool) {
 	switch next := workload.Next; {
 	case next == nil:
@@ -52,8 +52,8 @@ func unadvertised(cluster *Cluster, workload Workload) corev1.ResourceName {
 
 const unwatched = "OtherNamespaces: pods outside WATCH_NAMESPACE are not seen, so there may be less room"
 
-// notModelled lists what bears on these pods but is left out, each as "Name: words".
-func notModelled(cluster *Cluster, workload Workload, seen *census, choiceMatters bool) (gaps []string) {
+// notModelled lists what affects these pods but is not simulated, each as "Name: words".
+func notModelled(cluster *Cluster, workload Workload, seen *podCounts, choiceMatters bool) (gaps []string) {
 	next, written := workload.Next, cmp.Or(workload.Template, workload.Next)
 	note := func(applies bool, gap string) {
 		if applies {

@@ -13,7 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// Shapes makes shapes, and returns the same one for like pods for as long as
+// Shapes interns shapes: pods that schedule alike get the same *Shape, for as long as
 // anything refers to it. The zero value is ready, and safe for concurrent use.
 type Shapes struct {
 	// LabelsOnly leaves the spec out, for a process that places nothing.
@@ -26,23 +26,23 @@ type Shapes struct {
 // OfPod returns the shape of a pod that exists.
 func (s *Shapes) OfPod(pod *corev1.Pod) *Shape {
 	if s.LabelsOnly {
-		return s.intern(&pod.ObjectMeta, &essence{})
+		return s.intern(&pod.ObjectMeta, &trimmedSpec{})
 	}
-	return s.intern(&pod.ObjectMeta, essenceOf(pod))
+	return s.intern(&pod.ObjectMeta, trimSpec(pod))
 }
 
 // OfTemplate returns the shape of a pod that is yet to be created. claimsVolumes
 // is true where its controller adds some, as a StatefulSet's may.
 func (s *Shapes) OfTemplate(namespace string, from *corev1.PodTemplateSpec, claimsVolumes bool) *Shape {
 	pod := podFrom(namespace, from)
-	kept := essenceOf(pod)
+	kept := trimSpec(pod)
 	kept.mark(template, true)
 	kept.mark(pinned, pod.Spec.NodeName != "")
 	kept.mark(hasVolumes, claimsVolumes)
 	return s.intern(&pod.ObjectMeta, kept)
 }
 
-func (s *Shapes) intern(meta *metav1.ObjectMeta, kept *essence) *Shape {
+func (s *Shapes) intern(meta *metav1.ObjectMeta, kept *trimmedSpec) *Shape {
 	encoded, _ := kept.spec.Marshal() // sorts its maps, and cannot fail
 	needsKey := sha256.Sum256(binary.AppendUvarint(encoded, uint64(kept.traits)))
 

@@ -4,7 +4,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// Limit is what keeps a pod out. It is empty for nothing.
+// Limit is the reason why a pod does not fit. It is empty if the pod fits.
 type Limit string
 
 // The values of a Recommendation's limitedBy.
@@ -33,7 +33,8 @@ var checked = []Limit{
 	HostPort, PodAffinity, PodAntiAffinity, TopologySpread,
 }
 
-// remoteness is 0 on a node that the pod may use, 1 on one that is closed to it, and 2 on one that it does not ask for.
+// remoteness ranks how far a node is from taking the pod: 0 if it is eligible, 1 if it is
+// tainted, cordoned or not ready, and 2 if the pod's node affinity excludes it.
 func (l Limit) remoteness() int {
 	switch l {
 	case NodeAffinity:

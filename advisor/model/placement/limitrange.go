@@ -2,13 +2,13 @@ package placement
 
 import corev1 "k8s.io/api/core/v1"
 
-// LimitRange is which requests and limits a LimitRange fills in. Their amounts show in the pods that exist.
+// LimitRange records which requests and limits a Kubernetes LimitRange fills in. Their amounts show in the pods that exist.
 type LimitRange struct {
 	Name  string
 	fills trait
 }
 
-// NewLimitRange takes one as it is stored, when the API server has completed its defaults.
+// NewLimitRange takes a stored LimitRange, in which the API server has completed its defaults.
 func NewLimitRange(from *corev1.LimitRange) *LimitRange {
 	limitRange := &LimitRange{Name: from.Name}
 	for _, item := range from.Spec.Limits {

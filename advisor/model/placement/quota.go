@@ -24,7 +24,7 @@ type quotaItem struct {
 	hard, used     int64
 }
 
-// NewQuota goes by the status, as admission does.
+// NewQuota reads the hard limits from the status, as admission does.
 func NewQuota(from *corev1.ResourceQuota) *Quota {
 	quota := &Quota{Name: from.Name}
 	for _, scope := range from.Spec.Scopes {
@@ -137,7 +137,7 @@ func (c *Cluster) allowanceFor(shape *Shape, existing []Group) allowance {
 	return least
 }
 
-func (e *essence) markForQuotas(pod *corev1.Pod) {
+func (e *trimmedSpec) markForQuotas(pod *corev1.Pod) {
 	sizes := func(r *corev1.ResourceRequirements) bool {
 		return r != nil && r.Requests.Cpu().Sign()+r.Requests.Memory().Sign()+r.Limits.Cpu().Sign()+r.Limits.Memory().Sign() > 0
 	}

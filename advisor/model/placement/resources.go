@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 )
 
-// most is where amounts stop growing, so that a request of 8Ei cannot wrap around and make room.
-const most = math.MaxInt64 / 2
+// maxAmount caps every amount, so that a request of 8Ei cannot wrap around and make room.
+const maxAmount = math.MaxInt64 / 2
 
 // Resources are amounts in the scheduler's units: millicores, and whole units of all else.
 // There are seldom more than five, which a slice holds in a fifth of a map's memory.
@@ -26,7 +26,7 @@ func resourcesOf(list corev1.ResourceList) Resources {
 	resources := make(Resources, 0, len(list))
 	for name, quantity := range list {
 		if value := valueOf(name, quantity); value > 0 {
-			resources = append(resources, amount{shared(name), value})
+			resources = append(resources, amount{internName(name), value})
 		}
 	}
 	slices.SortFunc(resources, func(a, b amount) int { return cmp.Compare(a.name, b.name) })
@@ -35,8 +35,8 @@ func resourcesOf(list corev1.ResourceList) Resources {
 
 var commonNames = []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory, corev1.ResourceEphemeralStorage, corev1.ResourcePods}
 
-// shared gives equal names one address, so that comparing them need not fetch each pod's own copy.
-func shared(name corev1.ResourceName) corev1.ResourceName {
+// internName gives equal names one address, so that comparing them need not fetch each pod's own copy.
+func internName(name corev1.ResourceName) corev1.ResourceName {
 	if i := slices.Index(commonNames, name); i >= 0 {
 		return commonNames[i]
 	}
@@ -45,12 +45,12 @@ func shared(name corev1.ResourceName) corev1.ResourceName {
 
 func valueOf(name corev1.ResourceName, quantity resource.Quantity) int64 {
 	switch {
-	case name == corev1.ResourceCPU && quantity.AsApproximateFloat64() < most/1000:
+	case name == corev1.ResourceCPU && quantity.AsApproximateFloat64() < maxAmount/1000:
 		return quantity.MilliValue()
-	case name != corev1.ResourceCPU && quantity.AsApproximateFloat64() < most:
+	case name != corev1.ResourceCPU && quantity.AsApproximateFloat64() < maxAmount:
 		return quantity.Value()
 	}
-	return most
+	return maxAmount
 }
 
 // Of returns the amount of one resource, or 0.
@@ -76,8 +76,8 @@ func (r Resources) add(other Resources, times int32) Resources {
 }
 
 func accumulate(sum, value int64, times int32) int64 {
-	if float64(sum)+float64(value)*float64(times) >= most {
-		return most
+	if float64(sum)+float64(value)*float64(times) >= maxAmount {
+		return maxAmount
 	}
 	return sum + value*int64(times)
 }

@@ -15,19 +15,19 @@ import (
 type Workload struct {
 	// Next is the shape of the next pod: that of a pod of the current template, or else Template.
 	Next *Shape
-	// Earlier is that of a pod of another template, if a scale up may add such pods
+	// Earlier is the shape of a pod of another template, if a scale up may add such pods
 	// too, as it does while a Deployment rolls out.
 	Earlier *Shape
 	// Template is nil for a kind whose pod template is not known.
 	Template *Shape
-	// Own are the shapes of the pods that it has. Shapes are counted rather than
+	// Own are the shapes of the workload's existing pods. Shapes are counted rather than
 	// pods, so that a pod that is bound meanwhile is seen the same way throughout.
 	Own sets.Set[*Shape]
 	// RollingOut is true while some of them are of an earlier template.
 	RollingOut bool
 }
 
-// Room is the replicas in all that a cluster can hold of a workload.
+// Room is how many replicas of a workload a cluster can hold in total.
 type Room struct {
 	// Known is false where there is no count; Message then says why.
 	Known       bool
@@ -37,8 +37,8 @@ type Room struct {
 	NotModelled []string
 }
 
-// census is what one pass over the pods finds.
-type census struct {
+// podCounts holds what RoomFor needs to know of the existing pods.
+type podCounts struct {
 	placed, unbound int64
 	// othersPending is how many pods of other workloads wait for a node.
 	othersPending  int
@@ -56,7 +56,7 @@ func RoomFor(cluster *Cluster, workload Workload) Room {
 	if workload.Earlier == nil || workload.Earlier.needs == workload.Next.needs {
 		return room
 	}
-	// Or else a rollout that is stuck on a template that fits nowhere would also stop the pods that work from growing.
+	// Try the earlier template too. Otherwise a rollout whose new pods fit nowhere would also stop the old ones from scaling up.
 	workload.Next = workload.Earlier
 	if earlier := roomForNext(cluster, workload); earlier.Replicas > room.Replicas {
 		earlier.Message += fmt.Sprintf("; that is for pods like those it has, and by its current template there is room for %d, limited by %s", room.Replicas, room.LimitedBy)
@@ -67,14 +67,14 @@ func RoomFor(cluster *Cluster, workload Workload) Room {
 
 func roomForNext(cluster *Cluster, workload Workload) Room {
 	shape, simulation := workload.Next, NewSimulation(cluster)
-	seen := takeCensus(simulation, cluster.Pending, workload)
+	seen := countPods(simulation, cluster.Pending, workload)
 	fit := simulation.Fit(shape)
 	fit.catchUp()
 	choiceMatters := fit.neighbours.first() || fit.shapingKeys() > 1
 	more := fit.fill()
 
 	room := Room{Known: true, NotModelled: notModelled(cluster, workload, &seen, choiceMatters && more > 0)}
-	// A pod that exists has been charged already.
+	// A pending pod has been charged to the quota already.
 	if allowed := cluster.allowanceFor(shape, seen.inNamespace); seen.unbound+allowed.pods < more {
 		more, room.LimitedBy = seen.unbound+allowed.pods, ResourceQuota
 		room.Message = fmt.Sprintf("ResourceQuota %s has no more %s", allowed.quota, allowed.item)
@@ -89,13 +89,13 @@ func roomForNext(cluster *Cluster, workload Workload) Room {
 	return room
 }
 
-func takeCensus(simulation *Simulation, pending []PendingPod, workload Workload) census {
-	seen := census{lowestPriority: math.MaxInt32}
+func countPods(simulation *Simulation, pending []PendingPod, workload Workload) podCounts {
+	seen := podCounts{lowestPriority: math.MaxInt32}
 	namespace := workload.Next.Namespace
 	staying := make([]int32, len(simulation.shapes))
-	for _, stay := range simulation.stays {
-		if !stay.terminating {
-			staying[stay.shape] += stay.count
+	for _, binding := range simulation.bindings {
+		if !binding.terminating {
+			staying[binding.shape] += binding.count
 		}
 	}
 	for number, shape := range simulation.shapes {
@@ -133,7 +133,7 @@ func (f *Fit) obstacles() (Limit, string) {
 		return "", "counting stopped there"
 	}
 	limits := slices.SortedFunc(maps.Keys(nodes), func(a, b Limit) int {
-		// Of two as common, the one that is checked later tells more: those nodes passed the other.
+		// In a tie, prefer the limit that is checked later, since those nodes passed the other.
 		return cmp.Or(a.remoteness()-b.remoteness(), nodes[b]-nodes[a], slices.Index(checked, b)-slices.Index(checked, a))
 	})
 	parts := make([]string, len(limits))

@@ -8,7 +8,7 @@ import (
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 )
 
-// Shape is what scheduling sees of a pod. Like pods of one owner share one, so
+// Shape is the part of a pod that decides where it can run. Identical pods of one owner share a Shape, so
 // shapes compare by pointer, and must not be changed.
 type Shape struct {
 	Namespace string
@@ -16,9 +16,9 @@ type Shape struct {
 	*needs
 }
 
-// needs is the part of a shape that comes from the pod's spec, which many workloads may share.
+// needs is the part of a Shape that comes from the pod's spec. Many workloads may share it.
 type needs struct {
-	// requests include the pod's slot.
+	// requests include one of the resource "pods".
 	requests, limits       Resources
 	nodes                  nodeaffinity.RequiredNodeAffinity
 	tolerations            []corev1.Toleration
@@ -32,7 +32,7 @@ type needs struct {
 	traits        trait
 }
 
-// trait is a set of facts about a pod.
+// trait is a bit set of facts about a pod.
 type trait uint32
 
 const (
@@ -63,7 +63,7 @@ func (n *needs) Daemon() bool { return n.is(daemon) }
 // Gated is true while scheduling gates keep the pod from the scheduler.
 func (n *needs) Gated() bool { return n.is(gated) }
 
-// Requests are the pod's in all, with init containers, sidecars, overhead and one of "pods".
+// Requests returns the pod's total requests, with init containers, sidecars, overhead and one of "pods".
 func (n *needs) Requests() Resources { return n.requests }
 
 type hostPort struct {

@@ -14,8 +14,8 @@ type Simulation struct {
 	// shapes are numbered, so that a rule is matched once for each, and not for each pod.
 	shapes  []*Shape
 	numbers map[*Shape]int32
-	// stays only grows, so a Fit catches up by reading on. repelling are those with anti-affinity.
-	stays, repelling []stay
+	// bindings is append-only, so a Fit needs to read only what is new. repelling has the bindings of pods with anti-affinity.
+	bindings, repelling []binding
 }
 
 type simulatedNode struct {
@@ -24,8 +24,8 @@ type simulatedNode struct {
 	ports     []hostPort
 }
 
-// stay is a group on a node.
-type stay struct {
+// binding is a number of pods of one shape that are bound to one node.
+type binding struct {
 	shape, node, count int32
 	terminating        bool
 }
@@ -36,7 +36,7 @@ func NewSimulation(cluster *Cluster) *Simulation {
 	for _, node := range cluster.Nodes {
 		groups += len(node.Pods)
 	}
-	s := &Simulation{namespaces: cluster.Namespaces, nodes: make([]simulatedNode, 0, len(cluster.Nodes)), stays: make([]stay, 0, groups)}
+	s := &Simulation{namespaces: cluster.Namespaces, nodes: make([]simulatedNode, 0, len(cluster.Nodes)), bindings: make([]binding, 0, groups)}
 	s.numbers = make(map[*Shape]int32, groups/8)
 	for _, node := range cluster.Nodes {
 		s.AddNode(node)
@@ -66,8 +66,8 @@ func (s *Simulation) record(group Group, node int) {
 		number = int32(len(s.shapes))
 		s.shapes, s.numbers[group.Shape] = append(s.shapes, group.Shape), number
 	}
-	added := stay{number, int32(node), group.Count, group.Terminating}
-	s.stays = append(s.stays, added)
+	added := binding{number, int32(node), group.Count, group.Terminating}
+	s.bindings = append(s.bindings, added)
 	if len(group.Shape.antiAffinity) > 0 {
 		s.repelling = append(s.repelling, added)
 	}

@@ -27,14 +27,15 @@ func compileSpread(from []corev1.TopologySpreadConstraint) (rules []spreadRule) 
 	return rules
 }
 
-// counts is false for an empty selector, under which the scheduler counts no pod.
+// counts reports whether the constraint counts pods of a shape. Under an empty selector, the scheduler counts none.
 func (r *spreadRule) counts(shape *Shape) bool {
 	return !r.pods.Empty() && r.pods.Matches(shape.Labels)
 }
 
+// outside stands for the domain of a node that a constraint leaves out.
 const outside = -1
 
-// skew counts one rule's pods by domain.
+// skew counts the pods that one spread constraint selects, by topology domain.
 type skew struct {
 	*spreadRule
 	// own is what the pod to be placed adds to its domain: 1 or 0.
@@ -43,7 +44,7 @@ type skew struct {
 	domains  map[string]int32
 	domainOf []int32 // by node, or outside
 	count    []int32 // by domain
-	// lowest is the least count, and atLowest how many domains have it; at 0, both are to be found again.
+	// lowest is the least count, and atLowest is how many domains have it. When atLowest is 0, both are stale.
 	lowest, atLowest int32
 }
 

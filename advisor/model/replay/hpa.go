@@ -24,7 +24,7 @@ func (a HPA) PerReplica() bool {
 // syncPeriod is kube-controller-manager's default. It matters: each pass may double the count.
 const syncPeriod = 15 * time.Second
 
-func (a HPA) start(w *world) controller {
+func (a HPA) start(w *workload) controller {
 	var history hpa.History
 	seen := hpa.Observation{Samples: make([]hpa.Sample, 1)}
 	return func() Minute {
@@ -45,7 +45,7 @@ func (a HPA) start(w *world) controller {
 			if reason := decided.Steps[len(decided.Steps)-1].Reason; decided.Recommended < decided.Proposed || reason == decision.MetricFailed {
 				minute.HeldBy = string(reason)
 			}
-			// With nothing asked for, the passes to come are alike, and the windows need only the last.
+			// If this sync asks for no change, neither will the minute's others. The stabilization windows need only the last.
 			if decided.Proposed == current && decided.Recommended == current {
 				pass = max(pass, time.Minute-2*syncPeriod)
 			}

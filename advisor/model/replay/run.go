@@ -13,10 +13,10 @@ type Autoscaler interface {
 	// PerReplica reports whether its metric is demand over the serving replicas, and not their total.
 	PerReplica() bool
 	// start returns a controller with no memory.
-	start(w *world) controller
+	start(w *workload) controller
 }
 
-// controller makes the decision of the world's present minute.
+// controller makes the decision for the replay's current minute.
 type controller func() Minute
 
 // Minute is what an autoscaler did in one minute.
@@ -35,7 +35,7 @@ type Minute struct {
 func Run(autoscaler Autoscaler, demand timeseries.Series, rules Rules) []Minute {
 	fewest, most := autoscaler.Bounds()
 	first, _ := demand.At(0)
-	w := &world{
+	w := &workload{
 		demand: demand, startup: rules.startup(), lag: rules.lag(),
 		initial: min(max(rules.Need(first), fewest, 1), most),
 		past:    make([]Minute, 0, len(demand.Values)),
@@ -52,20 +52,20 @@ func Run(autoscaler Autoscaler, demand timeseries.Series, rules Rules) []Minute 
 	return w.past
 }
 
-// world is the workload at the start of a minute, before that minute's decision.
-type world struct {
+// workload is the simulated workload at the start of a minute, before that minute's decision.
+type workload struct {
 	demand       timeseries.Series
 	startup, lag int
 	initial      int32
 	past         []Minute
 }
 
-func (w *world) minute() int    { return len(w.past) }
-func (w *world) now() time.Time { return w.demand.Time(w.minute()) }
-func (w *world) current() int32 { return w.replicasAt(w.minute() - 1) }
-func (w *world) ready() int32   { return w.keptSince(w.minute() - w.startup) }
+func (w *workload) minute() int    { return len(w.past) }
+func (w *workload) now() time.Time { return w.demand.Time(w.minute()) }
+func (w *workload) current() int32 { return w.replicasAt(w.minute() - 1) }
+func (w *workload) ready() int32   { return w.keptSince(w.minute() - w.startup) }
 
-func (w *world) replicasAt(minute int) int32 {
+func (w *workload) replicasAt(minute int) int32 {
 	if minute < 0 {
 		return w.initial
 	}
@@ -74,7 +74,7 @@ func (w *world) replicasAt(minute int) int32 {
 
 // keptSince counts the replicas that were asked for by a minute and are still
 // there. A scale down removes the youngest, as a ReplicaSet does.
-func (w *world) keptSince(minute int) int32 {
+func (w *workload) keptSince(minute int) int32 {
 	kept := w.current()
 	for earlier := w.minute() - 2; earlier >= max(minute, -1); earlier-- {
 		kept = min(kept, w.replicasAt(earlier))
@@ -99,7 +99,7 @@ const overdue = 1
 const gapFailure = "the history has a gap"
 
 // read is the only way from a decision to the demand.
-func (w *world) read() (reading, bool) {
+func (w *workload) read() (reading, bool) {
 	newest := w.minute() - w.lag
 	for minute := newest; minute >= newest-overdue; minute-- {
 		if demand, known := w.demand.At(minute); known {

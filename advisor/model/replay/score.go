@@ -15,7 +15,7 @@ type Score struct {
 	Forecast int
 }
 
-// OverloadedShare is a fraction.
+// OverloadedShare is the fraction of scored minutes that were overloaded.
 func (s Score) OverloadedShare() float64 { return float64(s.Overloaded) / float64(max(s.Minutes, 1)) }
 
 // EventsPerDay counts scored minutes only.

@@ -18,7 +18,7 @@ const (
 	eventPrice = 0.0001
 )
 
-// search moves one setting at a time. For each shape it finds the highest
+// search changes one setting at a time. For each profile it finds the highest
 // watermarks within the budget, as cost falls and overload grows with them.
 // It holds only the earlier part of the history.
 type search struct {
@@ -31,7 +31,7 @@ type search struct {
 	scores map[Settings]func() fit
 }
 
-// fit is a score with the doubt that it leaves.
+// fit is a score with its statistical uncertainty.
 type fit struct {
 	Score
 	// risk is the overloaded share plus the standard error with which it predicts
@@ -60,16 +60,17 @@ func assess(run []Minute, demand timeseries.Series, rules Rules) fit {
 	return assessed
 }
 
-type trial struct {
-	shape shape
-	level int
-	score fit
+// attempt is a profile at one level of the watermarks, with its score.
+type attempt struct {
+	profile profile
+	level   int
+	score   fit
 }
 
 func (s *search) score(settings Settings) fit {
 	s.mu.Lock()
 	score, known := s.scores[settings]
-	if !known { // shapes that are tried at once may come to the same settings
+	if !known { // profiles that are tried at once may come to the same settings
 		score = sync.OnceValue(func() fit { return assess(Run(s.wpa.with(settings), s.demand, s.rules), s.demand, s.rules) })
 		s.scores[settings] = score
 	}
@@ -77,9 +78,9 @@ func (s *search) score(settings Settings) fit {
 	return score()
 }
 
-// descend returns the best shape found, and calls done after each of its rounds*len(axes) steps.
-func (s *search) descend(done func()) trial {
-	best := s.calibrate(startingShape, levels-60, s.limits.Budget, math.Inf(1))
+// descend returns the best profile found, and calls done after each of its rounds*len(axes) steps.
+func (s *search) descend(done func()) attempt {
+	best := s.calibrate(startingProfile, levels-60, s.limits.Budget, math.Inf(1))
 	// settled counts the axes in a row that have nothing better.
 	for step, settled := 0, 0; step < rounds*len(axes); step++ {
 		if settled++; settled <= len(axes) {
@@ -87,12 +88,12 @@ func (s *search) descend(done func()) trial {
 			if s.limits.overBudget(best.score)+s.limits.overEvents(best.score.Score) == 0 {
 				toBeat = best.score.cost() * (1 - worthwhile)
 			}
-			rivals := inParallel(axes[step%len(axes)](best.shape), func(other shape) trial {
+			alternatives := inParallel(axes[step%len(axes)](best.profile), func(other profile) attempt {
 				return s.calibrate(other, best.level, s.limits.Budget, toBeat)
 			})
-			for _, rival := range rivals {
-				if rival.score.cost() < toBeat && s.limits.compare(rival.score, best.score) < 0 {
-					best, settled = rival, 1
+			for _, alternative := range alternatives {
+				if alternative.score.cost() < toBeat && s.limits.compare(alternative.score, best.score) < 0 {
+					best, settled = alternative, 1
 				}
 			}
 		}
@@ -103,10 +104,10 @@ func (s *search) descend(done func()) trial {
 
 // calibrate finds the highest level within a budget, by strides from a guess and
 // then by halves. It gives up once no such level can cost less than toBeat.
-func (s *search) calibrate(shape shape, guess int, budget, toBeat float64) trial {
-	within, beyond := trial{level: -1}, trial{level: levels}
+func (s *search) calibrate(profile profile, guess int, budget, toBeat float64) attempt {
+	within, beyond := attempt{level: -1}, attempt{level: levels}
 	for level, stride := guess, 2; beyond.level-within.level > 1; stride *= 2 {
-		tried := trial{shape, level, s.score(shape.at(level, s.rules.Capacity, s.wpa))}
+		tried := attempt{profile, level, s.score(profile.at(level, s.rules.Capacity, s.wpa))}
 		switch {
 		case tried.score.risk <= budget:
 			within = tried

@@ -22,7 +22,7 @@ func (s Settings) ConvergeTowards() string {
 	return map[decision.Convergence]string{decision.TowardsHigh: "highwatermark", decision.TowardsLow: "lowwatermark"}[s.Converge]
 }
 
-// Settings returns the WPA's own.
+// Settings returns the WPA's current settings.
 func (a WPA) Settings() Settings {
 	p := a.Policy
 	return Settings{Low: p.Metrics[0].Low, High: p.Metrics[0].High, Tolerance: p.Tolerance, Up: p.Up, Down: p.Down, Converge: p.Converge}
@@ -42,42 +42,42 @@ func (a WPA) flaps() bool {
 	})
 }
 
-// shape is all of Settings but the level of the watermarks.
-type shape struct {
-	// lowPercent is of the high watermark, and is lowered where the band would flap.
+// profile is all of Settings except the height of the watermarks.
+type profile struct {
+	// lowPercent is the low watermark as a percentage of the high one. It is lowered where the band would flap.
 	lowPercent int
 	tolerance  float64
 	up, down   decision.Pace
 	converge   decision.Convergence
 }
 
-// startingShape rises at once and falls with care, which suits most demand.
-// Converging keeps a band cheap that has to be wide for a low minReplicas.
-var startingShape = shape{
+// startingProfile rises at once and falls with care, which suits most demand.
+// A low minReplicas needs a wide band, and converging keeps that cheap.
+var startingProfile = profile{
 	lowPercent: 90, tolerance: 0.05, converge: decision.TowardsHigh,
 	up:   decision.Pace{LimitPercent: 300, Window: time.Minute},
 	down: decision.Pace{LimitPercent: 20, Window: 5 * time.Minute, Delay: 5 * time.Minute},
 }
 
-// An axis returns the shapes that differ from one in a single setting.
-type axis func(shape) []shape
+// An axis returns the profiles that differ from a given one in a single setting.
+type axis func(profile) []profile
 
 // axes are in the order of their usual effect. No scale-up limit is under the
-// default: that saves a little on a calm history, and is dear in the first surge.
+// default: that saves a little on a calm history, and costs overload in the first surge.
 var axes = []axis{
-	along(func(s *shape, minutes int) { s.down.Delay = time.Duration(minutes) * time.Minute }, 0, 2, 5, 10, 20, 45),
-	along(func(s *shape, percent int) { s.lowPercent = percent }, 95, 90, 80, 65, 50, 30),
-	along(func(s *shape, percent float64) { s.down.LimitPercent = percent }, 10, 20, 50, 90),
-	along(func(s *shape, minutes int) { s.down.Window = time.Duration(minutes) * time.Minute }, 1, 2, 5, 10, 20, 45),
-	along(func(s *shape, towards decision.Convergence) { s.converge = towards }, decision.TowardsHigh, decision.NoConvergence),
-	along(func(s *shape, percent float64) { s.up.LimitPercent = percent }, 50, 100, 300, 1000),
-	along(func(s *shape, fraction float64) { s.tolerance = fraction }, 0.01, 0.05, 0.1, 0.2),
-	along(func(s *shape, minutes int) { s.up.Window = time.Duration(minutes) * time.Minute }, 1, 3),
-	along(func(s *shape, minutes int) { s.up.Delay = time.Duration(minutes) * time.Minute }, 0, 1),
+	along(func(s *profile, minutes int) { s.down.Delay = time.Duration(minutes) * time.Minute }, 0, 2, 5, 10, 20, 45),
+	along(func(s *profile, percent int) { s.lowPercent = percent }, 95, 90, 80, 65, 50, 30),
+	along(func(s *profile, percent float64) { s.down.LimitPercent = percent }, 10, 20, 50, 90),
+	along(func(s *profile, minutes int) { s.down.Window = time.Duration(minutes) * time.Minute }, 1, 2, 5, 10, 20, 45),
+	along(func(s *profile, towards decision.Convergence) { s.converge = towards }, decision.TowardsHigh, decision.NoConvergence),
+	along(func(s *profile, percent float64) { s.up.LimitPercent = percent }, 50, 100, 300, 1000),
+	along(func(s *profile, fraction float64) { s.tolerance = fraction }, 0.01, 0.05, 0.1, 0.2),
+	along(func(s *profile, minutes int) { s.up.Window = time.Duration(minutes) * time.Minute }, 1, 3),
+	along(func(s *profile, minutes int) { s.up.Delay = time.Duration(minutes) * time.Minute }, 0, 1),
 }
 
-func along[V any](set func(*shape, V), values ...V) axis {
-	return func(from shape) (others []shape) {
+func along[V any](set func(*profile, V), values ...V) axis {
+	return func(from profile) (others []profile) {
 		for _, value := range values {
 			other := from
 			if set(&other, value); other != from {
@@ -95,7 +95,7 @@ const (
 	topShare   = 1.5
 )
 
-func (s shape) at(level int, capacity float64, wpa WPA) Settings {
+func (s profile) at(level int, capacity float64, wpa WPA) Settings {
 	high := readable(capacity * topShare * math.Pow(levelRatio, float64(level-levels+1)))
 	settings := Settings{High: high, Tolerance: s.tolerance, Up: s.up, Down: s.down, Converge: s.converge}
 	for percent := s.lowPercent; percent > 0; percent-- {

@@ -53,9 +53,9 @@ type Tuning struct {
 	Current, Chosen Candidate
 	// Curve has the cheapest settings for budgets around the one given, where any keep within them.
 	Curve []Candidate
-	// Causes are those of Chosen's overloaded minutes in the whole history.
+	// Causes counts Chosen's overloaded minutes in the whole history, by cause.
 	Causes map[string]int
-	// Doubtful is true if no settings leave room for chance, so that Chosen is the safest and not the cheapest.
+	// Doubtful is true if no settings meet the budget with a margin for statistical error, so that Chosen is the safest and not the cheapest.
 	Doubtful bool
 }
 
@@ -91,8 +91,8 @@ func Tune(autoscaler Autoscaler, demand timeseries.Series, rules Rules, limits L
 	s := &search{wpa: wpa, demand: earlier, rules: rules, limits: limits, scores: map[Settings]func() fit{}}
 	s.score(wpa.Settings())
 	best := s.descend(done)
-	inParallel(curveFactors, func(factor float64) trial {
-		return s.calibrate(best.shape, best.level, factor*limits.Budget, math.Inf(1))
+	inParallel(curveFactors, func(factor float64) attempt {
+		return s.calibrate(best.profile, best.level, factor*limits.Budget, math.Inf(1))
 	})
 	done()
 

@@ -10,7 +10,7 @@ import (
 // WPA is a WatermarkPodAutoscaler with one External or Resource metric.
 type WPA struct {
 	Policy decision.Policy
-	// ReadinessDelay is how long a starting pod passes for ready.
+	// ReadinessDelay is how long a starting pod counts as ready.
 	ReadinessDelay time.Duration
 }
 
@@ -35,8 +35,8 @@ func (a WPA) PerReplica() bool {
 	return !a.Policy.Average && a.Policy.Metrics[0].Source == decision.External
 }
 
-func (a WPA) start(w *world) controller {
-	c := &wpaController{WPA: a, world: w}
+func (a WPA) start(w *workload) controller {
+	c := &wpaController{WPA: a, workload: w}
 	if a.Policy.Predicts() {
 		c.model = forecast.New(a.Policy.ForecastGoal(a.Policy.Predictive.Goal), time.Duration(w.lag)*time.Minute)
 	}
@@ -45,7 +45,7 @@ func (a WPA) start(w *world) controller {
 
 type wpaController struct {
 	WPA
-	*world
+	*workload
 	history decision.History
 	model   *forecast.Model
 	outlook *forecast.Outlook
@@ -58,7 +58,7 @@ func (c *wpaController) decide() Minute {
 	now, current := c.now(), c.current()
 	c.updateOutlook()
 	c.readSample()
-	starting := c.passingForReady()
+	starting := c.countedAsReady()
 	seen := decision.Observation{
 		Replicas: current, StatusReplicas: current,
 		Pods:    decision.Pods{Counted: current, Ready: c.ready() + starting, Starting: starting},
@@ -104,9 +104,9 @@ func (c *wpaController) readSample() {
 	c.samples[0] = sample
 }
 
-// passingForReady counts the starting pods that are younger than the readiness
+// countedAsReady counts the starting pods that are younger than the readiness
 // delay. A pod is taken to be Pending until it serves.
-func (c *wpaController) passingForReady() int32 {
+func (c *wpaController) countedAsReady() int32 {
 	age := min(minutes(c.ReadinessDelay), c.startup)
 	return c.current() - c.keptSince(c.minute()-age)
 }

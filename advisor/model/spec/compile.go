@@ -22,10 +22,9 @@ import (
 const MaxMetrics = 64
 
 const (
-	algorithmAbsolute = "absolute"
-	algorithmAverage  = "average"
-	convergeHigh      = "highwatermark"
-	convergeLow       = "lowwatermark"
+	algorithmAverage = "average"
+	convergeHigh     = "highwatermark"
+	convergeLow      = "lowwatermark"
 )
 
 // Compile checks a spec and applies its defaults.
@@ -140,7 +139,7 @@ func setBand(metric *decision.Metric, written wpav1alpha1.Watermarks) error {
 	return nil
 }
 
-// Watermarks returns those of a compiled policy's metric, as the spec gives them.
+// Watermarks returns the watermarks of a compiled policy's metric, as the spec gives them.
 func Watermarks(spec *wpav1alpha1.Spec, metric int) wpav1alpha1.Watermarks {
 	if spec.Recommender != nil {
 		return spec.Recommender.Watermarks
@@ -164,7 +163,7 @@ func Band(written wpav1alpha1.Watermarks) wpav1alpha1.Watermarks {
 	return *band.DeepCopy()
 }
 
-// Seconds converts a field that counts them.
+// Seconds converts a field in seconds to a duration.
 func Seconds(count int32) time.Duration { return time.Duration(count) * time.Second }
 
 func floatOr(quantity *resource.Quantity, absent float64) float64 {

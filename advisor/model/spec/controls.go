@@ -12,7 +12,7 @@ import (
 )
 
 // CompileControls compiles a ScalingPolicy. A part that cannot be used is
-// left out and reported; the result holds all the same.
+// left out and reported; the rest of the result is still valid.
 func CompileControls(spec *policyv1alpha1.ScalingPolicySpec) (decision.Controls, error) {
 	var controls decision.Controls
 	if pause := spec.Pause; pause != nil {
@@ -44,7 +44,7 @@ func CompileControls(spec *policyv1alpha1.ScalingPolicySpec) (decision.Controls,
 	return controls, errors.Join(problems...)
 }
 
-// compilePredictive repeats the CRD's rules, which a file on disk has not met.
+// compilePredictive repeats the CRD's rules, since no API server has checked a file on disk.
 func compilePredictive(written *policyv1alpha1.Predictive) (*decision.Predictive, error) {
 	capacity, percent, startup := figure.Float(written.CapacityPerReplica), floatOr(written.OverloadBudgetPercent, 1), written.Startup.Duration
 	switch mode := written.Mode; {

@@ -15,7 +15,7 @@ import (
 // maxTolerance leaves a lower edge above zero.
 const maxTolerance = 0.9
 
-// tolerance is the HPA's upward one, so that both scale up on the same values.
+// tolerance is the HPA's scale-up tolerance, so that both scale up on the same values.
 func (c *converter) tolerance() float64 { return min(c.policy.Up.Tolerance, maxTolerance) }
 
 func (c *converter) convertTolerance() {

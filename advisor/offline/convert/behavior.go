@@ -22,7 +22,7 @@ const (
 	cautiousDownPercent = 20
 )
 
-// pace is a WPA's one limit in a direction.
+// pace is a WPA's limit factor and forbidden window in one direction.
 type pace struct {
 	percent float64
 	seconds int32
@@ -36,8 +36,8 @@ func (c *converter) convertBehavior() {
 	if c.spec.Algorithm == "absolute" {
 		up.seconds, down.seconds = max(up.seconds, lagSeconds), max(down.seconds, lagSeconds)
 	}
-	// A delay does not hold a move inside the band. Nor does it hold for each
-	// metric: one that is always low uses it up for all. The window stands in for it.
+	// A WPA's delay does not apply to converging. It is also shared between metrics, so one that
+	// is always low uses it up for all. In both cases the forbidden window replaces it.
 	sharedDelay := downDelay > 0 && len(c.spec.Metrics) > 1
 	if sharedDelay || c.spec.ConvergeTowardsWatermark != "" {
 		down.seconds = max(down.seconds, downDelay)
@@ -61,12 +61,12 @@ func (c *converter) convertBehavior() {
 	}
 }
 
-// upPace takes a number of pods at minReplicas, so that it is never slower.
+// upPace converts a Pods policy to a percentage of minReplicas, so that the WPA is never slower than the HPA.
 func (c *converter) upPace() pace {
 	return selected(c.policy.Up, c.pacesOf(c.policy.Up, *c.spec.MinReplicas))
 }
 
-// downPace takes it at maxReplicas, so that it is never faster.
+// downPace converts a Pods policy to a percentage of maxReplicas, so that the WPA is never faster than the HPA.
 func (c *converter) downPace() pace {
 	paces := c.pacesOf(c.policy.Down, c.spec.MaxReplicas)
 	for i, p := range paces {
@@ -89,7 +89,7 @@ func (c *converter) largestStep(p pace) float64 {
 	return math.Floor(p.percent * float64(c.spec.MaxReplicas) / 100)
 }
 
-// pacesOf has one for each policy, with a number of pods taken at a given count.
+// pacesOf returns a pace for each HPA policy. A Pods policy becomes a percentage of replicas.
 func (c *converter) pacesOf(rules hpa.Rules, replicas int32) []pace {
 	switch {
 	case rules.Select == autoscalingv2.DisabledPolicySelect:
@@ -112,7 +112,7 @@ func (c *converter) pacesOf(rules hpa.Rules, replicas int32) []pace {
 	return paces
 }
 
-// selected is the one that the HPA would select over time.
+// selected returns the pace that the HPA's selectPolicy would choose over time.
 func selected(rules hpa.Rules, paces []pace) pace {
 	bySpeed := func(a, b pace) int { return cmp.Compare(a.percent/float64(a.seconds), b.percent/float64(b.seconds)) }
 	if rules.Select == autoscalingv2.MinChangePolicySelect {

@@ -44,7 +44,7 @@ type converter struct {
 	notes   []string
 }
 
-// HPA converts one of any version. After an error, the notes may say more.
+// HPA converts an HPA of any version. After an error, the notes may say more.
 func HPA(object *unstructured.Unstructured, findPod FindPod) (Result, error) {
 	source, err := load.HPA(object)
 	if err != nil {
@@ -87,7 +87,7 @@ func (c *converter) note(format string, arguments ...any) {
 	c.notes = append(c.notes, fmt.Sprintf(format, arguments...))
 }
 
-// convertTarget updates a group that the manifests of v1's day still name.
+// convertTarget replaces a removed apiVersion of the target, which old manifests still have.
 func (c *converter) convertTarget() {
 	target := &c.spec.ScaleTargetRef
 	outdated := target.APIVersion == "" || strings.HasPrefix(target.APIVersion, "extensions/") || strings.HasPrefix(target.APIVersion, "apps/v1beta")

@@ -79,7 +79,7 @@ func kindOf(object *unstructured.Unstructured) (kind, bool) {
 		switch ours := load.MeantFor(object, k.version.Group); {
 		case object.GetKind() == k.name && (ours || k.name != load.PolicyKind && k.name != load.CapacityKind && !strings.Contains(group, ".")):
 			return k, true
-		case ours && findings.Slip(object.GetKind(), k.name):
+		case ours && findings.IsTypo(object.GetKind(), k.name):
 			return k, true
 		}
 	}

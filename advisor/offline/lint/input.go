@@ -20,14 +20,14 @@ import (
 type objectKey struct {
 	kind string
 	types.NamespacedName
-	// source is empty for the last of that name in any file.
+	// source is the object's file. With an empty source, the key finds the last object of that name in any file.
 	source string
 }
 
 type targetKey struct{ namespace, group, kind, name string }
 
-// input relates objects to one another. One that is there twice, as in the
-// folders of two environments, is no rival of itself.
+// input indexes the objects, to find those that refer to one another. An autoscaler that
+// appears twice, as in the folders of two environments, does not compete with itself.
 type input struct {
 	objects map[objectKey]*object
 	// policies holds the first for each WPA.
@@ -55,7 +55,7 @@ func newInput(objects []*object) *input {
 	return in
 }
 
-// find prefers an object in the file of the one that asks.
+// find prefers an object in the same file as asker.
 func (in *input) find(kind string, name types.NamespacedName, asker *object) *object {
 	if found := in.objects[objectKey{kind, name, asker.Source}]; found != nil {
 		return found
@@ -72,7 +72,7 @@ func (o *object) label() string {
 	return autoscaler.Ref{Kind: cmp.Or(kind, autoscaler.KindWPA), Name: o.name.Name}.String()
 }
 
-// targetKey takes a missing apiVersion for apps, which is where it nearly always leads.
+// targetKey assumes the group apps where apiVersion is missing, which is nearly always right.
 func (o *object) targetKey() targetKey {
 	group := "apps"
 	if o.target.APIVersion != "" {

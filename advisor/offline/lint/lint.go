@@ -1,5 +1,5 @@
-// Package lint applies the rules of package findings to files, and gives each
-// object what the others in the same input tell of it.
+// Package lint applies the rules of package findings to files. It judges each
+// object together with the others in the same input.
 package lint
 
 import (
@@ -19,7 +19,7 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/provider/query"
 )
 
-// Finding is one with its place.
+// Finding is a finding with the file, line and object that it is about.
 type Finding struct {
 	File string `json:"file"`
 	// Line is 0 where the whole file is at fault.
@@ -56,8 +56,8 @@ type object struct {
 	controls decision.Controls
 }
 
-// Check lints documents, beside those that could not be read. namespace stands
-// in for those that name none, and may be empty.
+// Check lints documents, and reports those that could not be read. namespace is
+// the default for objects that name none, and may be empty.
 func Check(documents []load.Document, unreadable []*load.Unreadable, namespace string) Result {
 	var result Result
 	for _, failure := range unreadable {

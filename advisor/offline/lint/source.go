@@ -14,7 +14,7 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/provider/query"
 )
 
-// sourceOf is what the files tell of an External metric.
+// sourceOf returns what the input says about an External metric's query.
 func (in *input) sourceOf(o *object, index int, name string, selector *metav1.LabelSelector) findings.Source {
 	switch {
 	case metricname.IsReference(name):
@@ -40,11 +40,11 @@ func (in *input) referredTo(o *object, index int, reference string) findings.Sou
 			"refers to DatadogMetric %s from namespace %.63s; copy it there, or start Tidemark with --allow-cross-namespace-references", name, o.name.Namespace))
 	}
 	found := in.find(ddmv1alpha1.Kind, name, o)
-	// One that names no namespace gets it when it is applied, as a chart's objects often do.
+	// A DatadogMetric with no namespace, as charts often have, gets this one when it is applied.
 	if found == nil && (o.name.Namespace == "" || o.name.Namespace == name.Namespace) {
 		found = in.find(ddmv1alpha1.Kind, types.NamespacedName{Name: name.Name}, o)
 	}
-	if found == nil || found.query.Problem != "" { // which is said of the DatadogMetric
+	if found == nil || found.query.Problem != "" { // the DatadogMetric has its own finding for that
 		return findings.Source{}
 	}
 	return findings.Source{Summary: found.query}

@@ -20,5 +20,5 @@ const (
 func MeantFor(object *unstructured.Unstructured, group string) bool {
 	written, _, _ := strings.Cut(object.GetAPIVersion(), "/")
 	project, _, _ := strings.Cut(group, ".")
-	return slices.Contains(strings.Split(written, "."), project) || findings.Slip(written, group)
+	return slices.Contains(strings.Split(written, "."), project) || findings.IsTypo(written, group)
 }

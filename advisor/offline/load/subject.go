@@ -26,7 +26,7 @@ type Subject struct {
 	// Label is printable, and differs from that of any subject loaded with it.
 	Label  string
 	Object *unstructured.Unstructured
-	// Live is true where nothing in it comes from a file.
+	// Live is true if both the autoscaler and its ScalingPolicy come from a cluster.
 	Live   bool
 	Metric string
 	// External is true of a metric whose history Datadog may have.
@@ -35,7 +35,7 @@ type Subject struct {
 	WhyPerReplica string
 	// Summary gives the settings that matter most, in a few words.
 	Summary string
-	// Goal is that of a predictive ScalingPolicy, in either mode; nil without one.
+	// Goal comes from a predictive ScalingPolicy, in either mode; nil without one.
 	Goal *forecast.Goal
 	// Predicts is true where that policy's forecast may make the proposal.
 	Predicts bool

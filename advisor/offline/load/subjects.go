@@ -47,7 +47,7 @@ type pairing struct {
 	autoscaler, policy *Document
 }
 
-// pair matches as applying the files would. A policy in a file without its WPA
+// pair gives each WPA the ScalingPolicy that it would have if the files were applied. A policy in a file without its WPA
 // is an alternative to any other policy, so each one makes a pairing.
 func pair(documents []Document) (pairs []pairing, refused []error) {
 	var loose, live []*Document
@@ -101,7 +101,7 @@ func pair(documents []Document) (pairs []pairing, refused []error) {
 	return pairs, refused
 }
 
-// isPolicy passes over other projects' kinds of that name, as lint does.
+// isPolicy ignores other projects' kinds of that name, as lint does.
 func isPolicy(object *unstructured.Unstructured) bool {
 	return object.GetKind() == PolicyKind && MeantFor(object, policyv1alpha1.GroupVersion.Group)
 }

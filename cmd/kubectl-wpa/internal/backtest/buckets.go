@@ -8,7 +8,7 @@ type bucket struct {
 	known, overloaded int
 	peak, trough      float64 // of demand
 	capacity          float64 // the most that was serving
-	// The demand and the capacity of the minute that fell shortest.
+	// The demand and the capacity in the minute with the largest shortfall.
 	shortDemand, shortCapacity float64
 }
 

@@ -76,7 +76,7 @@ func (r *report) drawCharts(text *strings.Builder) {
 	fmt.Fprintln(text)
 }
 
-// cell takes how much of it demand and capacity fill, where 1 is all.
+// cell draws one character of a chart. demand and capacity say how much of its height each fills, where 1 is all.
 func cell(demand, capacity float64) rune {
 	switch {
 	case demand < 0.5 && capacity-max(demand, 0) >= 0.5:

@@ -1,5 +1,5 @@
-// Package compare is `kubectl wpa compare`, which sets a trial of Tidemark
-// beside the status that Datadog's programs wrote.
+// Package compare is `kubectl wpa compare`, which compares a Tidemark that runs
+// with --dry-run with the status that Datadog's programs wrote.
 package compare
 
 import (
@@ -87,7 +87,7 @@ func (o *options) run(ctx context.Context, env plugin.Environment) error {
 	if err != nil {
 		return err
 	}
-	t := trial{client: cluster.Client, namespace: cluster.Namespace, tolerance: tolerance(o.tolerancePercent / 100), now: env.Clock.Now()}
+	t := comparer{client: cluster.Client, namespace: cluster.Namespace, tolerance: tolerance(o.tolerancePercent / 100), now: env.Clock.Now()}
 	if o.allNamespaces {
 		t.namespace = metav1.NamespaceAll
 	}
@@ -109,7 +109,7 @@ func (o *options) run(ctx context.Context, env plugin.Environment) error {
 }
 
 // compareValues covers the kinds for which Tidemark has a value and no Recommendation.
-func (o *options) compareValues(ctx context.Context, t *trial, cluster plugin.Cluster) ([]row, error) {
+func (o *options) compareValues(ctx context.Context, t *comparer, cluster plugin.Cluster) ([]row, error) {
 	var readings []reading
 	for kind, list := range map[string]func(context.Context) ([]reading, error){kindDatadogMetric: t.datadogMetrics, kindHPA: t.hpaMetrics} {
 		if slices.Contains(o.kinds, kind) {
@@ -130,8 +130,8 @@ func (o *options) compareValues(ctx context.Context, t *trial, cluster plugin.Cl
 	return source.compare(ctx, readings, t.tolerance), nil
 }
 
-// trial is the part of a cluster that is being compared.
-type trial struct {
+// comparer reads and compares the objects of one namespace, or of all.
+type comparer struct {
 	client    dynamic.Interface
 	namespace string
 	tolerance tolerance

@@ -42,7 +42,7 @@ func undecodable(kind string, objects []inspect.Undecodable) []reading {
 
 // datadogMetrics leaves out those that the Cluster Agent does not refresh, and
 // those that it generated, whose values are compared on their HPA or WPA.
-func (t *trial) datadogMetrics(ctx context.Context) ([]reading, error) {
+func (t *comparer) datadogMetrics(ctx context.Context) ([]reading, error) {
 	listing := inspect.List[inspect.DatadogMetric](ctx, t.client.Resource(providerv1alpha1.Resource).Namespace(t.namespace), metav1.ListOptions{})
 	readings := undecodable(kindDatadogMetric, listing.Undecodable)
 	for _, metric := range listing.Items {
@@ -57,7 +57,7 @@ func (t *trial) datadogMetrics(ctx context.Context) ([]reading, error) {
 	return readings, listError(kindDatadogMetric, listing)
 }
 
-func (t *trial) datadogMetricRow(metric *inspect.DatadogMetric) row {
+func (t *comparer) datadogMetricRow(metric *inspect.DatadogMetric) row {
 	r := row{Namespace: metric.Namespace, Kind: kindDatadogMetric, Name: metric.Name, Figure: "value"}
 	valid := metric.Condition(providerv1alpha1.ConditionValid)
 	switch {
@@ -81,7 +81,7 @@ func (t *trial) datadogMetricRow(metric *inspect.DatadogMetric) row {
 }
 
 // hpaMetrics leaves out KEDA's metrics, which are not Datadog's.
-func (t *trial) hpaMetrics(ctx context.Context) ([]reading, error) {
+func (t *comparer) hpaMetrics(ctx context.Context) ([]reading, error) {
 	listing := inspect.List[autoscalingv2.HorizontalPodAutoscaler](ctx, t.client.Resource(inspect.HPAs).Namespace(t.namespace), metav1.ListOptions{})
 	readings := undecodable(kindHPA, listing.Undecodable)
 	for _, hpa := range listing.Items {

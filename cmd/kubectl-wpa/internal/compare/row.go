@@ -32,7 +32,7 @@ func (r row) skipped(why string) row {
 	return r
 }
 
-// judged takes two failures for no comparison: their causes may have nothing in common.
+// judged sets the result. Two failures count as not compared, since their causes may have nothing in common.
 func (r row) judged(equal func(a, b float64) bool) row {
 	switch {
 	case r.Datadog == nil && r.Tidemark == nil:

@@ -23,9 +23,9 @@ const (
 	readTimeout = 30 * time.Second
 )
 
-// source is the way to Tidemark's own external metrics.
+// source reads external metrics from Tidemark itself.
 type source struct {
-	// client is nil where there is none.
+	// client is nil if Tidemark's external metrics cannot be reached.
 	client dynamic.Interface
 	// servesHPAs is true once Tidemark holds the APIService.
 	servesHPAs bool
@@ -37,11 +37,11 @@ func findSource(ctx context.Context, cluster plugin.Cluster, address string) (so
 	if err != nil {
 		return source{}, fmt.Errorf("finding Tidemark: %w; see `kubectl wpa doctor`, or use --kinds wpa", err)
 	}
-	slot, err := inspect.Get[inspect.APIService](ctx, apiServices, inspect.MetricsAPIService)
+	metricsService, err := inspect.Get[inspect.APIService](ctx, apiServices, inspect.MetricsAPIService)
 	if err != nil && !apierrors.IsNotFound(err) {
 		return source{}, fmt.Errorf("finding who serves external metrics: %w; get that right, or use --kinds wpa", err)
 	}
-	found := source{servesHPAs: slot != nil && slot.Spec.Service == advisor.Spec.Service}
+	found := source{servesHPAs: metricsService != nil && metricsService.Spec.Service == advisor.Spec.Service}
 	switch {
 	case address != "":
 		if found.client, err = connectDirectly(ctx, cluster.Config, advisor, address); err != nil {

@@ -44,7 +44,7 @@ type wpa struct {
 	Status wpav1alpha1.Status `json:"status"`
 }
 
-func (t *trial) compareWPAs(ctx context.Context) ([]row, error) {
+func (t *comparer) compareWPAs(ctx context.Context) ([]row, error) {
 	wpas := inspect.List[wpa](ctx, t.client.Resource(wpav1alpha1.Resource).Namespace(t.namespace), metav1.ListOptions{})
 	if len(wpas.Items)+len(wpas.Undecodable) == 0 {
 		return nil, listError(kindWPA, wpas)

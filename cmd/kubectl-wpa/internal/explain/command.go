@@ -72,7 +72,7 @@ func (o *options) run(ctx context.Context, env plugin.Environment, argument stri
 	return o.format.Write(env.Out, report{recommendation, s.page.String()})
 }
 
-// report is a Recommendation to JSON and YAML.
+// report prints as text, or as the whole Recommendation in JSON and YAML.
 type report struct {
 	*v1alpha1.Recommendation
 	text string

@@ -11,7 +11,7 @@ import (
 // notApplied begins the words for a dry run, and for whatever else makes decisions mere advice.
 const notApplied = "not applied: "
 
-// move is one direction, in the words that describe it.
+// move is scaling up or scaling down, with the words that describe it.
 type move struct {
 	v1alpha1.Direction
 	// sign is +1 for up and -1 for down.
@@ -125,7 +125,7 @@ func (s *screen) butNotBefore(moment time.Time) string {
 
 func (m move) delay() time.Duration { return time.Duration(m.DelaySeconds) * time.Second }
 
-// opens is when both the window and a delay that has begun are over.
+// opens returns when both the forbidden window and any running delay end.
 func (m move) opens() (moment time.Time) {
 	if m.NotBefore != nil {
 		moment = m.NotBefore.Time

@@ -27,7 +27,7 @@ func bytes(quantity *resource.Quantity) string {
 	return number(quantity)
 }
 
-// span takes a negative one, from clocks that differ, for none.
+// span shows a negative duration, which clock skew can cause, as zero.
 func span(d time.Duration) string { return duration.HumanDuration(max(d, 0)) }
 
 // clock leaves out today's date. It is in UTC, like the times in steps and logs.

@@ -65,7 +65,7 @@ func (s store) replace(ctx context.Context, next freeze.Freeze) (replaced freeze
 		if err != nil {
 			return err
 		}
-		replaced, _ = parse(object) // replacing a damaged one is how it is mended
+		replaced, _ = parse(object) // a damaged freeze is repaired by replacing it
 		object.Object["data"] = content["data"]
 		_, err = s.configMaps.Update(ctx, object, metav1.UpdateOptions{FieldManager: plugin.FieldManager})
 		return err

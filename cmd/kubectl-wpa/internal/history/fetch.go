@@ -24,7 +24,7 @@ const (
 	day = 24 * time.Hour
 	// longestSpan takes 180 requests of the organisation's quota for a plain name.
 	longestSpan = 90 * day
-	// piece is what one call asks for. The server may answer less.
+	// piece is how much history one call asks for. The server may answer less.
 	piece = 2 * day
 )
 
@@ -42,7 +42,7 @@ type Request struct {
 
 // Result has series that all cover the whole span, with gaps where Datadog has no value.
 type Result struct {
-	// Metrics has one for each External metric of the autoscaler, in its order.
+	// Metrics has an entry for each External metric of the autoscaler, in its order.
 	Metrics []Metric
 	// Replicas is nil without a ReplicasMetric.
 	Replicas *timeseries.Series

@@ -19,14 +19,14 @@ import (
 )
 
 const (
-	// patience bounds the wait for one piece.
-	patience = 15 * time.Minute
-	// A passing failure is retried, as giving up would waste the quota spent so far.
+	// maxQuotaWait bounds the wait for one piece.
+	maxQuotaWait = 15 * time.Minute
+	// A transient failure is retried, as giving up would waste the quota spent so far.
 	retries    = 2
 	retryPause = 2 * time.Second
 )
 
-// server does not use the dynamic client, which would sit out a 429 in silence.
+// server does not use the dynamic client, which would wait out a 429 without telling the user.
 type server struct {
 	client    rest.Interface
 	namespace string
@@ -48,10 +48,10 @@ func (s *server) ask(ctx context.Context, spec v1alpha1.MetricHistorySpec) (v1al
 		case apierrors.IsTooManyRequests(err):
 			seconds, _ := apierrors.SuggestsClientDelay(err)
 			pause, cause = time.Duration(max(seconds, 1))*time.Second, "for Datadog quota"
-			if waited += pause; waited > patience {
-				return status, fmt.Errorf("giving up, as the wait would be over %s: %w", patience, err)
+			if waited += pause; waited > maxQuotaWait {
+				return status, fmt.Errorf("giving up, as the wait would be over %s: %w", maxQuotaWait, err)
 			}
-		case failures < retries && mayPass(status, err):
+		case failures < retries && isTransient(status, err):
 			failures++
 		default:
 			return status, s.explain(err)
@@ -84,7 +84,7 @@ func (s *server) create(ctx context.Context, spec v1alpha1.MetricHistorySpec) (v
 	return history.Status, err
 }
 
-func mayPass(status v1alpha1.MetricHistoryStatus, err error) bool {
+func isTransient(status v1alpha1.MetricHistoryStatus, err error) bool {
 	for _, metric := range status.Metrics {
 		if metric.Reason == inspect.ReasonOutage {
 			return true
@@ -94,7 +94,7 @@ func mayPass(status v1alpha1.MetricHistoryStatus, err error) bool {
 		apierrors.IsServiceUnavailable(err) || apierrors.IsTimeout(err)
 }
 
-// explain adds the remedy to refusals of the resource itself, which the cluster words.
+// explain adds a remedy to kube-apiserver's errors about the resource. Tidemark's own errors have one already.
 func (s *server) explain(err error) error {
 	refusal, isRefusal := errors.AsType[*apierrors.StatusError](err)
 	if !isRefusal {

@@ -15,7 +15,7 @@ const (
 	MetricsAPIService = "v1beta1.external.metrics.k8s.io"
 )
 
-// APIService spares a dependency on kube-aggregator.
+// APIService has the few fields that the plugin reads, which avoids a dependency on kube-aggregator.
 type APIService struct {
 	metav1.ObjectMeta `json:"metadata"`
 	Spec              struct {

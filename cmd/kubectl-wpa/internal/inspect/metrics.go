@@ -69,7 +69,7 @@ type DatadogMetric struct {
 	Status providerv1alpha1.DatadogMetricStatus `json:"status"`
 }
 
-// Condition returns the zero value for one that is absent.
+// Condition returns the zero value if the condition is absent.
 func (m *DatadogMetric) Condition(kind providerv1alpha1.ConditionType) providerv1alpha1.Condition {
 	for _, condition := range m.Status.Conditions {
 		if condition.Type == kind {

@@ -19,7 +19,7 @@ type file struct {
 	aliasedBytes int
 }
 
-// admit counts a document, and reports whether it is within the limit.
+// admit counts a document against maxDocuments, and reports whether it is within the limit.
 func (f *file) admit(line int) bool {
 	if f.count++; f.count == maxDocuments+1 {
 		f.fail(f.source, errorAt(line, "the file has over the limit of %d documents and list items, so the rest is not read; split it into several files", maxDocuments))
@@ -40,7 +40,7 @@ func (f *file) add(value any, outline *yaml.Node) {
 	content, isObject := value.(map[string]any)
 	object := &unstructured.Unstructured{Object: content}
 	items, hasItems := content["items"]
-	_, isList := items.([]any) // which is all that kubectl asks of a list
+	_, isList := items.([]any) // kubectl takes any object with items for a list
 	switch kind, repeat := object.GetKind(), checkRepeats(object, outline); {
 	case repeat != nil:
 		f.refuse(repeat)

@@ -16,7 +16,7 @@ import (
 
 const day = 24 * time.Hour
 
-// Flags are those that both commands take.
+// Flags are the flags that backtest and tune share.
 type Flags struct {
 	files []string
 
@@ -112,7 +112,7 @@ func (*span) Type() string { return "duration" }
 
 func (s *span) String() string {
 	if s.Duration == 0 {
-		return "0" // which help takes for no default
+		return "0" // so that help shows no default
 	}
 	return Span(s.Duration)
 }

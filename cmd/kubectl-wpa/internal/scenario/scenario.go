@@ -15,7 +15,7 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/internal/timeseries"
 )
 
-// Scenario is all that a replay takes.
+// Scenario is the input of a replay.
 type Scenario struct {
 	Subjects []load.Subject
 	// Refused says why each of the other autoscalers cannot be replayed.

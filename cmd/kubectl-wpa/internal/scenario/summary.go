@@ -40,12 +40,12 @@ func (s Score) Waste() string {
 	return fmt.Sprintf("%s (%.0f%%)", Hours(s.WasteReplicaHours), 100*s.WasteReplicaHours/s.IdealReplicaHours)
 }
 
-// Overload is in minutes, and in percent of those scored.
+// Overload gives the overloaded minutes, and their percentage of the scored minutes.
 func (s Score) Overload() string {
 	return fmt.Sprintf("%s min (%s)", Count(s.OverloadedMinutes), Percent(s.OverloadedPercent/100))
 }
 
-// Events are in all, and for a day where a day was scored.
+// Events gives the number of scale events, and the daily rate if at least a day was scored.
 func (s Score) Events() string {
 	if s.ScoredMinutes < 24*60 {
 		return Count(s.ScaleEvents)

@@ -24,7 +24,7 @@ const (
 
 const shorten = "export a shorter span, or one row a minute"
 
-// Options settle what a file leaves open. Errors name them by the flags of kubectl-wpa.
+// Options resolve what is ambiguous in a file. Errors name them by the flags of kubectl-wpa.
 type Options struct {
 	// Decimal is '.' or ',', or 0 to go by the file.
 	Decimal byte

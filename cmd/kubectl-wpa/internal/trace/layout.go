@@ -60,7 +60,7 @@ func (t *Table) firstData(rows []row) (int, error) {
 
 const wantedRows = "write rows such as 2027-03-01T09:00:00Z,42, or with epoch seconds or milliseconds"
 
-// findHeader takes the last row that can name the columns, and skips one of units under it.
+// findHeader takes the last row above the data that can name the columns, but prefers one that names a time to a row of units.
 func (t *Table) findHeader(above []row, width int) {
 	for _, r := range slices.Backward(above) {
 		if filled(r.Cells) < min(width, 2) {

@@ -71,10 +71,10 @@ func (o *options) validate() (replay.Limits, error) {
 	return replay.Limits{Budget: percent / 100, EventsPerDay: float64(o.maxEvents)}, nil
 }
 
-// Watermarks learn nothing, so they need only forget how the replay began.
+// defaultWarmup is short: watermarks learn nothing, so only the effect of the starting count must fade.
 func defaultWarmup(time.Duration) time.Duration { return time.Hour }
 
-// chooseWPA prefers a file to the live autoscaler, which then only lends its history.
+// chooseWPA prefers a file to the live autoscaler, which then supplies only its history.
 func chooseWPA(subjects []load.Subject) ([]load.Subject, error) {
 	subjects = slices.DeleteFunc(subjects, func(s load.Subject) bool { return s.Object.GetKind() != wpav1alpha1.Kind })
 	if len(subjects) > 1 && subjects[0].Live {

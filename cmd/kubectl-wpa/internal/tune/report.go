@@ -21,7 +21,7 @@ type report struct {
 	Current candidate   `json:"current"`
 	Tuned   candidate   `json:"tuned"`
 	Curve   []candidate `json:"curve"`
-	// BudgetHeld is of the unseen history.
+	// BudgetHeld is true if the tuned settings kept the budget on the unseen history.
 	BudgetHeld bool   `json:"budgetHeld"`
 	Verdict    string `json:"verdict,omitempty"`
 	// Patch is nil where no settings keep within the limits.
@@ -80,7 +80,7 @@ func newReport(s *scenario.Scenario, limits replay.Limits, tuning replay.Tuning)
 	return r, err
 }
 
-// verdict speaks only of the unseen history, as the fitted one flatters.
+// verdict uses only the unseen history, since scores on the fitted history are optimistic.
 func (r *report) verdict() string {
 	tuned, current := r.Tuned.Unseen, r.Current.Unseen
 	outcome, advice := "held", ""

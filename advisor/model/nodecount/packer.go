@@ -7,8 +7,8 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/placement"
 )
 
-// turn is one demand's packing.
-type turn struct {
+// packer packs the pods of one demand.
+type packer struct {
 	*packing
 	*outcome
 	fit  *placement.Fit
@@ -20,12 +20,12 @@ type turn struct {
 	firstOpened      int
 }
 
-// sweep fills each node in turn, and reports whether any took a pod. It keeps
-// those that only topology spread closed, as a pod elsewhere can reopen them.
-func (t *turn) sweep(nodes *[]int, inGroup bool) bool {
+// sweep fills each node, and reports whether any took a pod. It drops full nodes from the
+// list, but not those that topology spread blocks, as a pod placed elsewhere can unblock them.
+func (t *packer) sweep(nodes *[]int, inGroup bool) bool {
 	before := t.unplaced
 	*nodes = slices.DeleteFunc(*nodes, func(node int) bool {
-		for t.unplaced > 0 && !t.spent() {
+		for t.unplaced > 0 && !t.overBudget() {
 			if limit := t.check(node); limit != "" {
 				return limit != placement.TopologySpread
 			}
@@ -36,7 +36,7 @@ func (t *turn) sweep(nodes *[]int, inGroup bool) bool {
 	return t.unplaced < before
 }
 
-func (t *turn) check(node int) placement.Limit {
+func (t *packer) check(node int) placement.Limit {
 	t.checks++
 	// Room only shrinks, and most nodes are full, so this saves most checks.
 	switch refused := t.refused[node]; {
@@ -56,7 +56,7 @@ func (t *turn) check(node int) placement.Limit {
 	return limit
 }
 
-func (t *turn) place(node int, inGroup bool) {
+func (t *packer) place(node int, inGroup bool) {
 	t.simulation.Place(t.shape, node)
 	t.placed++
 	t.unplaced--
@@ -69,11 +69,11 @@ func (t *turn) place(node int, inGroup bool) {
 	case inGroup:
 		t.inGroup++
 	case isNew:
-		t.onRivals++
+		t.onOtherGroups++
 	}
 }
 
-func (t *turn) takeSpare() (taken bool) {
+func (t *packer) takeSpare() (taken bool) {
 	t.openSpare = slices.DeleteFunc(t.openSpare, func(node int) bool {
 		if taken {
 			return false
@@ -88,20 +88,20 @@ func (t *turn) takeSpare() (taken bool) {
 	return taken
 }
 
-func (t *turn) addNode() {
-	var from *model
-	if from, t.limit = firstPassing(t.models, t.admits); from != nil {
+func (t *packer) addNode() {
+	var from *nodeTemplate
+	if from, t.limit = firstPassing(t.templates, t.admits); from != nil {
 		t.added, t.opened = t.added+1, t.opened+1
 		t.use(t.simulation.AddNode(from.node.Fresh(fmt.Sprint("new node ", t.added))))
 	} else if t.limit == placement.TopologySpread {
-		t.growRival()
+		t.growOtherGroup()
 	}
 }
 
-// growRival lets the other groups take their share of a spread. With a group for
+// growOtherGroup lets the other groups take their share of a spread. With a group for
 // each zone, each would otherwise stop at maxSkew, waiting for the rest.
-func (t *turn) growRival() {
-	if from, _ := firstPassing(t.rivals, t.admits); from != nil {
+func (t *packer) growOtherGroup() {
+	if from, _ := firstPassing(t.otherTemplates, t.admits); from != nil {
 		t.addedOutside, t.limit = t.addedOutside+1, ""
 		node := t.simulation.AddNode(from.node.Fresh(fmt.Sprint("new node outside ", t.addedOutside)))
 		t.openOutside = append(t.openOutside, node)
@@ -109,12 +109,12 @@ func (t *turn) growRival() {
 	}
 }
 
-func (t *turn) admits(node *placement.Node) placement.Limit {
+func (t *packer) admits(node *placement.Node) placement.Limit {
 	t.checks++
 	return t.fit.Admits(node)
 }
 
-func (t *turn) use(node int) {
+func (t *packer) use(node int) {
 	t.inUse, t.open = append(t.inUse, node), append(t.open, node)
 	t.place(node, true)
 }

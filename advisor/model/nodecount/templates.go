@@ -10,31 +10,31 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/placement"
 )
 
-// model is a node that new ones may be copies of.
-type model struct {
+// nodeTemplate is an existing node that new nodes are modelled on.
+type nodeTemplate struct {
 	node, fresh *placement.Node
 }
 
 // asNew is made on demand, because most groups only ever need their first few.
-func (m *model) asNew() *placement.Node {
+func (m *nodeTemplate) asNew() *placement.Node {
 	if m.fresh == nil {
 		m.fresh = m.node.Fresh("new node") // no real node's name has a space
 	}
 	return m.fresh
 }
 
-// size leaves out the few MiB by which the memory of like machines differs.
+// size leaves out the few MiB by which the memory of machines of one type differs.
 type size struct{ milliCPU, memoryGiB int64 }
 
 func sizeOf(node *placement.Node) size {
 	return size{node.Allocatable.Of(corev1.ResourceCPU), node.Allocatable.Of(corev1.ResourceMemory) >> 30}
 }
 
-// modelsOf puts the commonest size first. Where that leaves a choice it errs
+// templatesOf puts the commonest size first. Where that leaves a choice it errs
 // towards more nodes: the smaller size, then the node with more daemon pods.
-func modelsOf(nodes []*placement.Node) []*model {
+func templatesOf(nodes []*placement.Node) []*nodeTemplate {
 	type ranked struct {
-		model
+		nodeTemplate
 		size
 		daemons int32
 		// shuffle mixes the zones, which names tend to sort by, so that one in any zone is soon found.
@@ -42,11 +42,11 @@ func modelsOf(nodes []*placement.Node) []*model {
 	}
 	alike, ranking := map[size]int{}, make([]*ranked, len(nodes))
 	for i, node := range nodes {
-		ranking[i] = &ranked{model: model{node: node}, size: sizeOf(node), shuffle: crc32.ChecksumIEEE([]byte(node.Name))}
+		ranking[i] = &ranked{nodeTemplate: nodeTemplate{node: node}, size: sizeOf(node), shuffle: crc32.ChecksumIEEE([]byte(node.Name))}
 		alike[ranking[i].size]++
-		for _, like := range node.Pods {
-			if like.Shape.Daemon() && !like.Terminating {
-				ranking[i].daemons += like.Count
+		for _, pods := range node.Pods {
+			if pods.Shape.Daemon() && !pods.Terminating {
+				ranking[i].daemons += pods.Count
 			}
 		}
 	}
@@ -54,18 +54,18 @@ func modelsOf(nodes []*placement.Node) []*model {
 		return cmp.Or(cmp.Compare(alike[b.size], alike[a.size]), cmp.Compare(a.milliCPU, b.milliCPU), cmp.Compare(a.memoryGiB, b.memoryGiB),
 			cmp.Compare(b.daemons, a.daemons), cmp.Compare(a.shuffle, b.shuffle))
 	})
-	models := make([]*model, len(ranking))
+	templates := make([]*nodeTemplate, len(ranking))
 	for i := range ranking {
-		models[i] = &ranking[i].model
+		templates[i] = &ranking[i].nodeTemplate
 	}
-	return models
+	return templates
 }
 
-// firstPassing returns the first model whose copy passes a check. If none does,
-// it returns what stopped the copy that came nearest.
-func firstPassing(models []*model, check func(*placement.Node) placement.Limit) (*model, placement.Limit) {
+// firstPassing returns the first template whose new node passes a check. If none
+// does, it returns the limit of the node that came nearest.
+func firstPassing(templates []*nodeTemplate, check func(*placement.Node) placement.Limit) (*nodeTemplate, placement.Limit) {
 	nearest := placement.NodeAffinity
-	for _, m := range models {
+	for _, m := range templates {
 		limit := check(m.asNew())
 		if limit == "" {
 			return m, ""
@@ -77,7 +77,7 @@ func firstPassing(models []*model, check func(*placement.Node) placement.Limit) 
 	return nil, nearest
 }
 
-// The pod is not meant for the node; is too much for it; or is kept out only by other pods.
+// How near a pod came to fitting a node, from furthest to nearest.
 const (
 	unselected = iota
 	untolerated

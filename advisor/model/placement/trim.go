@@ -12,27 +12,27 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// essence is a pod's spec less all that cannot keep it off a node, with its
-// containers summed into one. Pods of equal essence have equal needs.
-type essence struct {
+// trimmedSpec is a pod's spec with only the fields that can keep it off a node, and its
+// containers summed into one. Pods with equal trimmed specs share their needs.
+type trimmedSpec struct {
 	spec   corev1.PodSpec
 	traits trait
 }
 
-func (e *essence) mark(t trait, holds bool) {
+func (e *trimmedSpec) mark(t trait, holds bool) {
 	if holds {
 		e.traits |= t
 	}
 }
 
-func essenceOf(pod *corev1.Pod) *essence {
+func trimSpec(pod *corev1.Pod) *trimmedSpec {
 	spec := &pod.Spec
 	// While a pod is being resized, the larger of its two sizes counts.
 	sizes := resourcehelper.PodResourcesOptions{
 		UseStatusResources: len(pod.Status.ContainerStatuses) > 0, InPlacePodLevelResourcesVerticalScalingEnabled: true,
 	}
 	affinity, antiAffinity := requiredTerms(spec.Affinity)
-	e := &essence{spec: corev1.PodSpec{
+	e := &trimmedSpec{spec: corev1.PodSpec{
 		Containers: []corev1.Container{{Ports: hostPorts(spec), Resources: corev1.ResourceRequirements{
 			Requests: resourcehelper.PodRequests(pod, sizes), Limits: resourcehelper.PodLimits(pod, sizes),
 		}}},
@@ -61,13 +61,13 @@ func essenceOf(pod *corev1.Pod) *essence {
 	}
 	e.mark(gated, len(spec.SchedulingGates) > 0)
 	e.mark(neverPreempts, ptr.Deref(spec.PreemptionPolicy, "") == corev1.PreemptNever)
-	e.mark(hasVolumes, slices.ContainsFunc(spec.Volumes, bearsOnScheduling))
+	e.mark(hasVolumes, slices.ContainsFunc(spec.Volumes, affectsScheduling))
 	e.mark(hasClaims, len(spec.ResourceClaims) > 0)
 	e.markForQuotas(pod)
 	return e
 }
 
-func (e *essence) compile() *needs {
+func (e *trimmedSpec) compile() *needs {
 	spec := &e.spec
 	if len(spec.Containers) == 0 {
 		return &needs{}
@@ -126,7 +126,7 @@ func requiredTerms(all *corev1.Affinity) (affinity, antiAffinity []corev1.PodAff
 	return affinity, antiAffinity
 }
 
-func bearsOnScheduling(v corev1.Volume) bool {
+func affectsScheduling(v corev1.Volume) bool {
 	return v.EmptyDir == nil && v.ConfigMap == nil && v.Secret == nil && v.Projected == nil &&
 		v.DownwardAPI == nil && v.HostPath == nil && v.Image == nil && v.NFS == nil
 }

@@ -19,10 +19,10 @@ func (f *Fit) Admits(node *Node) Limit {
 	return ""
 }
 
-// around returns what bears on one node's domains, with that node's own pods added.
+// around returns the affinity state of one node's domains, with that node's own pods added.
 func (n *neighbours) around(node *Node) *neighbours {
 	near := newNeighbours(n.shape, n.namespaces)
-	near.drawnToItself = n.first()
+	near.selfAffine = n.first()
 	for _, term := range n.shape.affinity {
 		if here := (domain{term.key, node.Labels[term.key]}); n.wanted.Has(here) {
 			near.wanted.Insert(here)
@@ -34,8 +34,8 @@ func (n *neighbours) around(node *Node) *neighbours {
 		}
 	}
 	for _, group := range node.Pods {
-		near.notice(group.Shape, node.Labels)
-		near.heed(group.Shape, node.Labels)
+		near.applyOwnTerms(group.Shape, node.Labels)
+		near.applyTheirTerms(group.Shape, node.Labels)
 	}
 	return &near
 }
