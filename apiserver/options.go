@@ -21,6 +21,7 @@ type Options struct {
 	authorization  *genericoptions.DelegatingAuthorizationOptions
 	audit          *genericoptions.AuditOptions
 	serviceName    string
+	register       bool
 	profiling      bool
 	shutdownDelay  time.Duration
 }
@@ -51,6 +52,8 @@ func (o *Options) AddFlags(groups *cliflag.NamedFlagSets) {
 		"The serving certificate, followed by any intermediates. It is read again when it changes. Without it, Tidemark keeps its own authority."
 	serving.StringVar(&o.serviceName, "service-name", o.serviceName,
 		"The `name` of Tidemark's Service. Its certificates are kept in the Secret NAME-certificates, and published on the APIServices that point at it.")
+	serving.BoolVar(&o.register, "register-external-metrics", o.register,
+		"Create the APIService for external.metrics.k8s.io whenever the cluster has none. Another provider's is never changed.")
 	serving.BoolVar(&o.profiling, "profiling", o.profiling, "Serve /debug/pprof/ to callers who are authorized for that path.")
 	serving.DurationVar(&o.shutdownDelay, "shutdown-delay-duration", o.shutdownDelay,
 		"How long to keep serving after SIGTERM, with /readyz failing, so that the Service can stop sending requests.")

@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"net/http"
 	"sync"
 	"time"
 
@@ -56,8 +57,8 @@ type Dependencies struct {
 
 // Server serves both API groups, health checks and metrics on one port.
 type Server struct {
-	generic          *genericapiserver.GenericAPIServer
-	keepCertificates func(context.Context)
+	generic       *genericapiserver.GenericAPIServer
+	keepReachable func(context.Context)
 }
 
 // New opens the port, reads the cluster's authentication settings and obtains a
@@ -67,7 +68,7 @@ func New(options *Options, deps Dependencies) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	keepCertificates, err := options.keepCertificates(config.SecureServing, deps)
+	keepReachable, err := options.keepReachable(config.SecureServing, deps)
 	if err != nil {
 		return nil, err
 	}
@@ -92,7 +93,7 @@ func New(options *Options, deps Dependencies) (*Server, error) {
 	if err := serveMetrics(generic, deps); err != nil {
 		return nil, err
 	}
-	return &Server{generic: generic, keepCertificates: keepCertificates}, nil
+	return &Server{generic: generic, keepReachable: keepReachable}, nil
 }
 
 // Run serves until ctx ends, and returns once the requests under way are answered.
@@ -100,7 +101,7 @@ func (s *Server) Run(ctx context.Context) error {
 	// Requests go on through the shutdown delay, so this outlives ctx.
 	serving, stop := context.WithCancel(context.WithoutCancel(ctx))
 	var keeper sync.WaitGroup
-	keeper.Go(func() { s.keepCertificates(serving) })
+	keeper.Go(func() { s.keepReachable(serving) })
 	defer keeper.Wait()
 	defer stop()
 	return s.generic.PrepareRun().RunWithContext(ctx)
@@ -114,6 +115,9 @@ func (o *Options) config(cluster Cluster) (*genericapiserver.Config, error) {
 	config.EnableProfiling = o.profiling
 	config.ShutdownDelayDuration = o.shutdownDelay
 	config.ShutdownWatchTerminationGracePeriod = watchDrain
+	config.BuildHandlerChainFunc = func(handler http.Handler, config *genericapiserver.Config) http.Handler {
+		return withClosing(withPreview(genericapiserver.DefaultBuildHandlerChain(handler, config)), config.ShutdownInitiatedNotify())
+	}
 	describeAPIs(config)
 	config.OpenAPIV3Config.PostProcessSpec = histories.AdvertiseValidation
 

@@ -1,7 +1,5 @@
 # Generated from manifests/chart by "make generate". DO NOT EDIT.
 #
-# Use "kubectl apply --server-side --field-manager=tidemark-install", which refuses
-# to take an APIService from another provider; under kubectl's own name it may not.
 # The CRDs and the keys are separate: see docs/install.md.
 apiVersion: v1
 kind: Namespace
@@ -147,6 +145,26 @@ rules:
   resources: [nodes, resourcequotas, limitranges]
   verbs: [list, watch]
 ---
+# Bound only where Tidemark is to hold the external metrics APIService: by the chart,
+# or by "kubectl wpa migrate takeover".
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: tidemark-registration
+  labels:
+    app.kubernetes.io/name: tidemark
+rules:
+# With a name, create allows a server-side apply of that one object, and no POST.
+- apiGroups: [apiregistration.k8s.io]
+  resources: [apiservices]
+  resourceNames: [v1beta1.external.metrics.k8s.io]
+  verbs: [create, patch]
+# The ClusterRole tidemark becomes the APIService's owner, so that uninstalling removes both.
+- apiGroups: [rbac.authorization.k8s.io]
+  resources: [clusterroles]
+  resourceNames: [tidemark]
+  verbs: [get]
+---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -204,7 +222,7 @@ rules:
 # Only to keep caBundle current.
 - apiGroups: [apiregistration.k8s.io]
   resources: [apiservices]
-  resourceNames: [v1alpha1.advisor.tidemark.dev, v1beta1.external.metrics.k8s.io]
+  resourceNames: [v1alpha1.advisor.tidemark.dev]
   verbs: [patch]
 ---
 # Bound only in the namespaces that use scaleInProtection.
@@ -247,6 +265,16 @@ metadata:
   labels:
     app.kubernetes.io/name: tidemark
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: tidemark-placement}
+subjects:
+- {kind: ServiceAccount, name: tidemark, namespace: "tidemark"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: tidemark-registration
+  labels:
+    app.kubernetes.io/name: tidemark
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: tidemark-registration}
 subjects:
 - {kind: ServiceAccount, name: tidemark, namespace: "tidemark"}
 ---
@@ -428,6 +456,7 @@ spec:
         - --app-key-file=/etc/datadog/app-key
         # Requests keep coming until every node and kube-apiserver has dropped the endpoint.
         - --shutdown-delay-duration=10s
+        - --register-external-metrics
         env:
         - name: POD_NAMESPACE
           valueFrom:
@@ -474,15 +503,79 @@ spec:
   versionPriority: 100
   service: {namespace: "tidemark", name: tidemark, port: 8443}
 ---
-apiVersion: apiregistration.k8s.io/v1
-kind: APIService
+# A release that still lists the APIService would turn it back and leave the other provider's
+# caBundle in it, which fails every read. A deliberate move changes that, or the owner.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
 metadata:
-  name: v1beta1.external.metrics.k8s.io
+  name: tidemark-protect-apiservice
   labels:
     app.kubernetes.io/name: tidemark
 spec:
-  group: external.metrics.k8s.io
-  version: v1beta1
-  groupPriorityMinimum: 100
-  versionPriority: 100
-  service: {namespace: "tidemark", name: tidemark, port: 8443}
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+    - apiGroups: [apiregistration.k8s.io]
+      apiVersions: ["*"]
+      resources: [apiservices]
+      resourceNames: [v1beta1.external.metrics.k8s.io]
+      operations: [UPDATE]
+  variables:
+  - name: isTidemarks
+    expression: >-
+      [oldObject, object].map(api, api.spec.?service.?name.orValue('') == 'tidemark'
+      && api.spec.?service.?namespace.orValue('') == 'tidemark')
+  validations:
+  - expression: >-
+      variables.isTidemarks[0] == variables.isTidemarks[1]
+      || object.spec.?caBundle != oldObject.spec.?caBundle
+      || object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences
+    reason: Forbidden
+    message: >-
+      this would move every HPA's external metrics to or from Tidemark. Take the APIService out of the release
+      as "kubectl wpa migrate status" says, or move it with "kubectl wpa migrate takeover" or "handback"
+---
+# Datadog's charts delete these CRDs when they are uninstalled, and a CRD takes all its objects with it.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: tidemark-protect-crds
+  labels:
+    app.kubernetes.io/name: tidemark
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+    - apiGroups: [apiextensions.k8s.io]
+      apiVersions: ["*"]
+      resources: [customresourcedefinitions]
+      operations: [DELETE]
+  validations:
+  # By oldObject, since a request to delete a collection has no name.
+  - expression: >-
+      !(oldObject.metadata.name in ['watermarkpodautoscalers.datadoghq.com', 'datadogmetrics.datadoghq.com', 'datadogmonitors.datadoghq.com'])
+      || oldObject.metadata.?annotations[?'tidemark.dev/allow-deletion'].orValue('') == 'true'
+    reason: Forbidden
+    message: >-
+      deleting this CRD would delete all its objects. To remove its Helm release, run "kubectl wpa migrate protect"
+      and uninstall again. To delete the objects too, annotate the CRD with tidemark.dev/allow-deletion=true
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: tidemark-protect-apiservice
+  labels:
+    app.kubernetes.io/name: tidemark
+spec:
+  policyName: tidemark-protect-apiservice
+  validationActions: [Deny]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: tidemark-protect-crds
+  labels:
+    app.kubernetes.io/name: tidemark
+spec:
+  policyName: tidemark-protect-crds
+  validationActions: [Deny]

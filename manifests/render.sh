@@ -8,13 +8,11 @@ rm -f chart/files/crds/*.yaml
 cp crds/*.yaml chart/files/crds/
 
 # Without the CRDs, so that "kubectl delete -f" cannot take anyone's objects with it.
-objects=$(helm template tidemark chart --namespace tidemark --set installCRDs=false | sed -e '/^# Source: /d' -e '/^$/d')
+objects=$(helm template tidemark chart --namespace tidemark --kube-version 1.30.0 --set installCRDs=false | sed -e '/^# Source: /d' -e '/^$/d')
 
 cat >install.yaml <<EOF
 # Generated from manifests/chart by "make generate". DO NOT EDIT.
 #
-# Use "kubectl apply --server-side --field-manager=tidemark-install", which refuses
-# to take an APIService from another provider; under kubectl's own name it may not.
 # The CRDs and the keys are separate: see docs/install.md.
 apiVersion: v1
 kind: Namespace

@@ -29,8 +29,9 @@ placement:
   enabled: true
 
 externalMetrics:
-  # Whether to register the cluster's one APIService for external.metrics.k8s.io.
-  # null means yes, unless dryRun is set and the release does not hold it already.
+  # Whether to register the APIService for external.metrics.k8s.io whenever the cluster has none.
+  # null means yes, unless dryRun is set and Tidemark does not hold it already.
+  # No value takes it from another provider or deletes it: "kubectl wpa migrate" moves it.
   register: null
   # RBAC subjects that may read external metrics, besides the HPA controller.
   readers: []
@@ -55,6 +56,8 @@ tls:
 # Create the CRDs that the cluster lacks. None is ever deleted. "helm template" cannot
 # see the cluster, so it leaves out the two of datadoghq.com.
 installCRDs: true
+# Refuse the deletion of the CRDs of WPAs, DatadogMetrics and DatadogMonitors. It needs Kubernetes 1.30.
+protectCRDs: true
 
 rbac:
   # Add autoscalers to the view, edit and admin roles. Whoever can write a query
@@ -77,9 +80,14 @@ monitoring:
     enabled: false
     labels: {}
 
+# The pods' port, which kube-apiserver connects to. A private GKE cluster needs 10250. The Service's stays 8443.
+port: 8443
+# For a control plane that cannot reach pods' addresses, as on EKS with an overlay network.
+hostNetwork: false
+
 networkPolicy:
   enabled: false
-  # Peers that may reach port 8443. Empty means any, since kube-apiserver's addresses differ by cluster.
+  # Peers that may reach that port. Empty means any, since kube-apiserver's addresses differ by cluster.
   from: []
   # Egress rules. Empty leaves egress open.
   egress: []

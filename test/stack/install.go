@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -84,7 +85,8 @@ func (s *Stack) PointAt(ctx context.Context, replica *Tidemark) error {
 	patch := fmt.Appendf(nil, `{"spec":{"service":{"port":%d}}}`, replica.port)
 	for _, api := range servedAPIs {
 		name := api.Version + "." + api.Group
-		if _, err := s.Dynamic.Resource(apiServices).Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{}); err != nil {
+		// The first replica to run creates the external metrics APIService, as a copy of the advisor's.
+		if _, err := s.Dynamic.Resource(apiServices).Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{}); err != nil && !apierrors.IsNotFound(err) {
 			return fmt.Errorf("turning APIService %s to %s: %w", name, replica.URL, err)
 		}
 	}

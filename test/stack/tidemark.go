@@ -124,6 +124,7 @@ func (t *Tidemark) command(ctx context.Context, settings Settings) (*exec.Cmd, e
 		"--bind-address=127.0.0.1",
 		"--secure-port=" + strconv.Itoa(t.port),
 		"--datadog-url=" + t.stack.DatadogURL,
+		"--register-external-metrics",
 	}
 	if !settings.Defaults {
 		flags = append(flags, "--refresh-period=1s", "--rollup=1s", "--leader-elect=false")

@@ -72,6 +72,13 @@ func (a *apiService) bundleWriter() string {
 	return ""
 }
 
+// isInstalledWith reports whether one Helm release manages both APIServices.
+// Helm 4 would fail on a caBundle that Tidemark had written before it.
+func (a *apiService) isInstalledWith(other *apiService) bool {
+	const name, namespace = "meta.helm.sh/release-name", "meta.helm.sh/release-namespace"
+	return a.Annotations[name] != "" && a.Annotations[name] == other.Annotations[name] && a.Annotations[namespace] == other.Annotations[namespace]
+}
+
 // verify judges a certificate chain as kube-apiserver would.
 func (a *apiService) verify(chain []*x509.Certificate, now time.Time) error {
 	if a.Spec.InsecureSkipTLSVerify {

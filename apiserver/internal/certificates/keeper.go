@@ -21,6 +21,8 @@ import (
 	"k8s.io/client-go/tools/record"
 	certutil "k8s.io/client-go/util/cert"
 	"k8s.io/utils/clock"
+
+	"github.com/tidemark-autoscaler/tidemark/apiserver/internal/wakeup"
 )
 
 // syncTimeout keeps a hanging kube-apiserver from stopping renewals for good.
@@ -29,10 +31,10 @@ const syncTimeout = 30 * time.Second
 // Config is what a Keeper works with.
 type Config struct {
 	Service Service
-	// APIServices are looked after while they point at Service.
+	// APIServices are looked after while they point at Service. The first is installed with Tidemark.
 	APIServices []string
 	// Supplied is the operator's own certificate, if any. A Keeper then writes
-	// neither Secret nor caBundle, and only reports whether it is trusted.
+	// no Secret, and only copies the first APIService's caBundle to the others.
 	Supplied   dynamiccertificates.CertKeyContentProvider
 	Cluster    dynamic.Interface
 	Secrets    corev1client.SecretsGetter
@@ -47,7 +49,7 @@ type Keeper struct {
 	secret        *sharedSecret // nil with a supplied certificate
 	registrations map[string]*registration
 	telemetry     telemetry
-	changed       signal
+	changed       wakeup.Signal
 }
 
 // New returns once there is a certificate to serve. It reads no APIService, so
@@ -57,7 +59,7 @@ func New(ctx context.Context, config Config) (*Keeper, error) {
 	if err != nil {
 		return nil, fmt.Errorf("registering the certificate metrics: %w", err)
 	}
-	k := &Keeper{config: config, registrations: map[string]*registration{}, telemetry: telemetry, changed: make(signal, 1)}
+	k := &Keeper{config: config, registrations: map[string]*registration{}, telemetry: telemetry, changed: wakeup.New()}
 	if config.Supplied != nil {
 		config.Supplied.AddListener(k.changed)
 		return k, nil
@@ -98,6 +100,12 @@ func (k *Keeper) sync(ctx context.Context) error {
 		} else {
 			for _, api := range apis {
 				problems = append(problems, k.registrations[api.Name].publish(ctx, api, bundle, now))
+			}
+		}
+	} else if len(apis) > 0 && apis[0].Name == k.config.APIServices[0] && len(apis[0].Spec.CABundle) > 0 {
+		for _, api := range apis[1:] {
+			if !api.isInstalledWith(apis[0]) {
+				problems = append(problems, k.registrations[api.Name].publish(ctx, api, apis[0].Spec.CABundle, now))
 			}
 		}
 	}

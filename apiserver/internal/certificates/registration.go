@@ -24,7 +24,7 @@ const (
 	repairInterval = 30 * time.Second
 )
 
-const otherWriterRemedy = "If KEDA is installed, start its operator with --enable-apiservice-patching=false. " +
+const otherWriterRemedy = "If KEDA is installed, start its operator with --enable-apiservice-patching=false, which needs KEDA 2.20 or later. " +
 	"Otherwise stop cert-manager's injector or the deployment tool from managing this field"
 
 // registration follows one APIService while it points at the Service.

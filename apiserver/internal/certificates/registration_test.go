@@ -5,7 +5,10 @@ import (
 	"testing"
 
 	"github.com/prometheus/client_golang/prometheus/testutil"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apiserver/pkg/server/dynamiccertificates"
+	dynamicfake "k8s.io/client-go/dynamic/fake"
 )
 
 func expectSeries(t *testing.T, replica *Keeper, wantTrusted, wantOverwrites float64) {
@@ -105,5 +108,35 @@ func TestSuppliedCertificateIsOnlyChecked(t *testing.T) {
 	c.expectEvents("--enable-apiservice-patching=false")
 	if c.secret != nil || !bytes.Equal(c.api.Spec.CABundle, other.certPEM) {
 		t.Error("Tidemark wrote a Secret or a caBundle")
+	}
+}
+
+func TestSuppliedBundleIsCopiedUnlessHelmWritesIt(t *testing.T) {
+	for release, wantCopy := range map[string]bool{"": true, "tidemark": false} {
+		c := newCluster(t)
+		keys, err := keyring{}.advance(ownService.dnsNames(), nil, c.clock.Now())
+		must(t, err)
+		object := func(name, release string, bundle []byte) runtime.Object {
+			api := apiService{Spec: apiServiceSpec{Service: ownService, CABundle: bundle}}
+			api.Name, api.Annotations = name, map[string]string{"meta.helm.sh/release-name": release}
+			content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&api)
+			must(t, err)
+			content["apiVersion"], content["kind"] = apiServiceResource.GroupVersion().String(), "APIService"
+			return &unstructured.Unstructured{Object: content}
+		}
+		config := c.config()
+		config.APIServices = []string{"advisor", apiName}
+		config.Cluster = dynamicfake.NewSimpleDynamicClient(runtime.NewScheme(), object("advisor", "tidemark", keys.bundle()), object(apiName, release, nil))
+		config.Supplied, err = dynamiccertificates.NewStaticCertKeyContent("supplied", keys.serving.certPEM, keys.serving.keyPEM)
+		must(t, err)
+		replica, err := New(t.Context(), config)
+		must(t, err)
+		c.sync(replica)
+
+		api, err := getAPIService(t.Context(), config.Cluster.Resource(apiServiceResource), apiName)
+		must(t, err)
+		if copied := bytes.Equal(api.Spec.CABundle, keys.bundle()); copied != wantCopy {
+			t.Errorf("in the release %q, copied is %t", release, copied)
+		}
 	}
 }

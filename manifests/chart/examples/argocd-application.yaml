@@ -1,6 +1,5 @@
-# Argo CD renders the chart without seeing the cluster. So it never touches
-# Datadog's CRDs, and it cannot tell whether another provider has the APIService:
-# look before you set externalMetrics.register.
+# Argo CD renders the chart without seeing the cluster, so it never touches Datadog's
+# CRDs: if they are absent, create them once from manifests/crds.
 apiVersion: argoproj.io/v1alpha1
 kind: Application
 metadata:
@@ -15,7 +14,6 @@ spec:
     helm:
       valuesObject:
         image: {repository: tidemark, tag: dev}
-        externalMetrics: {register: false}
   destination:
     server: https://kubernetes.default.svc
     namespace: tidemark
@@ -28,5 +26,5 @@ spec:
     syncOptions:
     - CreateNamespace=true
     - RespectIgnoreDifferences=true
-    # Refuses an APIService that belongs to another Application.
+    # Refuses a second Tidemark.
     - FailOnSharedResource=true

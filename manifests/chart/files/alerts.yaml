@@ -21,7 +21,7 @@ groups:
     labels: {severity: critical}
     annotations:
       summary: Another program keeps overwriting caBundle.
-      description: The events of APIService {{ $labels.apiservice }} name it. KEDA's operator needs --enable-apiservice-patching=false.
+      description: The events of APIService {{ $labels.apiservice }} name it. KEDA's operator needs --enable-apiservice-patching=false, which it has from 2.20.
   - alert: TidemarkCertificateExpiring
     expr: min(tidemark_serving_certificate_expiry_timestamp_seconds) - time() < 7 * 24 * 3600
     for: 1h

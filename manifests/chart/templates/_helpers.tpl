@@ -22,13 +22,23 @@ metadata:
 {kind: ServiceAccount, name: tidemark, namespace: {{ .Release.Namespace | quote }}}
 {{- end }}
 
-{{/* A dry run claims nothing, but must not drop an APIService that HPAs already read through. */}}
+{{/* Whether the external metrics APIService points at this release. Never under "helm template". */}}
+{{- define "tidemark.holdsExternalMetrics" -}}
+{{- $live := lookup "apiregistration.k8s.io/v1" "APIService" "" "v1beta1.external.metrics.k8s.io" }}
+{{- with dig "spec" "service" dict $live }}
+{{- if and (eq .namespace $.Release.Namespace) (eq .name "tidemark") }}true{{ end }}
+{{- end }}
+{{- end }}
+
+{{/* A dry run claims nothing, but goes on restoring an APIService that HPAs already read through. */}}
 {{- define "tidemark.registersExternalMetrics" -}}
 {{- $register := .Values.externalMetrics.register }}
-{{- $live := lookup "apiregistration.k8s.io/v1" "APIService" "" "v1beta1.external.metrics.k8s.io" }}
-{{- $held := eq (dig "metadata" "annotations" "meta.helm.sh/release-namespace" "" $live) .Release.Namespace }}
-{{- $held = and $held (eq (dig "metadata" "annotations" "meta.helm.sh/release-name" "" $live) .Release.Name) }}
-{{- if ternary $register (or $held (not .Values.dryRun)) (kindIs "bool" $register) }}true{{ end }}
+{{- if ternary $register (or (not .Values.dryRun) (include "tidemark.holdsExternalMetrics" .)) (kindIs "bool" $register) }}true{{ end }}
+{{- end }}
+
+{{/* "helm upgrade --reuse-values" does not see the defaults of values that are new to a release. */}}
+{{- define "tidemark.port" -}}
+{{- .Values.port | default 8443 | int }}
 {{- end }}
 
 {{/* The Secret to mount, or nothing if Tidemark keeps its own certificates. */}}
@@ -58,7 +68,7 @@ url={{ .url }},ca-file={{ $folder }}/ca.crt
 {{- define "tidemark.podAnnotations" -}}
 {{- $annotations := deepCopy .Values.podAnnotations }}
 {{- if .Values.monitoring.datadogAnnotations }}
-{{- $check := .Files.Get "files/datadog-check.yaml" | fromYaml | toJson }}
+{{- $check := .Files.Get "files/datadog-check.yaml" | replace ":8443/" (printf ":%s/" (include "tidemark.port" .)) | fromYaml | toJson }}
 {{- $annotations = merge $annotations (dict "ad.datadoghq.com/tidemark.checks" $check) }}
 {{- end }}
 {{- with $annotations }}{{ toYaml . }}{{ end }}

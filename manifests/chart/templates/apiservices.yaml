@@ -1,31 +1,54 @@
-{{- $apis := dict "advisor.tidemark.dev" "v1alpha1" }}
-{{- if include "tidemark.registersExternalMetrics" . }}
-{{- $_ := set $apis "external.metrics.k8s.io" "v1beta1" }}
-{{- end }}
-{{- range $group, $version := $apis }}
-{{- $name := printf "%s.%s" $version $group }}
-
-{{- /* Helm's own check misses an APIService that was turned elsewhere after the install. */}}
-{{- with dig "spec" "service" dict (lookup "apiregistration.k8s.io/v1" "APIService" "" $name) }}
+{{- $advisor := lookup "apiregistration.k8s.io/v1" "APIService" "" "v1alpha1.advisor.tidemark.dev" }}
+{{- with dig "spec" "service" dict $advisor }}
 {{- if or (ne .namespace $.Release.Namespace) (ne .name "tidemark") }}
-{{- $remedy := "A cluster holds one Tidemark: upgrade or uninstall that one" }}
-{{- if eq $group "external.metrics.k8s.io" }}
-{{- $remedy = "Set externalMetrics.register=false to leave it there, or follow \"Taking over the APIService\" in docs/install.md" }}
+{{- fail (printf "APIService v1alpha1.advisor.tidemark.dev is served by %s/%s. A cluster holds one Tidemark: upgrade or uninstall that one." .namespace .name) }}
 {{- end }}
-{{- fail (printf "APIService %s is served by %s/%s. %s." $name .namespace .name $remedy) }}
 {{- end }}
+
+{{- /*
+The server creates the external metrics APIService, and no new release lists it. But the
+first version of this chart did, and Helm deletes what an upgrade drops. So such a release
+goes on listing it, marked to be kept, for as long as it points at Tidemark. Helm 3 could
+not roll back to those revisions otherwise.
+
+Either of two signs shows such a release: the annotation below, or the first version's
+right to patch the APIService.
+*/}}
+{{- $listsAnnotation := "tidemark.dev/release-lists-external-metrics" }}
+{{- $live := lookup "apiregistration.k8s.io/v1" "APIService" "" "v1beta1.external.metrics.k8s.io" }}
+{{- $owner := dig "metadata" "annotations" dict $live }}
+{{- $listed := hasKey (dig "metadata" "annotations" dict $advisor) $listsAnnotation }}
+{{- range dig "rules" list (lookup "rbac.authorization.k8s.io/v1" "ClusterRole" "" "tidemark") }}
+{{- $listed = or $listed (and (has "patch" .verbs) (has "v1beta1.external.metrics.k8s.io" (.resourceNames | default list))) }}
+{{- end }}
+{{- /* With a supplied certificate it had no such right, but Helm's own annotations tell. */}}
+{{- $listed = or $listed (and (eq (get $owner "meta.helm.sh/release-name") .Release.Name) (eq (get $owner "meta.helm.sh/release-namespace") .Release.Namespace)) }}
+
+{{- $apis := dict "advisor.tidemark.dev" (dict "version" "v1alpha1" "annotations" dict) }}
+{{- if and $listed .Release.IsUpgrade $live }}
+{{- if include "tidemark.holdsExternalMetrics" . }}
+{{- $_ := set (get $apis "advisor.tidemark.dev").annotations $listsAnnotation "true" }}
+{{- $_ := set $apis "external.metrics.k8s.io" (dict "version" "v1beta1" "annotations" (dict "helm.sh/resource-policy" "keep")) }}
+{{- else if ne (get $owner "helm.sh/resource-policy") "keep" }}
+{{- fail "This release still lists the external metrics APIService, which is now another provider's, and the upgrade would delete it. First run: kubectl annotate apiservice v1beta1.external.metrics.k8s.io helm.sh/resource-policy=keep" }}
+{{- end }}
+{{- end }}
+
+{{- range $group, $api := $apis }}
+{{- if $.Values.tls.issuerRef }}
+{{- $_ := set $api.annotations "cert-manager.io/inject-ca-from" (printf "%s/tidemark" $.Release.Namespace) }}
 {{- end }}
 ---
 apiVersion: apiregistration.k8s.io/v1
 kind: APIService
-{{ include "tidemark.metadata" (list $name) }}
-  {{- if $.Values.tls.issuerRef }}
+{{ include "tidemark.metadata" (list (printf "%s.%s" $api.version $group)) }}
+  {{- with $api.annotations }}
   annotations:
-    cert-manager.io/inject-ca-from: {{ $.Release.Namespace }}/tidemark
+    {{- toYaml . | nindent 4 }}
   {{- end }}
 spec:
   group: {{ $group }}
-  version: {{ $version }}
+  version: {{ $api.version }}
   groupPriorityMinimum: 100
   versionPriority: 100
   service: {namespace: {{ $.Release.Namespace | quote }}, name: tidemark, port: 8443}

@@ -1,4 +1,5 @@
 {{- $certificate := include "tidemark.suppliedCertificate" . -}}
+{{- $port := include "tidemark.port" . -}}
 apiVersion: apps/v1
 kind: Deployment
 {{ include "tidemark.metadata" (list "tidemark" .Release.Namespace) }}
@@ -7,7 +8,8 @@ spec:
   replicas: {{ ternary 1 .Values.replicas .Values.dryRun }}
   strategy:
     type: RollingUpdate
-    rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
+    {{- /* On the host's network each pod needs a node to itself, and there may be none to spare. */}}
+    rollingUpdate: {maxUnavailable: {{ if and .Values.hostNetwork (not .Values.dryRun) (gt (int .Values.replicas) 1) }}1{{ else }}0{{ end }}, maxSurge: 1}
   selector:
     matchLabels:
       {{- include "tidemark.selector" . | nindent 6 }}
@@ -21,6 +23,13 @@ spec:
       {{- end }}
     spec:
       serviceAccountName: tidemark
+      {{- if .Values.hostNetwork }}
+      {{- if eq $port "10250" }}
+      {{- fail "port 10250 is the kubelet's on the host's network: with hostNetwork, choose another" }}
+      {{- end }}
+      hostNetwork: true
+      dnsPolicy: ClusterFirstWithHostNet
+      {{- end }}
       securityContext:
         runAsNonRoot: true
         seccompProfile: {type: RuntimeDefault}
@@ -50,7 +59,7 @@ spec:
         image: {{ printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
         imagePullPolicy: {{ .Values.image.pullPolicy }}
         args:
-        - --secure-port=8443
+        - --secure-port={{ $port }}
         - --api-key-file=/etc/datadog/api-key
         - --app-key-file=/etc/datadog/app-key
         # Requests keep coming until every node and kube-apiserver has dropped the endpoint.
@@ -58,6 +67,9 @@ spec:
         {{- if $certificate }}
         - --tls-cert-file=/etc/tidemark/tls/tls.crt
         - --tls-private-key-file=/etc/tidemark/tls/tls.key
+        {{- end }}
+        {{- if include "tidemark.registersExternalMetrics" . }}
+        - --register-external-metrics
         {{- end }}
         {{- if .Values.dryRun }}
         - --dry-run
@@ -90,7 +102,7 @@ spec:
         {{- toYaml . | nindent 8 }}
         {{- end }}
         ports:
-        - {name: https, containerPort: 8443, protocol: TCP}
+        - {name: https, containerPort: {{ $port }}, protocol: TCP}
         readinessProbe:
           httpGet: {path: /readyz, port: https, scheme: HTTPS}
           periodSeconds: 5

@@ -9,7 +9,7 @@ spec:
   policyTypes: [Ingress{{ if .Values.networkPolicy.egress }}, Egress{{ end }}]
   ingress:
   - ports:
-    - {port: 8443, protocol: TCP}
+    - {port: {{ include "tidemark.port" . }}, protocol: TCP}
     {{- with .Values.networkPolicy.from }}
     from:
     {{- toYaml . | nindent 4 }}

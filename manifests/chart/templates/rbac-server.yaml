@@ -63,7 +63,7 @@ rules:
 # Only to keep caBundle current.
 - apiGroups: [apiregistration.k8s.io]
   resources: [apiservices]
-  resourceNames: [v1alpha1.advisor.tidemark.dev{{ if include "tidemark.registersExternalMetrics" . }}, v1beta1.external.metrics.k8s.io{{ end }}]
+  resourceNames: [v1alpha1.advisor.tidemark.dev]
   verbs: [patch]
 {{- end }}
 ---

@@ -48,7 +48,7 @@ tests:
     - exp_labels: {severity: critical, apiservice: external}
       exp_annotations:
         summary: Another program keeps overwriting caBundle.
-        description: The events of APIService external name it. KEDA's operator needs --enable-apiservice-patching=false.
+        description: The events of APIService external name it. KEDA's operator needs --enable-apiservice-patching=false, which it has from 2.20.
 
 - name: a week and two hours are left at the start
   interval: 1m
