@@ -29,10 +29,14 @@ var listKinds = map[schema.GroupVersionResource]string{
 	policyv1alpha1.ScalingPolicyResource: "ScalingPolicyList",
 	inspect.HPAs:                         "HorizontalPodAutoscalerList",
 
-	{Version: "v1", Resource: "events"}:                     "EventList",
-	{Group: "apps", Version: "v1", Resource: "deployments"}: "DeploymentList",
+	{Version: "v1", Resource: "events"}:                                    "EventList",
+	{Group: "apps", Version: "v1", Resource: "deployments"}:                "DeploymentList",
+	{Group: "discovery.k8s.io", Version: "v1", Resource: "endpointslices"}: "EndpointSliceList",
 
-	inspect.ExternalMetrics.WithResource("tidemark.doctor.probe"): "ExternalMetricValueList",
+	previews: "ExternalMetricValueList",
+	inspect.ExternalMetrics.WithResource("tidemark.doctor.probe"):   "ExternalMetricValueList",
+	inspect.ExternalMetrics.WithResource("datadogmetric@shop:load"): "ExternalMetricValueList",
+	inspect.ExternalMetrics.WithResource("queue"):                   "ExternalMetricValueList",
 }
 
 var servedKinds = []*metav1.APIResourceList{

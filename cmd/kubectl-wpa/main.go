@@ -23,6 +23,7 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/explain"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/freezing"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/lint"
+	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/migrate"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/plugin"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/tune"
 )
@@ -48,7 +49,7 @@ func run(env plugin.Environment, flags *genericclioptions.ConfigFlags, args []st
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	},
 		explain.NewCommand(env), lint.NewCommand(env), convert.NewCommand(env), backtest.NewCommand(env), tune.NewCommand(env),
-		compare.NewCommand(env), doctor.NewCommand(env), dryrun.NewCommand(env), freezing.NewCommand(env),
+		compare.NewCommand(env), doctor.NewCommand(env), dryrun.NewCommand(env), freezing.NewCommand(env), migrate.NewCommand(env),
 	)
 	plugin.AddKubectlFlags(root, flags)
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {

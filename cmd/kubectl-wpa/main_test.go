@@ -18,6 +18,7 @@ import (
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 	discoveryfake "k8s.io/client-go/discovery/fake"
 	dynamicfake "k8s.io/client-go/dynamic/fake"
+	metadatafake "k8s.io/client-go/metadata/fake"
 	"k8s.io/client-go/rest"
 	clienttesting "k8s.io/client-go/testing"
 	clocktesting "k8s.io/utils/clock/testing"
@@ -32,6 +33,7 @@ var update = flag.Bool("update", false, "rewrite the golden files")
 type terminal struct {
 	client     *dynamicfake.FakeDynamicClient
 	discovery  *discoveryfake.FakeDiscovery
+	metadata   *metadatafake.FakeMetadataClient
 	clock      *clocktesting.FakePassiveClock
 	transcript strings.Builder
 }
@@ -44,6 +46,7 @@ func newTerminalOn(t *testing.T, files ...string) *terminal {
 	term := &terminal{
 		client:    dynamicfake.NewSimpleDynamicClientWithCustomListKinds(runtime.NewScheme(), listKinds),
 		discovery: &discoveryfake.FakeDiscovery{Fake: &clienttesting.Fake{Resources: servedKinds}},
+		metadata:  metadatafake.NewSimpleMetadataClient(metadatafake.NewTestScheme()),
 		clock:     clocktesting.NewFakePassiveClock(time.Date(2027, 3, 1, 9, 0, 0, 0, time.UTC)),
 	}
 	for _, file := range files {
@@ -61,7 +64,7 @@ func (term *terminal) pipe(input, line string, quoted ...string) {
 	in.WriteString(input)
 	flags := genericclioptions.NewConfigFlags(false)
 	connect := func() (plugin.Cluster, error) {
-		cluster := plugin.Cluster{Client: term.client, Discovery: term.discovery, Config: &rest.Config{BearerToken: userToken, QPS: -1}, Namespace: "shop"}
+		cluster := plugin.Cluster{Client: term.client, Discovery: term.discovery, Metadata: term.metadata, Config: &rest.Config{BearerToken: userToken, QPS: -1}, Namespace: "shop"}
 		if *flags.Namespace != "" {
 			cluster.Namespace, cluster.NamespaceGiven = *flags.Namespace, true
 		}
@@ -122,7 +125,8 @@ func expectGolden(t *testing.T, got string) {
 
 func TestHelp(t *testing.T) {
 	term := newTerminal(t)
-	for _, command := range []string{"", "compare ", "doctor ", "dry-run ", "dry-run list ", "dry-run enable ", "dry-run disable ", "dry-run revert ", "freeze "} {
+	for _, command := range []string{"", "compare ", "doctor ", "dry-run ", "dry-run list ", "dry-run enable ", "dry-run disable ", "dry-run revert ", "freeze ",
+		"migrate ", "migrate protect ", "migrate takeover ", "migrate handback "} {
 		term.run(command + "--help")
 	}
 	term.run("frieze")

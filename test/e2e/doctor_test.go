@@ -45,9 +45,9 @@ func TestDoctor(t *testing.T) {
   metrics: [{type: External, external: {metricName: "datadogmetric@elsewhere:load", highWatermark: 1}}]`)
 		fleet.writeStatusAs("wpa-controller", "currentReplicas: 1, desiredReplicas: 1")
 		awaitPlugin(t, "doctor", 1,
-			`^Warning +crds .*Helm release monitoring/datadog.*every WPA`,
+			`^OK +crds .*Helm release monitoring/datadog.*refuses its deletion`,
 			`^Failed +rbac +WPAs target fleets.doctor.example`, `rbac.extraScaleTargets`,
-			`^Failed +controllers`, `status of wpa `+namespace+`/fleet`,
+			`^Warning +controllers`, `status of wpa `+namespace+`/fleet`,
 			`^Failed +references`, `fleet reads datadogmetric@elsewhere:load`)
 		kubectl(t, "delete", "wpa", "fleet", "-n", namespace)
 	})
@@ -57,7 +57,7 @@ func TestDoctor(t *testing.T) {
 		service := kubectl(t, "get", "apiservice", metricsSlot, "-o", "jsonpath={.spec.service}")
 		must(t, turnSlot(t.Context(), "keda", service, kubectl(t, "config", "view", "--flatten", "-o", "jsonpath={.clusters[0].cluster.certificate-authority-data}")))
 		prints(t, regexp.QuoteMeta(bundle), "get", "apiservice", metricsSlot, "-o", "jsonpath={.spec.caBundle}")
-		awaitPlugin(t, "doctor --only apiservices", 0, `overwrote the caBundle of `+metricsSlot, `--enable-apiservice-patching=false`)
+		awaitPlugin(t, "doctor --only apiservices", 0, `overwrote the caBundle of `+metricsSlot, `KEDA's operator`)
 	})
 
 	t.Run("keys and quota", func(t *testing.T) {

@@ -17,10 +17,11 @@ import (
 	"k8s.io/client-go/util/cert"
 
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/inspect"
+	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/setup"
+	"github.com/tidemark-autoscaler/tidemark/internal/registration"
 )
 
 const (
-	kedaPatchingFlag = "enable-apiservice-patching"
 	// overwrittenReason is that of Tidemark's event when it finds its caBundle changed.
 	overwrittenReason = "CABundleOverwritten"
 	overwrittenWindow = 10 * time.Minute
@@ -41,12 +42,12 @@ func (e *examination) checkAPIServices(ctx context.Context) []finding {
 	}
 	switch {
 	case e.holdsSlot():
-		return append(findings, e.checkOwnAPIService(ctx, e.slot)...)
+		return slices.Concat(findings, e.checkOwnAPIService(ctx, e.slot), e.checkRestored(ctx))
 	case e.slot == nil && e.absent():
 		return append(findings, pass("%s is free for Tidemark", inspect.MetricsAPIService))
 	case e.slot == nil:
 		return append(findings, warn("%s is missing, so no HPA can read an external metric; WPAs are not affected", inspect.MetricsAPIService).
-			mend("let Tidemark's chart register it"))
+			mend("set the value externalMetrics.register=true, or run `kubectl wpa migrate takeover`"))
 	}
 	return append(findings, e.checkOtherProvider())
 }
@@ -59,7 +60,10 @@ func (e *examination) checkOtherProvider() finding {
 	}
 	if e.absent() {
 		return warn("%s belongs to the Service %s, and a cluster has only one", e.slot.Name, owner).
-			mend("leave it there when you install, since WPAs do not need it; or take it over, with --delegate for any metrics that are not Datadog's")
+			mend("leave it there when you install, since WPAs do not need it; `kubectl wpa migrate status` shows the way to take it over")
+	}
+	if e.tidemark != nil && slices.ContainsFunc(e.slot.OwnerReferences, e.isTidemark) {
+		return warn("%s belongs to the Service %s, but would be deleted with Tidemark", e.slot.Name, owner).mend("run `kubectl wpa migrate handback`")
 	}
 	return pass("%s belongs to the Service %s, which serves the HPAs; WPAs and Recommendations do not need it", e.slot.Name, owner)
 }
@@ -84,11 +88,33 @@ func (e *examination) checkOwnAPIService(ctx context.Context, api *inspect.APISe
 		findings = e.checkReachable(api)
 	}
 	findings = slices.Concat(findings, e.checkTLS(api), e.checkBundleWriters(ctx, api))
-	if owner := ownerOf(&api.ObjectMeta); e.isForeign(owner) {
-		findings = append(findings, warn("%s points at Tidemark but belongs to %s, which can take it back or delete it", api.Name, owner.name).
-			mend("%s", owner.release("apiservice", api.Name)))
+	marks := api.ObjectMeta
+	marks.OwnerReferences = slices.DeleteFunc(slices.Clone(marks.OwnerReferences), e.isTidemark)
+	if owner := setup.OwnerOf(&marks); owner.Name != "" && e.tidemark != nil && owner.Name != setup.OwnerOf(&e.tidemark.ObjectMeta).Name {
+		findings = append(findings, warn("%s points at Tidemark but belongs to %s, which can take it back or delete it", api.Name, owner.Name).
+			mend("take it out of that owner's manifests; `kubectl wpa migrate status` prints how"))
 	}
 	return orElse(findings, pass("%s is Tidemark's, available, and reached over verified TLS", api.Name))
+}
+
+// isTidemark recognises the owner that the server gives the external metrics APIService.
+func (e *examination) isTidemark(owner metav1.OwnerReference) bool {
+	return e.advisor != nil && owner.Kind == "ClusterRole" && owner.Name == e.advisor.Spec.Service.Name
+}
+
+// checkRestored finds nothing where the server would create the APIService again.
+func (e *examination) checkRestored(ctx context.Context) []finding {
+	if e.tidemark == nil || e.tidemark.Register {
+		return nil
+	}
+	switch record, err := setup.GetIfExists[corev1.ConfigMap](ctx, e.Client, setup.ConfigMaps, e.tidemark.Namespace, registration.Takeover); {
+	case err != nil:
+		return []finding{couldNotCheck("that Tidemark would restore "+e.slot.Name, err)}
+	case record == nil:
+		return []finding{warn("Tidemark holds %s, but would not restore it if it were deleted", e.slot.Name).
+			mend("set the value externalMetrics.register=true, or run `kubectl wpa migrate takeover`")}
+	}
+	return nil
 }
 
 // checkReachable sends a request, since the probe behind Available verifies no certificate.
@@ -121,7 +147,7 @@ func (e *examination) checkTLS(api *inspect.APIService) []finding {
 }
 
 func (e *examination) checkBundleWriters(ctx context.Context, api *inspect.APIService) []finding {
-	const remedy = "if KEDA is installed, start its operator with --" + kedaPatchingFlag + "=false; otherwise stop that program from managing the field"
+	const remedy = "if it is KEDA's operator, see the keda check; otherwise stop that program from managing the field"
 	for _, entry := range api.ManagedFields {
 		writesBundle := entry.FieldsV1 != nil && bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(`"f:caBundle"`))
 		if writesBundle && !e.mayWriteBundle(entry.Manager, api) {
@@ -143,10 +169,10 @@ func (e *examination) checkBundleWriters(ctx context.Context, api *inspect.APISe
 }
 
 // mayWriteBundle allows any tool but KEDA where the certificate is the operator's, or may be.
-// So it does where the bundle is a copy of the advisor's, as after a takeover by hand.
+// So it does where the bundle is a copy of the advisor's, as after a takeover.
 func (e *examination) mayWriteBundle(manager string, api *inspect.APIService) bool {
 	copied := api != e.advisor && bytes.Equal(api.Spec.CABundle, e.advisor.Spec.CABundle)
-	if copied || e.tidemark == nil || e.tidemark.certFile != "" {
+	if copied || e.tidemark == nil || e.tidemark.CertFile != "" {
 		return !strings.Contains(strings.ToLower(manager), "keda")
 	}
 	return manager == inspect.TidemarkManager

@@ -1,5 +1,5 @@
 // Package doctor is `kubectl wpa doctor`, which checks a cluster before and
-// after Tidemark is installed. It changes nothing, and reads no Secret.
+// after Tidemark is installed. It changes nothing, and reads no Secret's content.
 package doctor
 
 import (
@@ -45,7 +45,7 @@ func NewCommand(env plugin.Environment) *cobra.Command {
 		Use:   "doctor",
 		Short: "Check the cluster's autoscaling set-up, and say how to mend it",
 		Long: `Checks the whole cluster, before or after Tidemark is installed. It changes
-nothing, and reads no Secret.
+nothing, and reads no Secret's content.
 
 Exits with 1 if a check fails, and with 2 if none does but some could not be made.`,
 		Example: `  # Everything

@@ -1,8 +1,10 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -10,10 +12,9 @@ import (
 
 	policyv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/policy/v1alpha1"
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
+	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/setup"
 	providerv1alpha1 "github.com/tidemark-autoscaler/tidemark/provider/api/v1alpha1"
 )
-
-var crds = schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
 
 type crd struct {
 	metav1.ObjectMeta `json:"metadata"`
@@ -34,18 +35,26 @@ type crdVersion struct {
 }
 
 func (e *examination) checkCRDs(ctx context.Context) []finding {
-	return []finding{
+	findings := []finding{
 		e.checkCRD(ctx, wpav1alpha1.Resource, "WPA"),
 		e.checkCRD(ctx, providerv1alpha1.Resource, "DatadogMetric"),
 		e.checkCRD(ctx, policyv1alpha1.ScalingPolicyResource, "ScalingPolicy"),
 		e.checkCRD(ctx, policyv1alpha1.CapacityProviderResource, "CapacityProvider"),
 	}
+	// Tidemark needs this one only for lifecycle control, and does not install it.
+	name := setup.Monitors.GroupResource().String()
+	if monitors, err := setup.GetIfExists[crd](ctx, e.Client, setup.CRDs, "", name); err != nil {
+		findings = append(findings, couldNotCheck(name, err))
+	} else if monitors != nil {
+		findings = append(findings, e.checkProtection(ctx, &monitors.ObjectMeta, "DatadogMonitor"))
+	}
+	return findings
 }
 
 func (e *examination) checkCRD(ctx context.Context, resource schema.GroupVersionResource, kind string) finding {
 	const remedy = "apply the CRD from Tidemark's manifests/crds"
 	name := resource.GroupResource().String()
-	found, err := getIfExists[crd](ctx, e, crds, "", name)
+	found, err := setup.GetIfExists[crd](ctx, e.Client, setup.CRDs, "", name)
 	switch {
 	case err != nil:
 		return couldNotCheck(name, err)
@@ -63,9 +72,28 @@ func (e *examination) checkCRD(ctx context.Context, resource schema.GroupVersion
 	}):
 		return fail("%s does not serve %s with a status subresource", name, resource.Version).mend(remedy)
 	}
-	if owner := ownerOf(&found.ObjectMeta); owner.name != "" && !owner.keeps {
-		return warn("%s belongs to %s; removing that can delete the CRD, and every %s with it", name, owner.name, kind).
-			mend("before you remove it, %s", owner.release("crd", name))
+	return e.checkProtection(ctx, &found.ObjectMeta, kind)
+}
+
+func (e *examination) checkProtection(ctx context.Context, crd *metav1.ObjectMeta, kind string) finding {
+	owner := setup.OwnerOf(crd)
+	kept, keptErr := setup.OwnerKeeps(ctx, e.Cluster, crd)
+	if kept {
+		return pass("%s is served, and no release or application is set to delete it", crd.Name)
 	}
-	return pass("%s is served, and no release or application is set to delete it", name)
+	protected, err := setup.PolicyProtects(ctx, e.Cluster, crd)
+	if protected {
+		return pass("%s belongs to %s, and the policy %s refuses its deletion", crd.Name, owner.Name, setup.ProtectionPolicy)
+	}
+	if err := cmp.Or(keptErr, err); err != nil {
+		return couldNotCheck("whether "+owner.Name+" can delete "+crd.Name, err)
+	}
+	exposed := fail("%s belongs to %s; removing that can delete the CRD, and every %s with it", crd.Name, owner.Name, kind).
+		mend("run `kubectl wpa migrate protect`, and again after each upgrade of a release")
+	if !strings.HasSuffix(crd.Name, "."+wpav1alpha1.Resource.Group) {
+		exposed = warn("%s", exposed.Message).mend("mark it to be kept in that owner's source, as Tidemark's chart does")
+	} else if e.absent() && setup.SupportsPolicy(e.Cluster) { // the policy comes with Tidemark
+		exposed.Status = warning
+	}
+	return exposed
 }

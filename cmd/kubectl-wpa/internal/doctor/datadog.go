@@ -64,7 +64,7 @@ func (e *examination) gatherEvidence(ctx context.Context) evidence {
 		}
 	}
 	// A dry run writes no status, and elsewhere --namespace-selector may have left one behind.
-	if e.tidemark != nil && !e.tidemark.dryRun && e.tidemark.namespaceSelector == "" {
+	if e.tidemark != nil && !e.tidemark.DryRun && e.tidemark.NamespaceSelector == "" {
 		metrics := listOnce[inspect.DatadogMetric](ctx, e, providerv1alpha1.Resource)()
 		found.gap = metrics.Err
 		for _, metric := range metrics.Items {
@@ -136,7 +136,7 @@ func (e *examination) checkQuota(context.Context) []finding {
 	switch spent := found.failing[inspect.ReasonNoQuota]; {
 	case spent != nil:
 		return []finding{fail("%s", spent.message).about(spent.objects).
-			mend("see the series rate_limit_queries_remaining for how much the organisation's other clients leave")}
+			mend(`the message names what limits the requests; docs/quota.md has the remedy for each under "When quota is short"`)}
 	case found.gap != nil:
 		return []finding{couldNotCheck("the quota", found.gap)}
 	case found.answered == 0:

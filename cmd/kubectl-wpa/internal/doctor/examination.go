@@ -16,6 +16,7 @@ import (
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/inspect"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/plugin"
+	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/setup"
 )
 
 // examination holds what several checks read. Each list is fetched once, when first needed.
@@ -27,12 +28,12 @@ type examination struct {
 	advisor, slot       *inspect.APIService
 	advisorErr, slotErr error
 	// tidemark is nil, with an error, where its Deployment was not found.
-	tidemark    *installation
+	tidemark    *setup.Tidemark
 	tidemarkErr error
 
 	wpas            func() inspect.Listing[wpa]
 	hpas            func() inspect.Listing[autoscalingv2.HorizontalPodAutoscaler]
-	deployments     func() inspect.Listing[deployment]
+	deployments     func() inspect.Listing[setup.Deployment]
 	recommendations func() inspect.Listing[recommendationv1alpha1.Recommendation]
 	datadog         func() evidence
 }
@@ -44,7 +45,8 @@ type wpa struct {
 		ScaleTargetRef wpav1alpha1.CrossVersionObjectReference `json:"scaleTargetRef"`
 		Metrics        []struct {
 			External struct {
-				MetricName string `json:"metricName"`
+				MetricName     string                `json:"metricName"`
+				MetricSelector *metav1.LabelSelector `json:"metricSelector"`
 			} `json:"external"`
 		} `json:"metrics"`
 	} `json:"spec"`
@@ -52,20 +54,27 @@ type wpa struct {
 
 func examine(ctx context.Context, cluster plugin.Cluster, clock clock.PassiveClock) (*examination, error) {
 	e := &examination{Cluster: cluster, clock: clock}
-	e.advisor, e.advisorErr = getIfExists[inspect.APIService](ctx, e, inspect.APIServices, "", inspect.AdvisorAPIService)
+	e.advisor, e.advisorErr = setup.GetIfExists[inspect.APIService](ctx, e.Client, inspect.APIServices, "", inspect.AdvisorAPIService)
 	// Every check would say the same.
 	var answer apierrors.APIStatus
 	if e.advisorErr != nil && (!errors.As(e.advisorErr, &answer) || apierrors.IsUnauthorized(e.advisorErr)) {
 		return nil, fmt.Errorf("reaching the cluster: %w; check --context, and that you are logged in", e.advisorErr)
 	}
-	e.slot, e.slotErr = getIfExists[inspect.APIService](ctx, e, inspect.APIServices, "", inspect.MetricsAPIService)
+	e.slot, e.slotErr = setup.GetIfExists[inspect.APIService](ctx, e.Client, inspect.APIServices, "", inspect.MetricsAPIService)
 
 	e.wpas = listOnce[wpa](ctx, e, wpav1alpha1.Resource)
 	e.hpas = listOnce[autoscalingv2.HorizontalPodAutoscaler](ctx, e, inspect.HPAs)
-	e.deployments = listOnce[deployment](ctx, e, deployments)
+	e.deployments = listOnce[setup.Deployment](ctx, e, setup.Deployments)
 	e.recommendations = listOnce[recommendationv1alpha1.Recommendation](ctx, e, recommendationv1alpha1.Resource)
 	e.datadog = sync.OnceValue(func() evidence { return e.gatherEvidence(ctx) })
-	e.tidemark, e.tidemarkErr = e.findInstallation(ctx)
+	switch {
+	case e.advisorErr != nil:
+		e.tidemarkErr = e.advisorErr
+	case e.advisor != nil:
+		e.tidemark, e.tidemarkErr = setup.FindTidemark(ctx, e.Client, e.advisor.Spec.Service)
+	default:
+		e.tidemark, e.tidemarkErr = setup.FindTidemark(ctx, e.Client, inspect.Service{})
+	}
 	return e, nil
 }
 
@@ -76,14 +85,6 @@ func (e *examination) absent() bool {
 
 func (e *examination) holdsSlot() bool {
 	return e.advisor != nil && e.slot != nil && e.slot.Spec.Service == e.advisor.Spec.Service
-}
-
-func getIfExists[T any](ctx context.Context, e *examination, resource schema.GroupVersionResource, namespace, name string) (*T, error) {
-	object, err := inspect.Get[T](ctx, e.Client.Resource(resource).Namespace(namespace), name)
-	if apierrors.IsNotFound(err) {
-		return nil, nil
-	}
-	return object, err
 }
 
 // listOnce takes a kind that the cluster does not serve to have no objects.

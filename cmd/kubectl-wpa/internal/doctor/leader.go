@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/duration"
 	"k8s.io/utils/ptr"
 
+	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/setup"
 	"github.com/tidemark-autoscaler/tidemark/internal/leader"
 )
 
@@ -21,16 +22,16 @@ func (e *examination) checkLeader(ctx context.Context) []finding {
 	switch t := e.tidemark; {
 	case t == nil:
 		return []finding{couldNotCheck("the Lease", e.tidemarkErr)}
-	case t.dryRun:
-		return []finding{skip("with --dry-run, Tidemark takes no Lease")}
-	case !t.leaderElect && t.Spec.Replicas > 1:
+	case t.DryRun:
+		return []finding{skip("in a trial (dryRun=true), Tidemark takes no Lease")}
+	case !t.LeaderElect && t.Spec.Replicas > 1:
 		return []finding{fail("%d replicas run with --leader-elect=false, so each of them scales", t.Spec.Replicas).mend("remove that flag")}
-	case !t.leaderElect:
+	case !t.LeaderElect:
 		return []finding{warn("with --leader-elect=false, two replicas scale at once during a rolling update").mend("remove that flag")}
 	}
 	const remedy = "see Tidemark's log, and the rbac check for its rights on Leases"
 	name := e.tidemark.Namespace + "/" + leader.LeaseName
-	lease, err := getIfExists[coordinationv1.Lease](ctx, e, leases, e.tidemark.Namespace, leader.LeaseName)
+	lease, err := setup.GetIfExists[coordinationv1.Lease](ctx, e.Client, leases, e.tidemark.Namespace, leader.LeaseName)
 	switch {
 	case err != nil:
 		return []finding{couldNotCheck("the Lease", err)}

@@ -3,21 +3,24 @@ package doctor
 import (
 	"context"
 	"slices"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/inspect"
+	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/setup"
 	"github.com/tidemark-autoscaler/tidemark/internal/leader"
 )
 
-const everyExternalMetric = "*.external.metrics.k8s.io"
+const (
+	everyExternalMetric = "*.external.metrics.k8s.io"
+	delegateAccount     = "tidemark-delegate"
+)
 
 func (e *examination) checkRBAC(ctx context.Context) []finding {
 	if e.tidemark == nil {
 		return []finding{couldNotCheck("Tidemark's rights", e.tidemarkErr)}
 	}
-	own := serviceAccount(e.tidemark.Namespace, e.tidemark.serviceAccount())
+	own := serviceAccount(e.tidemark.Namespace, e.tidemark.ServiceAccount())
 	denied, err := e.lacking(ctx, own, e.neededRights())
 	if err != nil {
 		return []finding{couldNotCheck("anyone's rights", err)}
@@ -28,7 +31,10 @@ func (e *examination) checkRBAC(ctx context.Context) []finding {
 	}
 	findings = append(findings, e.checkPlacementRights(ctx, own)...)
 	if e.holdsSlot() {
-		findings = append(findings, e.checkHPAController(ctx))
+		findings = append(findings, e.checkReader(ctx, "the HPA controller", serviceAccount(metav1.NamespaceSystem, "horizontal-pod-autoscaler")))
+	}
+	if e.delegatesByToken() {
+		findings = append(findings, e.checkReader(ctx, "the account for delegates", serviceAccount(e.tidemark.Namespace, delegateAccount)))
 	}
 	return append(findings, e.checkTargets(ctx, own)...)
 }
@@ -51,20 +57,21 @@ func (e *examination) neededRights() []right {
 	need("create", "subjectaccessreviews.authorization.k8s.io", "", "")
 	need("get", "configmaps", metav1.NamespaceSystem, "extension-apiserver-authentication")
 	need("list watch", "configmaps", home, "")
-	if t.namespaceSelector != "" {
+	if t.NamespaceSelector != "" {
 		need("list watch", "namespaces", "", "")
 	}
-	if slices.ContainsFunc(t.delegates, func(flag string) bool { return !strings.Contains(flag, "cert-file=") }) {
-		need("list", everyExternalMetric, "", "")
+	if e.delegatesByToken() {
+		need("create", "serviceaccounts/token", home, delegateAccount)
 	}
-	if t.certFile == "" && e.advisor != nil {
+	if e.advisor != nil && (t.Register || e.holdsSlot()) {
+		need("get create patch", "apiservices.apiregistration.k8s.io", "", inspect.MetricsAPIService)
+		need("get", "clusterroles.rbac.authorization.k8s.io", "", e.advisor.Spec.Service.Name)
+	}
+	if t.CertFile == "" && e.advisor != nil {
 		need("get update", "secrets", home, e.advisor.Spec.Service.Name+"-certificates")
 		need("get patch", "apiservices.apiregistration.k8s.io", "", inspect.AdvisorAPIService)
-		if e.holdsSlot() {
-			need("get patch", "apiservices.apiregistration.k8s.io", "", inspect.MetricsAPIService)
-		}
 	}
-	if t.dryRun {
+	if t.DryRun {
 		return needed
 	}
 	need("patch", "watermarkpodautoscalers.datadoghq.com/status", "", "")
@@ -75,7 +82,7 @@ func (e *examination) neededRights() []right {
 	need("create", "configmaps", home, "")
 	need("update", "configmaps", home, "tidemark-state-0")
 	need("update", "configmaps", home, "tidemark-scales-0")
-	if t.leaderElect {
+	if t.LeaderElect {
 		need("create", "leases.coordination.k8s.io", home, "")
 		need("get update", "leases.coordination.k8s.io", home, leader.LeaseName)
 	}
@@ -84,14 +91,14 @@ func (e *examination) neededRights() []right {
 
 // checkPlacementRights only warns, since Tidemark scales without them.
 func (e *examination) checkPlacementRights(ctx context.Context, own subject) []finding {
-	if !e.tidemark.placement {
+	if !e.tidemark.Placement {
 		return nil
 	}
 	var needed []right
 	for _, resource := range []string{"nodes", "namespaces", "resourcequotas", "limitranges", "capacityproviders.tidemark.dev"} {
 		needed = append(needed, rights("list watch", resource, "", "")...)
 	}
-	if !e.tidemark.dryRun {
+	if !e.tidemark.DryRun {
 		needed = append(needed, rights("patch", "capacityproviders.tidemark.dev/status", "", "")...)
 	}
 	switch denied, err := e.lacking(ctx, own, needed); {
@@ -104,14 +111,17 @@ func (e *examination) checkPlacementRights(ctx context.Context, own subject) []f
 	return nil
 }
 
-func (e *examination) checkHPAController(ctx context.Context) finding {
-	controller := serviceAccount(metav1.NamespaceSystem, "horizontal-pod-autoscaler")
-	switch denied, err := e.lacking(ctx, controller, rights("list", everyExternalMetric, "", "")); {
+func (e *examination) delegatesByToken() bool {
+	return slices.ContainsFunc(e.tidemark.Delegates, func(d setup.Delegate) bool { return !d.HasCertificate })
+}
+
+func (e *examination) checkReader(ctx context.Context, name string, reader subject) finding {
+	switch denied, err := e.lacking(ctx, reader, rights("list", everyExternalMetric, "", "")); {
 	case err != nil:
-		return couldNotCheck("the HPA controller's rights", err)
+		return couldNotCheck("the rights of "+name, err)
 	case len(denied) > 0:
-		return fail("the HPA controller, %s, may not read external metrics", controller.user).
+		return fail("%s, %s, may not read external metrics", name, reader.user).
 			mend("bind it to the ClusterRole tidemark-external-metrics-reader")
 	}
-	return pass("the HPA controller may read external metrics")
+	return pass("%s may read external metrics", name)
 }

@@ -6,6 +6,7 @@ import (
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/clock"
 
@@ -28,6 +29,8 @@ type Cluster struct {
 	// Client is untyped, so that an object which fits no Go type can still be read.
 	Client    dynamic.Interface
 	Discovery discovery.ServerResourcesInterface
+	// Metadata reads objects without their content.
+	Metadata metadata.Interface
 	// Config holds the user's credentials.
 	Config    *rest.Config
 	Namespace string
@@ -50,6 +53,9 @@ func Connector(flags *genericclioptions.ConfigFlags) func() (Cluster, error) {
 			return Cluster{}, err
 		}
 		if cluster.Discovery, err = discovery.NewDiscoveryClientForConfig(config); err != nil {
+			return Cluster{}, err
+		}
+		if cluster.Metadata, err = metadata.NewForConfig(config); err != nil {
 			return Cluster{}, err
 		}
 		cluster.Config = config
