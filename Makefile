@@ -55,8 +55,8 @@ e2e-faults:
 e2e-features:
 	$(E2E) -skip='$(FAULT_TESTS)' $(E2E_PACKAGES)
 
-test-install: kubernetes helm ## Install, upgrade and uninstall the chart on a control plane
-	go test -count=1 $(if $(RUN),-v -run='$(RUN)') ./test/install
+test-install: kubernetes helm ## Install, upgrade, migrate and uninstall on real control planes
+	go test -vet=off -count=1 -parallel=5 -timeout=20m $(if $(RUN),-v -run='$(RUN)') ./test/install
 
 test-alerts: ## Check the alert rules with promtool
 	promtool=$$(.ci/install-promtool.sh) && "$$promtool" check rules manifests/chart/files/alerts.yaml && \
@@ -104,8 +104,8 @@ dist: ## Put archives for PLATFORMS, the chart, a krew manifest and checksums in
 kubernetes: ## Obtain etcd and the Kubernetes programs, and print their folder
 	@test/controlplane/binaries/fetch.sh
 
-helm: ## Obtain helm, and print its path
-	@.ci/install-helm.sh
+helm: ## Obtain Helm 4 and 3, and print their paths
+	@.ci/install-helm.sh && .ci/install-helm.sh 3
 
 $(GENERATORS): .ci/tools/go.mod .ci/tools/go.sum
 	go build -C .ci/tools -o "$(CURDIR)/bin/" tool

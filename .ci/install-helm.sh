@@ -1,8 +1,15 @@
 #!/usr/bin/env bash
 # Prints the path of helm, obtaining it first if need be. The version is pinned
-# because manifests/install.yaml is compared byte for byte.
+# because manifests/install.yaml is compared byte for byte. With the argument 3, it is Helm 3.
 set -euo pipefail
-readonly version=4.2.0
+case ${1:-4} in
+3) readonly version=3.19.0 ;;
+4) readonly version=4.2.0 ;;
+*)
+	echo "usage: $0 [3|4]" >&2
+	exit 2
+	;;
+esac
 prefix=$(cd "$(dirname "$0")/.." && pwd)/bin/helm-$version
 
 from_conda() {
@@ -12,7 +19,7 @@ from_conda() {
 
 from_source() {
 	echo "Building helm $version from source, which takes a few minutes."
-	CGO_ENABLED=0 GOBIN=$prefix/bin go install "helm.sh/helm/v4/cmd/helm@v$version"
+	CGO_ENABLED=0 GOBIN=$prefix/bin go install "helm.sh/helm/v${version%%.*}/cmd/helm@v$version"
 }
 
 [[ -x $prefix/bin/helm ]] || from_conda >&2 || from_source >&2

@@ -7,6 +7,7 @@ import (
 	"net"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -88,7 +89,8 @@ func (c *ControlPlane) startAPIServer(ctx context.Context, port int, options Opt
 		return err
 	}
 
-	c.apiServerFlags = append(auditFlags,
+	c.signingKeyFile = serving.keyFile
+	c.apiServerFlags = append(slices.Concat(auditFlags, options.APIServerFlags),
 		"--etcd-servers="+c.EtcdURL,
 		"--bind-address=127.0.0.1",
 		"--secure-port="+strconv.Itoa(port),
@@ -139,12 +141,13 @@ func (c *ControlPlane) runAPIServer(ctx context.Context) (err error) {
 }
 
 // startControllers starts kube-scheduler and kube-controller-manager.
-func (c *ControlPlane) startControllers(ctx context.Context) error {
+func (c *ControlPlane) startControllers(ctx context.Context, more []string) error {
 	if _, err := c.runAsOwnUser("kube-scheduler"); err != nil {
 		return err
 	}
 	manager, err := c.runAsOwnUser("kube-controller-manager",
-		"--controllers="+strings.Join(controllers, ","),
+		"--controllers="+strings.Join(slices.Concat(controllers, more), ","),
+		"--service-account-private-key-file="+c.signingKeyFile,
 		// As in a real cluster, RBAC then applies to the HPA controller's reads.
 		"--use-service-account-credentials",
 		"--horizontal-pod-autoscaler-sync-period=1s",

@@ -30,6 +30,10 @@ type Options struct {
 	// NoControllers leaves out kube-controller-manager and kube-scheduler, so
 	// that objects stay as they were written.
 	NoControllers bool
+	// APIServerFlags are added to kube-apiserver's.
+	APIServerFlags []string
+	// MoreControllers run in kube-controller-manager, beside the usual ones.
+	MoreControllers []string
 }
 
 // ControlPlane is a running control plane. Its clients are an administrator's.
@@ -51,6 +55,7 @@ type ControlPlane struct {
 
 	apiServer      *process.Process
 	apiServerFlags []string
+	signingKeyFile string
 }
 
 // Start returns once every component is working. The context bounds start-up
@@ -97,7 +102,7 @@ func (c *ControlPlane) start(ctx context.Context, options Options) (err error) {
 	if err := c.startAPIServer(ctx, port, options); err != nil || options.NoControllers {
 		return err
 	}
-	return c.startControllers(ctx)
+	return c.startControllers(ctx, options.MoreControllers)
 }
 
 func (c *ControlPlane) createClients() (err error) {

@@ -29,7 +29,7 @@ func (r release) expectSeriesOfAlerts(replica replica) {
 	token, err := cluster.ServiceAccountToken(t.Context(), "default", "default")
 	must(t, err)
 	scraper, err := discovery.NewDiscoveryClientForConfig(&rest.Config{
-		Host: replica.url, BearerToken: token,
+		Host: "https://" + replica.address, BearerToken: token,
 		TLSClientConfig: rest.TLSClientConfig{CAData: authorities, ServerName: "tidemark." + r.namespace + ".svc"},
 	})
 	must(t, err)

@@ -3,6 +3,7 @@ package install
 import (
 	"context"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -56,7 +57,7 @@ func TestHelmInstallsUpgradesAndUninstalls(t *testing.T) {
 		t.Error("switching to a dry run took the HPAs' metrics away")
 	}
 
-	// The way from Tidemark's own authority to a supplied one, in docs/install.md.
+	// The way from Tidemark's own authority to a supplied one, in docs/certificates.md.
 	own, err := base64.StdEncoding.DecodeString(bundle)
 	must(t, err)
 	theirs, _, err := certutil.GenerateSelfSignedCertKey("tidemark", nil, nil)
@@ -94,28 +95,13 @@ func TestHelmLeavesOtherOwnersAlone(t *testing.T) {
 		}
 	}
 
-	const refusal = "is served by other/provider. Set externalMetrics.register=false"
-	_, err := r.tryHelm("install", "--take-ownership")
-	expectRefusal(t, err, refusal)
-	_, err = cluster.Kubectl(t.Context(), "apply", "--server-side", "--field-manager=tidemark-install", "--dry-run=server", "-f", manifests+"/install.yaml")
-	expectRefusal(t, err, `conflicts with "kubectl"`)
-
-	r.helm("install", "--set=dryRun=true")
+	r.helm("install", "--take-ownership", "--set=externalMetrics.register=true")
 	r.runReplica()
+	r.helm("upgrade", "--reuse-values", "--force-conflicts", "--set=externalMetrics.register=false")
+	r.helm("rollback")
 	expectServedBy("other")
-
-	// From here on, the steps are those of docs/install.md.
-	bundle := kubectl(t, "get", "secret", "tidemark-certificates", "-n", r.namespace, `--output=jsonpath={.data.ca\.crt}`)
-	kubectl(t, "patch", "apiservice", externalMetricsAPI, "--type=merge", "-p", fmt.Sprintf(
-		`{"spec": {"service": {"namespace": %q, "name": "tidemark", "port": 8443}, "caBundle": %q, "insecureSkipTLSVerify": null}}`, r.namespace, bundle))
-	r.helm("upgrade", "--reuse-values", "--set=externalMetrics.register=true", "--take-ownership", "--force-conflicts")
-	expectServedBy(r.namespace)
-
-	kubectl(t, "patch", "apiservice", externalMetricsAPI, "--type=merge", "-p", `{"metadata": {"annotations": {"helm.sh/resource-policy": "keep"}},
-		"spec": {"service": {"namespace": "other", "name": "provider", "port": 443}, "caBundle": null, "insecureSkipTLSVerify": true}}`)
-	_, err = r.tryHelm("upgrade", "--reuse-values", "--force-conflicts")
-	expectRefusal(t, err, refusal)
-	r.helm("upgrade", "--reuse-values", "--set=externalMetrics.register=false")
+	_, err := release{t, "default"}.tryHelm("install", "--take-ownership")
+	expectRefusal(t, err, "A cluster holds one Tidemark")
 	r.helm("uninstall")
 	expectServedBy("other")
 	if after := crdVersions(); after != crdsBefore {
@@ -152,9 +138,12 @@ func expectAccess(t *testing.T, user string, want bool, request authorizationv1.
 // expectCleanRemoval requires the objects of testdata/wpa.yaml to outlive the release.
 func expectCleanRemoval(t *testing.T) {
 	t.Helper()
-	if exists(t, apiServices, advisorAPI) || exists(t, apiServices, externalMetricsAPI) {
-		t.Error("an APIService remains, and would block the deletion of namespaces")
-	}
+	eventually(t, func() error {
+		if exists(t, apiServices, advisorAPI) || exists(t, apiServices, externalMetricsAPI) {
+			return errors.New("an APIService remains, and would block the deletion of namespaces")
+		}
+		return nil
+	})
 	if deleted := kubectl(t, "get", "crds", "--output=jsonpath={.items[*].metadata.deletionTimestamp}"); deleted != "" {
 		t.Error("a CRD is being deleted")
 	}

@@ -45,7 +45,7 @@ func newRelease(t *testing.T, namespace string) release {
 	}}, metav1.CreateOptions{})
 	must(t, err)
 	t.Cleanup(func() {
-		_, err := cluster.Kubectl(context.Background(), "delete", "apiservices,customresourcedefinitions,clusterroles,clusterrolebindings,rolebindings",
+		_, err := cluster.Kubectl(context.Background(), "delete", "apiservices,customresourcedefinitions,clusterroles,clusterrolebindings,rolebindings,validatingadmissionpolicies,validatingadmissionpolicybindings",
 			"--all-namespaces", "--selector=app.kubernetes.io/name=tidemark", "--wait=false")
 		must(t, err)
 		must(t, cluster.Dynamic.Resource(crds).DeleteCollection(context.Background(), metav1.DeleteOptions{}, metav1.ListOptions{}))
@@ -62,10 +62,10 @@ func newRelease(t *testing.T, namespace string) release {
 
 func (r release) tryHelm(verb string, flags ...string) (string, error) {
 	args := []string{verb, "tidemark"}
-	if verb != "uninstall" {
+	if verb != "uninstall" && verb != "rollback" {
 		args = append(args, chart)
 	}
-	cmd := exec.CommandContext(r.t.Context(), helmProgram, append(append(args, "--namespace="+r.namespace), flags...)...)
+	cmd := exec.CommandContext(r.t.Context(), helmPrograms[4], append(append(args, "--namespace="+r.namespace), flags...)...)
 	// A home of its own keeps out the caller's clusters, plugins and caches.
 	cmd.Env = []string{"KUBECONFIG=" + cluster.Kubeconfig, "HOME=" + r.t.TempDir()}
 	return output(cmd)

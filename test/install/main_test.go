@@ -1,6 +1,6 @@
-// Package install tests the chart with real helm and kubectl, on a control plane
-// of its own. A cluster holds one release, so the tests that install one take
-// turns, and each leaves the cluster empty.
+// Package install tests the chart and the migration with real helm and kubectl.
+// A cluster holds one release, so the tests of the chart take turns on a shared
+// control plane and leave it empty, and each migration has its own.
 package install
 
 import (
@@ -8,6 +8,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"log/slog"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,6 +16,7 @@ import (
 	"testing"
 
 	"golang.org/x/sync/errgroup"
+	"k8s.io/klog/v2"
 
 	"github.com/tidemark-autoscaler/tidemark/test/controlplane"
 	"github.com/tidemark-autoscaler/tidemark/test/process"
@@ -26,9 +28,14 @@ const (
 )
 
 var (
-	cluster     *controlplane.ControlPlane
-	processes   *process.Group
-	helmProgram string
+	cluster   *controlplane.ControlPlane
+	processes *process.Group
+	// helmPrograms are by major version.
+	helmPrograms [5]string
+
+	otherCharts         = flag.String("charts", "testdata/charts", "a `folder` with the charts datadog, datadog-operator, watermarkpodautoscaler and keda")
+	onlyHelm            = flag.Int("helm", 0, "run every migration under this major `version` of Helm, 3 or 4")
+	firstReleaseProgram = flag.String("first-release", "", "the first release's server, to run under its chart in place of today's")
 )
 
 func TestMain(m *testing.M) {
@@ -37,6 +44,7 @@ func TestMain(m *testing.M) {
 		fmt.Println("Skipping installation tests because of -short.")
 		return
 	}
+	klog.SetSlogLogger(slog.New(slog.DiscardHandler)) // the other providers run in this process
 	if err := run(m); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
@@ -54,12 +62,14 @@ func run(m *testing.M) (err error) {
 		cluster, err = controlplane.Start(ctx, controlplane.Options{})
 		return err
 	})
-	setup.Go(func() (err error) {
-		helmProgram, err = output(exec.CommandContext(ctx, filepath.Join("..", "..", ".ci", "install-helm.sh")))
-		return err
-	})
+	for _, major := range []int{3, 4} {
+		setup.Go(func() (err error) {
+			helmPrograms[major], err = output(exec.CommandContext(ctx, filepath.Join("..", "..", ".ci", "install-helm.sh"), fmt.Sprint(major)))
+			return err
+		})
+	}
 	setup.Go(func() error {
-		build := exec.CommandContext(ctx, "go", "build", "-tags=grpcnotrace", "-ldflags=-s -w", "-o", processes.Path("tidemark"), "../../cmd/tidemark")
+		build := exec.CommandContext(ctx, "go", "build", "-tags=grpcnotrace", "-ldflags=-s -w", "-o", processes.Path(""), "../../cmd/tidemark", "../../cmd/kubectl-wpa")
 		build.Env = append(os.Environ(), "CGO_ENABLED=0")
 		_, err := output(build)
 		return err
@@ -78,7 +88,7 @@ func output(cmd *exec.Cmd) (string, error) {
 	cmd.Stderr = &stderr
 	stdout, err := cmd.Output()
 	if err != nil {
-		return "", fmt.Errorf("%s: %w: %s", cmd, err, &stderr)
+		return "", fmt.Errorf("%s: %w: %s%s", cmd, err, stdout, &stderr)
 	}
 	return strings.TrimSpace(string(stdout)), nil
 }

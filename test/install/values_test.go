@@ -11,13 +11,14 @@ import (
 
 // These rest on rendering alone: the control plane has no cert-manager or Prometheus operator.
 func TestValuesRender(t *testing.T) {
+	const register = "- --register-external-metrics"
 	for name, test := range map[string]struct {
 		flags     string
 		want, not []string
 	}{
 		"defaults": {
-			want: []string{"replicas: 2", "name: " + externalMetricsAPI},
-			not:  []string{"insecureSkipTLSVerify", "--tls-cert-file", "NetworkPolicy", "monitoring.coreos.com", "ad.datadoghq.com"},
+			want: []string{"replicas: 2", register, "name: tidemark-protect-crds"},
+			not:  []string{"name: " + externalMetricsAPI, "hostNetwork", "insecureSkipTLSVerify", "--tls-cert-file", "NetworkPolicy", "monitoring.coreos.com", "ad.datadoghq.com"},
 		},
 		"without placement": {
 			flags: "--set=placement.enabled=false",
@@ -27,7 +28,7 @@ func TestValuesRender(t *testing.T) {
 		"trial": {
 			flags: "--set=dryRun=true,monitoring.prometheusRule.enabled=true",
 			want:  []string{"replicas: 1", "- --dry-run", "alert: TidemarkDown"},
-			not:   []string{"name: " + externalMetricsAPI, "alert: TidemarkNoLeader"},
+			not:   []string{register, "alert: TidemarkNoLeader"},
 		},
 		"cert-manager": {
 			flags: "--set=tls.issuerRef.name=internal,monitoring.serviceMonitor.enabled=true",
@@ -52,7 +53,23 @@ func TestValuesRender(t *testing.T) {
 		"behind KEDA": {
 			flags: "--values=" + chart + "/examples/keda-proxy.yaml",
 			want:  []string{"name: keda-datadog-reader"},
-			not:   []string{"name: " + externalMetricsAPI, externalMetricsAPI + "]\n  verbs: [patch]"},
+			not:   []string{register, "kind: ClusterRole, name: tidemark-registration"},
+		},
+		"a trial that registers": {
+			flags: "--set=dryRun=true,externalMetrics.register=true",
+			want:  []string{register, "kind: ClusterRole, name: tidemark-registration"},
+		},
+		"private GKE": {
+			flags: "--set=port=10250,networkPolicy.enabled=true,monitoring.datadogAnnotations=true",
+			want:  []string{"--secure-port=10250", "containerPort: 10250", "{port: 10250,", "%%host%%:10250/metrics", "port: 8443, targetPort: https"},
+		},
+		"EKS with an overlay network": {
+			flags: "--set=hostNetwork=true",
+			want:  []string{"hostNetwork: true", "dnsPolicy: ClusterFirstWithHostNet", "maxUnavailable: 1, maxSurge"},
+		},
+		"before admission policies": {
+			flags: "--kube-version=1.29.0",
+			not:   []string{"ValidatingAdmissionPolicy"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -76,6 +93,8 @@ func TestValuesRender(t *testing.T) {
 func TestBadValuesAreRefused(t *testing.T) {
 	for setting, want := range map[string]string{
 		"dryrun=true":                 "'dryrun' not allowed",
+		"port=443":                    "/port",
+		"port=10250,hostNetwork=true": "the kubelet's",
 		"replicas=0":                  "/replicas",
 		"site=https://datadoghq.eu":   "/site",
 		"delegates[0].url=http://foo": "/delegates/0/url",

@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 
 	"github.com/spf13/pflag"
 	genericapiserver "k8s.io/apiserver/pkg/server"
@@ -25,7 +26,7 @@ type Options struct {
 	Kubeconfig string
 	// ServerName is in the certificate, beside 127.0.0.1.
 	ServerName string
-	// Dir receives the certificate and its key.
+	// Dir receives the certificate and its key. Servers with the same Dir and ServerName share them, as replicas do.
 	Dir string
 }
 
@@ -38,11 +39,13 @@ type Server struct {
 	CA     []byte
 	// Stop may be called more than once.
 	Stop func() error
+	// Draining has each reply close its connection, so that callers move to another server.
+	Draining atomic.Bool
 }
 
 // Start returns once the port is open.
 func Start(options Options) (*Server, error) {
-	chain, key, err := cert.GenerateSelfSignedCertKey(options.ServerName, []net.IP{net.IPv4(127, 0, 0, 1)}, nil)
+	chain, key, err := cert.GenerateSelfSignedCertKeyWithFixtures(options.ServerName, []net.IP{net.IPv4(127, 0, 0, 1)}, nil, options.Dir)
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +79,13 @@ func Start(options Options) (*Server, error) {
 		return nil, errors.Join(err, listener.Close())
 	}
 	config.GenericConfig.BuildHandlerChainFunc = func(handler http.Handler, config *genericapiserver.Config) http.Handler {
-		return s.keepTokens(genericapiserver.DefaultBuildHandlerChain(handler, config))
+		chain := s.keepTokens(genericapiserver.DefaultBuildHandlerChain(handler, config))
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if s.Draining.Load() {
+				w.Header().Set("Connection", "close")
+			}
+			chain.ServeHTTP(w, r)
+		})
 	}
 	if _, err := base.Server(); err != nil {
 		return nil, errors.Join(err, listener.Close())

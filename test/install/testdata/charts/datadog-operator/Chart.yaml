@@ -1,0 +1,3 @@
+apiVersion: v2
+name: datadog-operator
+version: 1.2.3

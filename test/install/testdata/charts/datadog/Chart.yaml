@@ -1,0 +1,3 @@
+apiVersion: v2
+name: datadog
+version: 1.2.3

@@ -1,0 +1,6 @@
+datadog:
+  operator: {enabled: true}
+clusterAgent:
+  metricsProvider: {enabled: false, registerAPIService: true, useDatadogMetrics: false}
+datadog-crds:
+  crds: {datadogMetrics: true}

@@ -1,0 +1,4 @@
+certificates:
+  operator: {}
+volumes:
+  keda: {extraVolumes: [], extraVolumeMounts: []}

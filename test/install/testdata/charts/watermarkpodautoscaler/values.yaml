@@ -1,0 +1,2 @@
+datadogCRDs:
+  crds: {datadogMonitors: true}

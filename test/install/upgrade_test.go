@@ -1,0 +1,120 @@
+package install
+
+import (
+	"context"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/tidemark-autoscaler/tidemark/test/controlplane"
+)
+
+const (
+	// firstRelease is the chart of firstReleaseCommit, which listed the external metrics APIService.
+	firstRelease       = "./first-release.tgz --set image.tag=" + firstReleaseTag
+	firstReleaseCommit = "dafa3e10a582ebaf2de129eafd615c806a7f7875"
+	firstReleaseTag    = "first"
+
+	upgrade = "helm upgrade tidemark manifests/chart -n tidemark --reuse-values --wait --set image.tag=dev"
+)
+
+func TestUpgradeFromTheFirstRelease(t *testing.T) {
+	underEachHelm(t, func(w *world, helm int) {
+		w.prepareForFirstRelease()
+		w.run("helm install tidemark " + firstRelease + " -n tidemark --wait")
+		expectIntact := w.createShop("metric", "hpa", "wpa")
+		w.probe("", tidemarksValue)
+		w.run(upgrade, "helm rollback tidemark 1 -n tidemark --wait", upgrade, upgrade+",externalMetrics.register=false")
+		w.expectHealthy()
+
+		// No takeover has saved an APIService, so the other provider's comes from its chart.
+		const agent = " datadog datadog/datadog -n datadog --set " + agentValues + ",datadog.operator.enabled=false,datadog-crds.crds.datadogMetrics=false"
+		w.run("helm install"+agent+",clusterAgent.metricsProvider.registerAPIService=false --create-namespace --wait",
+			"helm template"+agent+" --kube-version 1.34.0 | kubectl wpa migrate handback -f -")
+		w.expectValue("", agentsValue)
+		w.attempt("helm rollback tidemark -n tidemark")
+		w.run(upgrade, "helm upgrade"+agent+" --take-ownership")
+		w.attempt("helm rollback tidemark 1 -n tidemark")
+		w.run(w.manual("install", "Uninstall")...)
+		w.expectAPIServices(agentService)
+		w.expectValue("", agentsValue)
+		expectIntact()
+	})
+}
+
+func TestUpgradeFromTheFirstReleaseByRenderAndApply(t *testing.T) {
+	w := newWorld(t, 4)
+	w.prepareForFirstRelease()
+	w.run("kubectl create -f manifests/crds")
+	expectIntact := w.createShop("metric", "hpa", "wpa")
+	sync := w.syncer()
+	sync(firstRelease)
+	stop := w.probe("", tidemarksValue)
+	w.run("kubectl wpa migrate protect --backup backup.yaml")
+	sync("manifests/chart")
+	w.expectHealthy()
+	stop()
+	expectIntact()
+
+	w.run("kubectl annotate crd "+wpaCRD+" tidemark.dev/allow-deletion=true", "kubectl delete crd "+wpaCRD)
+	sync("")
+	w.expectAPIServices("")
+	w.run("kubectl create -f backup.yaml || kubectl wait crd --all --for=condition=Established", "kubectl create -f backup.yaml || true", "kubectl get -n shop -f testdata/shop/wpa.yaml")
+}
+
+// prepareForFirstRelease takes that release's chart from git. Where today's server
+// stands in for that release's, it also grants the watches that it has come to need.
+func (w *world) prepareForFirstRelease() {
+	w.t.Helper()
+	if _, err := output(exec.Command("git", "cat-file", "-e", firstReleaseCommit)); err != nil {
+		w.t.Skipf("The first release's chart is in the git history, which this copy lacks: %v", err)
+	}
+	_, err := output(exec.Command("git", "-C", "../..", "archive", "--prefix=tidemark/",
+		"--output="+filepath.Join(w.dir, "first-release.tgz"), firstReleaseCommit+":manifests/chart"))
+	must(w.t, err)
+	w.prepare()
+	if *firstReleaseProgram == "" {
+		must(w.t, w.Apply(w.t.Context(), "", `{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: watcher},
+			rules: [{apiGroups: ["*"], resources: ["*"], verbs: [list, watch]}]}`))
+		w.run("kubectl create clusterrolebinding watcher --clusterrole=watcher --serviceaccount=tidemark:tidemark")
+	}
+}
+
+// syncer returns what Argo CD does for an Application that prunes: it renders a chart
+// without the cluster, deletes what that no longer lists, and applies the rest. No chart deletes all.
+func (w *world) syncer() func(chartAndFlags string) {
+	var before []*unstructured.Unstructured
+	return func(chartAndFlags string) {
+		w.t.Helper()
+		var rendered string
+		if chartAndFlags != "" {
+			rendered = w.run("helm template tidemark " + chartAndFlags + " -n tidemark --kube-version 1.34.0 --include-crds | tee rendered.yaml")
+		}
+		objects, err := controlplane.Decode(rendered)
+		must(w.t, err)
+		listed := map[string]bool{}
+		for _, object := range objects {
+			listed[object.GetKind()+"/"+object.GetName()] = true
+		}
+		for _, object := range before {
+			if name := object.GetKind() + "/" + object.GetName(); !listed[name] {
+				w.prune(w.t.Context(), name, object.GetNamespace())
+			}
+		}
+		if before = objects; len(objects) > 0 {
+			w.run("kubectl apply -f rendered.yaml", "kubectl -n tidemark rollout status deployment/tidemark")
+		}
+	}
+}
+
+func (w *world) prune(ctx context.Context, name, namespace string) {
+	w.t.Helper()
+	options, err := w.Kubectl(ctx, "get", name, "--namespace="+namespace, `--output=jsonpath={.metadata.annotations.argocd\.argoproj\.io/sync-options}`)
+	if err == nil && !strings.Contains(options, "Prune=false") {
+		_, err = w.Kubectl(ctx, "delete", name, "--namespace="+namespace, "--wait=false")
+	}
+	must(w.t, err)
+}
