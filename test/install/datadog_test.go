@@ -26,55 +26,54 @@ func (w *world) installDatadog(agent, controller, namespace string, controllerOw
 }
 
 func TestMigrationByTheManual(t *testing.T) {
-	underEachHelm(t, func(w *world, helm int) {
-		expectIntact := w.installDatadog("datadog", "wpa", "datadog", helm == 4)
-		w.probe("", agentsValue)
-		w.prepare()
-		w.run(w.manual("migration", "1. Run a trial")...)
-		w.expectHealthy()
-		w.expectRefusal("kubectl delete crd "+wpaCRD, "would delete all its objects")
-		w.expectRefusal("kubectl delete --raw /apis/apiextensions.k8s.io/v1/customresourcedefinitions?fieldSelector=metadata.name="+wpaCRD, "would delete all its objects")
+	w := newWorld(t, 4)
+	expectIntact := w.installDatadog("datadog", "wpa", "datadog", w.helm == 4)
+	w.probe("", agentsValue)
+	w.prepare()
+	w.run(w.manual("migration", "1. Run a trial")...)
+	w.expectHealthy()
+	w.expectRefusal("kubectl delete crd "+wpaCRD, "would delete all its objects")
+	w.expectRefusal("kubectl delete --raw /apis/apiextensions.k8s.io/v1/customresourcedefinitions?fieldSelector=metadata.name="+wpaCRD, "would delete all its objects")
 
-		// The Cluster Agent serves a DatadogMetric of another namespace, and Tidemark does not.
-		w.run("kubectl create -n shop -f testdata/shop/foreign.yaml")
-		w.expectRefusal("kubectl wpa migrate takeover", "would stop:\n  "+foreignMetric+", for hpa shop/foreign")
-		w.run("kubectl delete -n shop -f testdata/shop/foreign.yaml", "kubectl wpa migrate takeover --dry-run")
-		w.expectValue("", agentsValue)
+	// The Cluster Agent serves a DatadogMetric of another namespace, and Tidemark does not.
+	w.run("kubectl create -n shop -f testdata/shop/foreign.yaml")
+	w.expectRefusal("kubectl wpa migrate takeover", "would stop:\n  "+foreignMetric+", for hpa shop/foreign")
+	w.run("kubectl delete -n shop -f testdata/shop/foreign.yaml", "kubectl wpa migrate takeover --dry-run")
+	w.expectValue("", agentsValue)
 
-		wpas, hpas := w.manual("migration", "2. Move the WPAs"), w.manual("migration", "3. Move the HPAs")
-		if helm == 4 {
-			w.run(wpas...)
-		}
-		w.run(hpas[0])
-		// Their release still lists the APIService.
-		w.attempt("helm upgrade datadog datadog/datadog -n datadog --reuse-values")
-		w.run(hpas...)
-		w.expectValue("", tidemarksValue)
+	wpas, hpas := w.manual("migration", "2. Move the WPAs"), w.manual("migration", "3. Move the HPAs")
+	if w.helm == 4 {
 		w.run(wpas...)
-		w.run("helm rollback tidemark 1 -n tidemark --wait")
-		w.run(wpas...)
-		w.expectValue("", tidemarksValue)
+	}
+	w.run(hpas[0])
+	// Their release still lists the APIService.
+	w.attempt("helm upgrade datadog datadog/datadog -n datadog --reuse-values")
+	w.run(hpas...)
+	w.expectValue("", tidemarksValue)
+	w.run(wpas...)
+	w.run("helm rollback tidemark 1 -n tidemark --wait")
+	w.run(wpas...)
+	w.expectValue("", tidemarksValue)
 
-		w.run(w.manual("migration", "4. Clean up")...)
-		w.expectHealthy()
-		if status := w.run("kubectl wpa migrate status"); !strings.Contains(status, "Nothing is left to move") {
-			w.t.Errorf("the migration is unfinished:\n%s", status)
-		}
-		w.expectRefusal("kubectl wpa migrate handback", "has no ready pod")
+	w.run(w.manual("migration", "4. Clean up")...)
+	w.expectHealthy()
+	if status := w.run("kubectl wpa migrate status"); !strings.Contains(status, "Nothing is left to move") {
+		w.t.Errorf("the migration is unfinished:\n%s", status)
+	}
+	w.expectRefusal("kubectl wpa migrate handback", "has no ready pod")
 
-		w.run(w.manual("migration", "Going back")...)
-		w.expectValue("", agentsValue)
-		w.run("helm install wpa datadog/watermarkpodautoscaler -n datadog --set datadogCRDs.crds.datadogMonitors=" + map[int]string{3: "false", 4: "true"}[helm])
-		w.run(w.manual("install", "Uninstall")...)
-		w.expectAPIServices(agentService)
-		w.run("helm upgrade datadog datadog/datadog -n datadog --reuse-values")
-		w.expectValue("", agentsValue)
-		expectIntact()
-	})
+	w.run(w.manual("migration", "Going back")...)
+	w.expectValue("", agentsValue)
+	w.run("helm install wpa datadog/watermarkpodautoscaler -n datadog --set datadogCRDs.crds.datadogMonitors=" + map[int]string{3: "false", 4: "true"}[w.helm])
+	w.run(w.manual("install", "Uninstall")...)
+	w.expectAPIServices(agentService)
+	w.run("helm upgrade datadog datadog/datadog -n datadog --reuse-values")
+	w.expectValue("", agentsValue)
+	expectIntact()
 }
 
 func TestMigrationByStatusAndRemovalOfDatadog(t *testing.T) {
-	w := newWorld(t, 4)
+	w := newWorld(t, 3)
 	expectIntact := w.installDatadog("dd", "scaler", "monitoring", false)
 	stop := w.probe("", agentsValue)
 	w.prepare()

@@ -12,7 +12,7 @@ import (
 )
 
 func TestKEDAByTheManual(t *testing.T) {
-	underEachHelm(t, func(w *world, helm int) {
+	underEachHelm(t, func(w *world) {
 		w.run("helm install keda kedacore/keda -n keda --create-namespace --wait")
 		stop := w.probe(kedaSelector, kedasValue)
 		w.prepare()
@@ -24,7 +24,7 @@ func TestKEDAByTheManual(t *testing.T) {
 		w.expectRefusal("kubectl wpa migrate takeover", "apiServicePatching.enabled=false")
 		commands := w.manual("keda", "Tidemark in front of KEDA")
 		plainUpgrade := "helm upgrade keda kedacore/keda -n keda --reuse-values"
-		if helm == 4 {
+		if w.helm == 4 {
 			w.run(commands[0])
 			w.followStatus(w.nothingByHand)
 		} else {

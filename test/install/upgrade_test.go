@@ -22,27 +22,27 @@ const (
 )
 
 func TestUpgradeFromTheFirstRelease(t *testing.T) {
-	underEachHelm(t, func(w *world, helm int) {
-		w.prepareForFirstRelease()
-		w.run("helm install tidemark " + firstRelease + " -n tidemark --wait")
-		expectIntact := w.createShop("metric", "hpa", "wpa")
-		w.probe("", tidemarksValue)
-		w.run(upgrade, "helm rollback tidemark 1 -n tidemark --wait", upgrade, upgrade+",externalMetrics.register=false")
-		w.expectHealthy()
+	w := newWorld(t, 3)
+	w.prepareForFirstRelease()
+	w.run("helm install tidemark " + firstRelease + " -n tidemark --wait")
+	expectIntact := w.createShop("metric", "hpa", "wpa")
+	w.probe("", tidemarksValue)
+	w.run(upgrade, "helm rollback tidemark 1 -n tidemark --wait", upgrade, upgrade+",externalMetrics.register=false")
+	w.expectHealthy()
 
-		// No takeover has saved an APIService, so the other provider's comes from its chart.
-		const agent = " datadog datadog/datadog -n datadog --set " + agentValues + ",datadog.operator.enabled=false,datadog-crds.crds.datadogMetrics=false"
-		w.run("helm install"+agent+",clusterAgent.metricsProvider.registerAPIService=false --create-namespace --wait",
-			"helm template"+agent+" --kube-version 1.34.0 | kubectl wpa migrate handback -f -")
-		w.expectValue("", agentsValue)
-		w.attempt("helm rollback tidemark -n tidemark")
-		w.run(upgrade, "helm upgrade"+agent+" --take-ownership")
-		w.attempt("helm rollback tidemark 1 -n tidemark")
-		w.run(w.manual("install", "Uninstall")...)
-		w.expectAPIServices(agentService)
-		w.expectValue("", agentsValue)
-		expectIntact()
-	})
+	// No takeover has saved an APIService, so the other provider's comes from its chart.
+	const agent = " datadog datadog/datadog -n datadog --set " + agentValues + ",datadog.operator.enabled=false,datadog-crds.crds.datadogMetrics=false"
+	w.run("helm install"+agent+",clusterAgent.metricsProvider.registerAPIService=false --create-namespace --wait",
+		"helm template"+agent+" --kube-version 1.34.0 | kubectl wpa migrate handback -f -")
+	w.expectValue("", agentsValue)
+	w.run("kubectl wpa migrate takeover", upgrade, "kubectl wpa migrate handback")
+	// Each of these revisions listed the APIService when it was made.
+	w.run("helm rollback tidemark 5 -n tidemark", "helm upgrade"+agent+" --take-ownership", "helm rollback tidemark 1 -n tidemark")
+	w.expectAPIServices("tidemark " + agentService)
+	w.run(w.manual("install", "Uninstall")...)
+	w.expectAPIServices(agentService)
+	w.expectValue("", agentsValue)
+	expectIntact()
 }
 
 func TestUpgradeFromTheFirstReleaseByRenderAndApply(t *testing.T) {

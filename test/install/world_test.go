@@ -34,6 +34,7 @@ var codeBlock = regexp.MustCompile("(?s)```sh\n(.*?)```")
 type world struct {
 	*controlplane.ControlPlane
 	t          *testing.T
+	helm       int
 	network    *network
 	datadogURL string
 	dir        string
@@ -50,20 +51,20 @@ type world struct {
 }
 
 // underEachHelm runs a test with Helm 3 and with Helm 4.
-func underEachHelm(t *testing.T, test func(w *world, helm int)) {
+func underEachHelm(t *testing.T, test func(*world)) {
 	t.Parallel()
 	for _, helm := range []int{3, 4} {
 		if *onlyHelm == 0 || *onlyHelm == helm {
-			t.Run(fmt.Sprint("Helm", helm), func(t *testing.T) { test(newWorld(t, helm), helm) })
+			t.Run(fmt.Sprint("Helm", helm), func(t *testing.T) { test(newWorld(t, helm)) })
 		}
 	}
 }
 
+// newWorld takes the major version of Helm that the test uses unless -helm is given.
 func newWorld(t *testing.T, helm int) *world {
 	t.Parallel()
-	helm = cmp.Or(*onlyHelm, helm)
 	w := &world{
-		t: t, network: &network{t: t}, datadogURL: startDatadog(t), dir: t.TempDir(),
+		t: t, helm: cmp.Or(*onlyHelm, helm), network: &network{t: t}, datadogURL: startDatadog(t), dir: t.TempDir(),
 		certificates: map[string]string{agentName: t.TempDir(), kedaName: t.TempDir()},
 	}
 	var err error
@@ -88,8 +89,8 @@ func newWorld(t *testing.T, helm int) *world {
 	}
 	must(t, os.WriteFile(filepath.Join(w.dir, "api-key"), []byte(fakedatadog.APIKey), 0o600))
 	must(t, os.WriteFile(filepath.Join(w.dir, "app-key"), []byte(fakedatadog.AppKey), 0o600))
-	path := []string{filepath.Dir(helmPrograms[helm]), w.Binaries, processes.Path("")}
-	if helm == 3 {
+	path := []string{filepath.Dir(helmPrograms[w.helm]), w.Binaries, processes.Path("")}
+	if w.helm == 3 {
 		path = append(path, filepath.Join(w.dir, "manifests/keda/post-renderer"))
 	}
 	w.env = []string{

@@ -22,14 +22,16 @@ right to patch the APIService.
 {{- $listed = or $listed (and (has "patch" .verbs) (has "v1beta1.external.metrics.k8s.io" (.resourceNames | default list))) }}
 {{- end }}
 {{- /* With a supplied certificate it had no such right, but Helm's own annotations tell. */}}
-{{- $listed = or $listed (and (eq (get $owner "meta.helm.sh/release-name") .Release.Name) (eq (get $owner "meta.helm.sh/release-namespace") .Release.Namespace)) }}
+{{- $owned := and (eq (get $owner "meta.helm.sh/release-name") .Release.Name) (eq (get $owner "meta.helm.sh/release-namespace") .Release.Namespace) }}
+{{- /* After a handback or a takeover it is kept without being listed, and Helm would refuse to adopt it. */}}
+{{- $kept := eq (get $owner "helm.sh/resource-policy") "keep" }}
 
 {{- $apis := dict "advisor.tidemark.dev" (dict "version" "v1alpha1" "annotations" dict) }}
-{{- if and $listed .Release.IsUpgrade $live }}
+{{- if and .Release.IsUpgrade $live (or $owned (and $listed (not $kept))) }}
 {{- if include "tidemark.holdsExternalMetrics" . }}
 {{- $_ := set (get $apis "advisor.tidemark.dev").annotations $listsAnnotation "true" }}
 {{- $_ := set $apis "external.metrics.k8s.io" (dict "version" "v1beta1" "annotations" (dict "helm.sh/resource-policy" "keep")) }}
-{{- else if ne (get $owner "helm.sh/resource-policy") "keep" }}
+{{- else if not $kept }}
 {{- fail "This release still lists the external metrics APIService, which is now another provider's, and the upgrade would delete it. First run: kubectl annotate apiservice v1beta1.external.metrics.k8s.io helm.sh/resource-policy=keep" }}
 {{- end }}
 {{- end }}

@@ -24,10 +24,6 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/internal/registration"
 )
 
-// releaseLists is the chart's annotation, on the advisor's APIService, for a
-// release that lists the external metrics APIService too.
-const releaseLists = "tidemark.dev/release-lists-external-metrics"
-
 var endpointSlices = discoveryv1.SchemeGroupVersion.WithResource("endpointslices")
 
 type handback struct {
@@ -91,7 +87,7 @@ func (h *handback) run(ctx context.Context, s *survey) error {
 	delete(former.Labels, setup.OperatorLabel)
 	former.OwnerReferences = nil
 	if s.ownReleaseLists() {
-		// Its next upgrade drops the APIService, and would delete it.
+		// The chart cannot see what unlist does, and refuses an upgrade that might delete the APIService.
 		metav1.SetMetaDataAnnotation(&former.ObjectMeta, keep.HelmPolicy, keep.HelmKeep)
 	}
 	if err := h.execute(ctx, []change{{
@@ -114,6 +110,9 @@ func (h *handback) run(ctx context.Context, s *survey) error {
 		return err
 	}
 	if err := h.execute(ctx, forget); err != nil {
+		return err
+	}
+	if err := h.unlist(ctx, s); err != nil {
 		return err
 	}
 	h.conclude("HPAs read from the Service %s. Let its release list the APIService again before you uninstall Tidemark.", former.Spec.Service)
@@ -143,11 +142,6 @@ func (h *handback) former(s *survey) (*registration.APIService, error) {
 		return restorable(api), nil
 	}
 	return nil, fmt.Errorf("%s has no APIService named %s", h.file, registration.ExternalMetrics)
-}
-
-func (s *survey) ownReleaseLists() bool {
-	release := setup.ReleaseOf(&s.advisor.ObjectMeta)
-	return s.advisor.Annotations[releaseLists] != "" || s.external != nil && release.Name != "" && release == setup.ReleaseOf(&s.external.ObjectMeta)
 }
 
 // check returns the metrics that work now, or an error if the former provider cannot take them on.
@@ -242,6 +236,9 @@ func (h *handback) finish(ctx context.Context, s *survey, former *registration.A
 	if err := h.execute(ctx, append(changes, forget...)); err != nil {
 		return err
 	}
+	if err := h.unlist(ctx, s); err != nil {
+		return err
+	}
 	h.conclude("HPAs read from the Service %s.", s.external.Spec.Service)
 	return nil
 }
@@ -273,6 +270,9 @@ func (h *handback) remove(ctx context.Context, s *survey, changes []change) erro
 		}})
 	}
 	if err := h.execute(ctx, changes); err != nil {
+		return err
+	}
+	if err := h.unlist(ctx, s); err != nil {
 		return err
 	}
 	h.conclude("The cluster has no APIService for external metrics.")

@@ -80,6 +80,12 @@ func (r *revision) lists(kind, name string) bool {
 	return slices.ContainsFunc(documentStart.Split(r.Manifest, -1), func(document string) bool { return object(document, kind, name) != nil })
 }
 
+// drop takes an object out of the manifest, and leaves the rest of it as it is.
+func (r *revision) drop(kind, name string) {
+	documents := slices.DeleteFunc(documentStart.Split(r.Manifest, -1), func(document string) bool { return object(document, kind, name) != nil })
+	r.Manifest = strings.Join(documents, "---\n")
+}
+
 // keepCRDs marks these CRDs in the manifest, as a chart that keeps them would, and leaves the rest of it as it is.
 func (r *revision) keepCRDs(names []string) error {
 	documents := documentStart.Split(r.Manifest, -1)

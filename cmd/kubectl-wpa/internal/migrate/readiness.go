@@ -60,7 +60,9 @@ func (t *takeover) awaitOldPods(ctx context.Context, s *survey) error {
 			if err != nil {
 				return false, err
 			}
-			remain := slices.ContainsFunc(running.Items, func(pod metav1.PartialObjectMetadata) bool { return pod.DeletionTimestamp != nil || d.Spec.Replicas == 0 })
+			remain := slices.ContainsFunc(running.Items, func(pod metav1.PartialObjectMetadata) bool {
+				return pod.DeletionTimestamp != nil || d.Spec.Replicas == 0
+			})
 			if remain && !announced {
 				announced = true
 				t.say("Waiting for the old pods of Deployment %s to end.", d)

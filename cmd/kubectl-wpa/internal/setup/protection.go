@@ -79,10 +79,16 @@ func OwnerKeeps(ctx context.Context, cluster plugin.Cluster, crd *metav1.ObjectM
 	return err == nil && !slices.ContainsFunc(revisions, func(secret metav1.ObjectMeta) bool { return secret.Annotations[KeepsCRDs] != "true" }), err
 }
 
-// LatestRevisions returns the metadata alone of the newest Secret of each Helm
-// release with this name. It looks in every namespace, since Flux may store a
-// release elsewhere than it installs it.
+// LatestRevisions returns the newest of Revisions in each namespace.
 func LatestRevisions(ctx context.Context, cluster plugin.Cluster, release string) ([]metav1.ObjectMeta, error) {
+	revisions, err := Revisions(ctx, cluster, release)
+	return slices.CompactFunc(revisions, func(a, b metav1.ObjectMeta) bool { return a.Namespace == b.Namespace }), err
+}
+
+// Revisions returns the metadata alone of the Secrets of each Helm release with
+// this name, by namespace and newest first. It looks in every namespace, since
+// Flux may store a release elsewhere than it installs it.
+func Revisions(ctx context.Context, cluster plugin.Cluster, release string) ([]metav1.ObjectMeta, error) {
 	secrets, err := cluster.Metadata.Resource(Secrets).List(ctx, metav1.ListOptions{LabelSelector: labels.Set{"owner": "helm", "name": release}.String()})
 	if err != nil {
 		return nil, fmt.Errorf("finding the Helm release %s: %w", release, err)
@@ -98,5 +104,5 @@ func LatestRevisions(ctx context.Context, cluster plugin.Cluster, release string
 	slices.SortFunc(revisions, func(a, b metav1.ObjectMeta) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(number(b), number(a)))
 	})
-	return slices.CompactFunc(revisions, func(a, b metav1.ObjectMeta) bool { return a.Namespace == b.Namespace }), nil
+	return revisions, nil
 }
