@@ -22,7 +22,7 @@ import (
 	certutil "k8s.io/client-go/util/cert"
 	"k8s.io/utils/clock"
 
-	"github.com/tidemark-autoscaler/tidemark/apiserver/internal/wakeup"
+	"github.com/tidemark-autoscaler/tidemark/internal/wake"
 )
 
 // syncTimeout keeps a hanging kube-apiserver from stopping renewals for good.
@@ -49,7 +49,7 @@ type Keeper struct {
 	secret        *sharedSecret // nil with a supplied certificate
 	registrations map[string]*registration
 	telemetry     telemetry
-	changed       wakeup.Signal
+	changed       wake.Signal
 }
 
 // New returns once there is a certificate to serve. It reads no APIService, so
@@ -59,9 +59,9 @@ func New(ctx context.Context, config Config) (*Keeper, error) {
 	if err != nil {
 		return nil, fmt.Errorf("registering the certificate metrics: %w", err)
 	}
-	k := &Keeper{config: config, registrations: map[string]*registration{}, telemetry: telemetry, changed: wakeup.New()}
+	k := &Keeper{config: config, registrations: map[string]*registration{}, telemetry: telemetry, changed: wake.NewSignal()}
 	if config.Supplied != nil {
-		config.Supplied.AddListener(k.changed)
+		config.Supplied.AddListener(k)
 		return k, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, syncTimeout)

@@ -7,6 +7,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/klog/v2"
+
+	"github.com/tidemark-autoscaler/tidemark/internal/kube/watch"
+	"github.com/tidemark-autoscaler/tidemark/internal/wake"
 )
 
 const (
@@ -20,11 +23,11 @@ func (k *Keeper) Run(ctx context.Context) {
 	var watches sync.WaitGroup
 	defer watches.Wait()
 	for _, name := range k.config.APIServices {
-		watches.Go(func() { k.changed.Watch(ctx, k.config.Cluster.Resource(apiServiceResource), name) })
+		watches.Go(func() { watch.One(ctx, k.config.Cluster.Resource(apiServiceResource), name, k.changed.Fire) })
 	}
 	if k.secret != nil {
 		secrets := k.config.Cluster.Resource(corev1.SchemeGroupVersion.WithResource("secrets")).Namespace(k.config.Service.Namespace)
-		watches.Go(func() { k.changed.Watch(ctx, secrets, k.config.Service.secretName()) })
+		watches.Go(func() { watch.One(ctx, secrets, k.config.Service.secretName(), k.changed.Fire) })
 	}
 
 	for ctx.Err() == nil {
@@ -36,15 +39,12 @@ func (k *Keeper) Run(ctx context.Context) {
 		if err != nil || k.repairPending() {
 			wait = retryInterval
 		}
-		timer := k.config.Clock.NewTimer(wait)
-		select {
-		case <-ctx.Done():
-		case <-k.changed:
-		case <-timer.C():
-		}
-		timer.Stop()
+		wake.Sleep(ctx, k.config.Clock, wait, k.changed)
 	}
 }
+
+// Enqueue implements dynamiccertificates.Listener.
+func (k *Keeper) Enqueue() { k.changed.Fire() }
 
 func (k *Keeper) repairPending() bool {
 	for _, registration := range k.registrations {

@@ -20,9 +20,10 @@ import (
 	"k8s.io/klog/v2"
 	"k8s.io/utils/clock"
 
-	"github.com/tidemark-autoscaler/tidemark/apiserver/internal/wakeup"
 	"github.com/tidemark-autoscaler/tidemark/internal/keep"
+	"github.com/tidemark-autoscaler/tidemark/internal/kube/watch"
 	"github.com/tidemark-autoscaler/tidemark/internal/registration"
+	"github.com/tidemark-autoscaler/tidemark/internal/wake"
 )
 
 const (
@@ -48,26 +49,22 @@ type Registrar struct {
 
 // Run keeps the APIService until ctx ends.
 func (r *Registrar) Run(ctx context.Context) {
-	changed := wakeup.New()
+	changed := wake.NewSignal()
 	var watches sync.WaitGroup
 	defer watches.Wait()
 	for _, name := range []string{registration.Advisor, registration.ExternalMetrics} {
-		watches.Go(func() { changed.Watch(ctx, r.Cluster.Resource(registration.APIServices), name) })
+		watches.Go(func() { watch.One(ctx, r.Cluster.Resource(registration.APIServices), name, changed.Fire) })
 	}
 	for wait := firstRetry; ctx.Err() == nil; r.Clock.Sleep(pause) {
-		var retry <-chan time.Time
+		retry := wake.Never
 		// After a conflict, the watch brings the change that caused it.
 		if err := r.sync(ctx); err == nil || apierrors.IsConflict(err) || ctx.Err() != nil {
 			wait = firstRetry
 		} else {
 			klog.ErrorS(err, "Cannot keep the external metrics APIService; run kubectl wpa doctor", "retryIn", wait)
-			retry, wait = r.Clock.After(wait), min(2*wait, lastRetry)
+			retry, wait = wait, min(2*wait, lastRetry)
 		}
-		select {
-		case <-ctx.Done():
-		case <-changed:
-		case <-retry:
-		}
+		wake.Sleep(ctx, r.Clock, retry, changed)
 	}
 }
 

@@ -1,5 +1,4 @@
-// Package wakeup wakes a loop when one of a few named objects changes.
-package wakeup
+package watch
 
 import (
 	"context"
@@ -8,27 +7,13 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/watch"
+	apiwatch "k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/tools/cache"
 )
 
-// Signal merges any number of changes into one wake-up.
-type Signal chan struct{}
-
-// New returns a Signal that has not fired.
-func New() Signal { return make(Signal, 1) }
-
-// Enqueue implements dynamiccertificates.Listener.
-func (s Signal) Enqueue() {
-	select {
-	case s <- struct{}{}:
-	default:
-	}
-}
-
-// Watch signals each change of one object. Selecting by name lets RBAC list it.
-func (s Signal) Watch(ctx context.Context, client dynamic.ResourceInterface, name string) {
+// One calls changed for each change of one object, until ctx ends. Selecting by name lets RBAC list it.
+func One(ctx context.Context, client dynamic.ResourceInterface, name string, changed func()) {
 	selector := fields.OneTermEqualSelector(metav1.ObjectNameField, name).String()
 	_, informer := cache.NewInformerWithOptions(cache.InformerOptions{
 		ObjectType: &unstructured.Unstructured{},
@@ -37,15 +22,15 @@ func (s Signal) Watch(ctx context.Context, client dynamic.ResourceInterface, nam
 				options.FieldSelector = selector
 				return client.List(ctx, options)
 			},
-			WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+			WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (apiwatch.Interface, error) {
 				options.FieldSelector = selector
 				return client.Watch(ctx, options)
 			},
 		},
 		Handler: cache.ResourceEventHandlerFuncs{
-			AddFunc:    func(any) { s.Enqueue() },
-			UpdateFunc: func(_, _ any) { s.Enqueue() },
-			DeleteFunc: func(any) { s.Enqueue() },
+			AddFunc:    func(any) { changed() },
+			UpdateFunc: func(_, _ any) { changed() },
+			DeleteFunc: func(any) { changed() },
 		},
 	})
 	informer.RunWithContext(ctx)
