@@ -138,7 +138,7 @@ func (f *Fit) obstacles() (Limit, string) {
 	})
 	parts := make([]string, len(limits))
 	for i, limit := range limits {
-		parts[i] = fmt.Sprintf("%d by %s", nodes[limit], limit)
+		parts[i] = fmt.Sprintf("%s rules out %d", limit, nodes[limit])
 	}
-	return limits[0], fmt.Sprintf("of %d nodes, one more is kept off %s", len(f.simulation.nodes), strings.Join(parts, ", "))
+	return limits[0], fmt.Sprintf("no more fit: of %d nodes, %s", len(f.simulation.nodes), strings.Join(parts, ", "))
 }

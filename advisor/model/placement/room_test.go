@@ -174,7 +174,7 @@ func TestGapsAreSaid(t *testing.T) {
 
 func TestMessage(t *testing.T) {
 	room := RoomFor(scene{template: cpu("600m") + ", nodeSelector: {zone: a}", pods: texts{"a1 app=web own |" + cpu("600m")}}.build(t))
-	if want := "there is room for 2 in all, 1 placed and 1 more; of 4 nodes, one more is kept off 2 by CPU, 2 by NodeAffinity"; room.Message != want {
+	if want := "there is room for 2 in all, 1 placed and 1 more; no more fit: of 4 nodes, CPU rules out 2, NodeAffinity rules out 2"; room.Message != want {
 		t.Errorf("got %q", room.Message)
 	}
 }
