@@ -32,9 +32,15 @@ build: ## Build the programs into bin/
 test: test-unit test-alerts kubernetes helm ## Run all tests
 	$(MAKE) -j3 e2e-faults e2e-features test-install
 
+# These step through days on a fake clock, which takes ten times as long under the race detector.
+SIMULATIONS := /(closedloop|refresh|model/.*)$$
+# The race detector needs cgo.
+RACE := CGO_ENABLED=1 CC="$$(.ci/install-cc.sh)"
+
 # -vet=off: lint runs all of vet.
 test-unit: ## Run the tests that need no control plane
-	go test -vet=off -short ./...
+	$(RACE) go test -race -vet=off -short $$(go list ./... | grep -Ev '$(SIMULATIONS)')
+	go test -vet=off -short $$(go list ./... | grep -E '$(SIMULATIONS)')
 
 test-mixes: ## Run SEEDS random mixes of the closed loop, starting with FIRST_SEED
 	go test -vet=off -timeout=0 -run=RandomMixes ./advisor/internal/closedloop -first-seed=$(or $(FIRST_SEED),0) -seeds=$(or $(SEEDS),2000)
@@ -74,8 +80,8 @@ bench-cluster: kubernetes ## Measure fleets and serving; RUN=Fleet ARGS=-wpas=10
 soak: kubernetes ## Churn autoscalers while Datadog fails on and off; DURATION=20m
 	$(BENCH) -bench=Soak -soak='$(or $(DURATION),20m)' $(ARGS)
 
-soak-race: kubernetes ## A short soak under the race detector, which needs a C compiler
-	CGO_ENABLED=1 go build -race -o bin/tidemark-race ./cmd/tidemark
+soak-race: kubernetes ## A short soak under the race detector
+	$(RACE) go build -race -o bin/tidemark-race ./cmd/tidemark
 	$(BENCH) -bench=Soak -soak='$(or $(DURATION),2m)' -warm-up=30s -settle=15s -tidemark='$(CURDIR)/bin/tidemark-race' $(ARGS)
 
 demo: kubernetes ## Watch a WPA and an HPA follow a moving load; DURATION=60s ends by itself
