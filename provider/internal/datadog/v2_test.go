@@ -41,6 +41,13 @@ func TestV2FailuresAreClassified(t *testing.T) {
 	}
 }
 
+func TestASeriesWhollyOutsideTheRequestIsNone(t *testing.T) {
+	answers, fault := matchV2([]byte(v2Body(`{"query_index":0},{"query_index":1}`, `99000,200000`, `[1,null],[null,null]`)), v2Queries)
+	if diff := cmp.Diff([]Answer{{}, {Series: []Series{{}}}}, answers); diff != "" || fault.Failed() {
+		t.Error(fault, diff)
+	}
+}
+
 func TestAnOddV2SeriesCostsOnlyItsOwnQuery(t *testing.T) {
 	want := []Answer{{Unreadable: true}, {Series: []Series{{Tags: []string{"pod:a"}, Points: []Point{{Start: time.Unix(100, 0), Value: 2}}}}}}
 	for _, odd := range []string{`[1,"NaN",1,1]`, `[1,1e999,1,1]`, `[1]`, `null`, `{}`} {
@@ -52,7 +59,8 @@ func TestAnOddV2SeriesCostsOnlyItsOwnQuery(t *testing.T) {
 	}
 }
 
-// Seeded random queries, windows, sources and clocks.
+// Seeded random queries, windows, sources and clocks. Each source has data in the window: a
+// filled group that exists only through v2's overshoot cannot be told from one that reports zeros.
 func TestBothAPIsGiveTheSamePoints(t *testing.T) {
 	for seed := range uint64(300) {
 		random := rand.New(rand.NewPCG(seed, 0))
@@ -60,7 +68,7 @@ func TestBothAPIsGiveTheSamePoints(t *testing.T) {
 		seconds := func(below int) time.Duration { return time.Duration(random.IntN(below)) * time.Second }
 		now := testclock.NewFakePassiveClock(time.Date(2027, 3, 1, 12, 0, 0, 0, time.UTC).Add(time.Duration(random.Int64N(int64(time.Hour)))))
 		datadog := fakedatadog.New(now)
-		request := Request{From: now.Now().Add(-time.Minute - seconds([]int{241, 900, 7200}[random.IntN(3)])), To: now.Now()}
+		request := Request{From: now.Now().Add(-5*time.Minute - seconds([]int{1, 900, 7200}[random.IntN(3)])), To: now.Now()}
 		for i := range 1 + random.IntN(4) {
 			var sources []fakedatadog.Series
 			for host := range random.IntN(3) {
