@@ -88,8 +88,11 @@ func (d *decider) carriersOf(metric Metric, sample Sample) int32 {
 	}
 	since := d.history.AboveSince
 	lasts := !since.IsZero() && d.now.Sub(since) >= lastingOverload+2*sample.Width && pods.steady >= d.Current
-	if isAbove(pods.fewest, pods.steady) || lasts && isAbove(1, 1) {
+	switch {
+	case isAbove(pods.fewest, pods.steady):
 		return pods.steady
+	case lasts && isAbove(1, 1): // blips may be part of the figure, so just enough pods count for it to add a replica
+		return min(max(int32(metric.High*float64(d.Current)/sample.Value)+1, pods.fewest), pods.steady)
 	}
 	return pods.fewest
 }
