@@ -41,6 +41,9 @@ const (
 	dryRunReserve = 0.25
 )
 
+// liveShareOfV2 leaves the rest of Tidemark's share to history.
+const liveShareOfV2 = 2.0 / 3
+
 // Dependencies are what a Provider shares with the rest of the server. The
 // caller runs Gate and Statuses.
 type Dependencies struct {
@@ -139,15 +142,25 @@ func quotaConfig(s *settings.Settings, dryRun bool) quota.Config {
 }
 
 func scheduleConfig(s *settings.Settings, dryRun bool) refresh.Config {
-	return refresh.Config{
+	v1, v2 := quotaConfig(s, dryRun), quotaConfig(s, dryRun)
+	v2.Share *= liveShareOfV2
+	config := refresh.Config{
 		RefreshPeriod: s.RefreshPeriod,
 		MaxSlowdown:   s.MaxSlowdown,
 		Patience:      s.Timeout,
 		BatchSize:     s.BatchSize,
 		Parallel:      s.Parallel,
 		MaxAdHoc:      s.MaxAdHoc,
-		Quota:         quotaConfig(s, dryRun),
+		FallBack:      s.API == "auto",
+		Quotas:        [2]quota.Config{datadog.V1: v1, datadog.V2: v2},
 	}
+	if s.API == datadog.V2.String() {
+		config.API = datadog.V2
+	}
+	if !dryRun { // which has no scale to hurry
+		config.ShortestPeriod = s.MinRefreshPeriod
+	}
+	return config
 }
 
 // OnChange registers a listener; call it before Run. The listener is called

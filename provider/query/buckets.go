@@ -16,6 +16,26 @@ const (
 // zeroFill also puts 0 in buckets whose data has yet to arrive.
 var zeroFill = regexp.MustCompile(`\bdefault(?:_zero)? ?\(|\.fill\( ?(?:zero|0)\b`)
 
+var (
+	// oneMetric has no arithmetic, whose terms may arrive apart.
+	oneMetric = regexp.MustCompile(`^(?:default_zero ?\( ?)?(?:avg|sum|min|max):[\w.]+ ?\{[^{}]*\}(?:\.\w+\([^()]*\))* ?\)?$`)
+	// summed adds up over sources and over time.
+	summed = regexp.MustCompile(`\bsum:.*\.(?:as_count\(|as_rate\(|rollup\( ?sum\b)`)
+)
+
+// Partial says what a bucket that is still filling shows of its final value.
+type Partial int
+
+// The kinds of partial bucket.
+const (
+	// Misleading is a ratio or a percentile of little data, which can read far too high.
+	Misleading Partial = iota
+	// Sample is a mean of the reports so far.
+	Sample
+	// LowerBound is a count, which can only rise.
+	LowerBound
+)
+
 // Buckets is what a query's text says of its buckets.
 type Buckets struct {
 	// Widest is the widest rollup that it states, or 0.
@@ -24,12 +44,19 @@ type Buckets struct {
 	Filled bool
 	// WindowBound is set if another window would give its value other units.
 	WindowBound bool
+	Partial Partial
 }
 
 // BucketsOf reads a checked query.
 func BucketsOf(text string) Buckets {
 	resolution, err := ResolutionOf(text)
-	return Buckets{Widest: resolution.Coarsest, Filled: zeroFill.MatchString(text), WindowBound: err != nil}
+	buckets := Buckets{Widest: resolution.Coarsest, Filled: zeroFill.MatchString(text), WindowBound: err != nil}
+	if oneMetric.MatchString(text) {
+		if buckets.Partial = Sample; summed.MatchString(text) {
+			buckets.Partial = LowerBound
+		}
+	}
+	return buckets
 }
 
 // MaxAge raises a maximum age to what wide buckets need. Age counts from the

@@ -28,3 +28,16 @@ func TestAgeAndWindowFollowTheRollup(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatAPartialBucketShows(t *testing.T) {
+	for text, want := range map[string]Partial{
+		"sum:hits{a:b}.as_count()": LowerBound, "default_zero(sum:hits{*}.as_rate().rollup(sum, 30))": LowerBound, "sum:hits{*}.rollup(sum, 60)": LowerBound,
+		"avg:load{*}.rollup(30)": Sample, "sum:queue{*}": Sample, "avg:hits{*}.as_rate()": Sample,
+		"p95:latency{*}": Misleading, "sum:errors{*}.as_count() / sum:hits{*}.as_count()": Misleading, "100 - sum:idle{*}.as_rate()": Misleading,
+		"sum:hits{*}.as_count() * -1": Misleading, "derivative(sum:queue{*})": Misleading,
+	} {
+		if got := BucketsOf(text).Partial; got != want {
+			t.Errorf("%s: got %d, want %d", text, got, want)
+		}
+	}
+}

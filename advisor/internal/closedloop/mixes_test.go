@@ -135,6 +135,8 @@ func drawScenario(seed uint64) scenario {
 		}
 	}
 
+	s.Datadog.Unhurried = d.oneIn(2)
+
 	calm := max(s.Load[len(s.Load)-1].From, s.Metric.Gap.Until, s.Datadog.Stall.Until, s.Datadog.Outage.Until, s.Pods.Rollout, s.Restart)
 	for _, late := range s.Metric.Late {
 		calm = max(calm, late.During.From, late.During.Until)

@@ -29,6 +29,9 @@ func (w *world) startTidemark() *tidemark {
 	options.AddFlags(flags)
 	// Requests go to the stand-in in memory, so nothing dials this address.
 	must(w.t, flags.Parse([]string{"--datadog-url=http://127.0.0.1"}))
+	if w.Datadog.Unhurried {
+		must(w.t, flags.Set("min-refresh-period", refreshPeriod.String()))
+	}
 	env := map[string]string{"DD_API_KEY": fakedatadog.APIKey, "DD_APP_KEY": fakedatadog.AppKey}
 	must(w.t, options.Complete(func(name string) (string, bool) { value, set := env[name]; return value, set }))
 

@@ -1,6 +1,7 @@
 package closedloop
 
 import (
+	"math"
 	"slices"
 	"time"
 )
@@ -71,7 +72,7 @@ func (w *world) wantValueThroughout(p period) {
 			continue
 		}
 		want := w.Load.at(m.at) * w.Metric.unit()
-		if m.sample == nil || m.failure != "" || m.sample.Value < want*0.999 || m.sample.Value > want*1.001 {
+		if m.sample == nil || m.failure != "" || math.Abs(m.sample.Peak().Value-want) > want/1000 {
 			w.t.Errorf("want a value of %v at %s; got %+v %s", want, m.at, m.sample, m.failure)
 			return
 		}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadog"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/store"
 )
 
@@ -33,6 +34,7 @@ type account struct {
 // leave requests unspent, so a flood from one namespace never takes another's turn.
 type ticket struct {
 	account
+	api datadog.API
 	// weight is a claim for refreshes, and recent spending for other requests.
 	weight int
 	// risky is set for a request that may well hang, and slowed for a refresh
@@ -43,12 +45,12 @@ type ticket struct {
 }
 
 func (s *Scheduler) laneTicket(l *lane) ticket {
-	t := ticket{account: account{l.key.namespace, l.key.adHoc, l.key.purpose}, risky: l.key.isRisky()}
-	switch t.purpose {
+	t := ticket{account: account{l.key.namespace, l.key.adHoc, l.key.purpose}, api: l.key.api, risky: l.key.isRisky()}
+	switch r := &s.routes[t.api]; t.purpose {
 	case refresh:
-		t.weight, t.slowed = s.sharesOf(t.adHoc).Weight(t.namespace, l.key.empty), s.periodOf(l.entries[0]) > s.config.RefreshPeriod
+		t.weight, t.slowed = r.sharesOf(t.adHoc).Weight(t.namespace, l.key.empty), s.periodOf(l.entries[0]) > s.config.RefreshPeriod
 	case retryAlone: // goes after first fetches, the namespace's refreshes, and its search for other bad queries
-		t.weight = max(s.shares.Weight(t.namespace, false), 1) + int(s.spent[t.account]+s.spent[account{t.namespace, t.adHoc, bisection}])
+		t.weight = max(r.shares.Weight(t.namespace, false), 1) + int(s.spent[t.account]+s.spent[account{t.namespace, t.adHoc, bisection}])
 	default:
 		t.weight = int(s.spent[t.account])
 	}
@@ -57,9 +59,10 @@ func (s *Scheduler) laneTicket(l *lane) ticket {
 
 // halfTicket is that of its lightest namespace, so that a heavy one holds up no other.
 func (s *Scheduler) halfTicket(half *Job) ticket {
-	t := ticket{weight: math.MaxInt, risky: true, proven: half.isProven()}
+	t := ticket{api: datadog.V2, weight: math.MaxInt, risky: true, proven: half.isProven()}
 	adHoc := half.isAdHoc()
 	for _, e := range half.entries {
+		t.api = min(t.api, s.apiOf(e))
 		if a := (account{e.payer, adHoc, bisection}); int(s.spent[a]) < t.weight {
 			t.account, t.weight = a, int(s.spent[a])
 		}
@@ -96,30 +99,30 @@ func (s *Scheduler) admit(now time.Time, t ticket) obstacle {
 // the spare allowance. Ad-hoc requests must fit their own allowance as well. A
 // ticket leaves twice its weight in an allowance, up to mostLeft.
 func (s *Scheduler) pay(now time.Time, t ticket, mostLeft int) obstacle {
-	leave := min(2*t.weight, mostLeft)
+	r, leave := &s.routes[t.api], min(2*t.weight, mostLeft)
 	planned := !t.adHoc && (t.purpose == refresh || t.purpose == canary)
 	var leaveInBudget int
 	if t.purpose == retryAlone {
-		leaveInBudget = int(s.shares.Punctual) // one that succeeds is refunded, so many may follow
+		leaveInBudget = int(r.shares.Punctual) // one that succeeds is refunded, so many may follow
 	} else if !planned || t.slowed {
-		leaveInBudget = min(t.weight, int(s.shares.Punctual))
+		leaveInBudget = min(t.weight, int(r.shares.Punctual))
 	}
-	held := obstacle{store.Fault{Kind: store.NoQuota}, s.budget.Wait(now, leaveInBudget)}
-	if wait := s.spare.Wait(min(leave, headroom)); !planned && wait > held.wait {
+	held := obstacle{store.Fault{Kind: store.NoQuota}, r.budget.Wait(now, leaveInBudget)}
+	if wait := r.spare.Wait(min(leave, headroom)); !planned && wait > held.wait {
 		held = obstacle{store.Fault{Kind: store.NoAllowance}, wait}
 	}
-	if wait := s.adHocAllowance.Wait(leave); t.adHoc && wait > held.wait {
+	if wait := r.adHocAllowance.Wait(leave); t.adHoc && wait > held.wait {
 		held = obstacle{store.Fault{Kind: store.NoAdHocAllowance}, wait}
 	}
 	if held.wait > 0 {
 		return held
 	}
-	s.budget.Spend(now)
+	r.budget.Spend(now)
 	if !planned {
-		s.spare.Spend()
+		r.spare.Spend()
 	}
 	if t.adHoc {
-		s.adHocAllowance.Spend()
+		r.adHocAllowance.Spend()
 	}
 	return obstacle{}
 }
@@ -133,7 +136,7 @@ func (s *Scheduler) charge(job *Job, requests float64) {
 }
 
 func (s *Scheduler) fadeSpending(elapsed time.Duration) {
-	kept := math.Exp(-s.budget.Rate() * elapsed.Seconds() / memory)
+	kept := math.Exp(-s.routes[s.mainAPI()].budget.Rate() * elapsed.Seconds() / memory)
 	for a := range s.spent {
 		if s.spent[a] *= kept; s.spent[a] < 0.01 {
 			delete(s.spent, a)

@@ -87,8 +87,8 @@ func randomQuery(random *rand.Rand, fake *fakedatadog.Server, metric string) sto
 func fetch(t *testing.T, client *datadog.Client, now time.Time, keys []store.Key) map[store.Key]store.Result {
 	var stored store.Store
 	s := New(defaults(), &stored)
-	s.budget.Spend(now)
-	s.budget.Observe(now, datadog.Reply{}) // learns that there is no limit
+	s.routes[datadog.V1].budget.Spend(now)
+	s.routes[datadog.V1].budget.Observe(now, datadog.Reply{}) // learns that there is no limit
 	for i, key := range keys {
 		s.Retain(now, key, fmt.Sprint("team", i%3))
 	}

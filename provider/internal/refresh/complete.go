@@ -21,7 +21,11 @@ const (
 // Complete takes the reply to a job.
 func (s *Scheduler) Complete(now time.Time, job *Job, reply datadog.Reply) {
 	s.inFlight = slices.DeleteFunc(s.inFlight, func(other *Job) bool { return other == job })
-	s.budget.Observe(now, reply)
+	r := &s.routes[job.Request.API]
+	r.budget.Observe(now, reply)
+	if s.config.FallBack && job.Request.API == datadog.V2 && s.completeV2(now, job, reply) {
+		return
+	}
 	s.replan(now)
 	s.trouble = store.Fault{}
 	wasProven := job.isProven()
@@ -46,7 +50,7 @@ func (s *Scheduler) Complete(now time.Time, job *Job, reply datadog.Reply) {
 	if (job.purpose == bisection || job.purpose == retryAlone) && !reply.Fault.Failed() && job.entries[0].refusals == 0 {
 		s.charge(job, -1) // good queries do not pay for a bad neighbour, or for trouble at Datadog
 		if wasProven {
-			s.spare.Refund() // it stood in for a planned refresh
+			r.spare.Refund() // it stood in for a planned refresh
 		}
 	}
 }
@@ -75,6 +79,8 @@ func (s *Scheduler) conclude(now time.Time, job *Job, reply datadog.Reply, blame
 			s.finishProbe(e, r, reply, i, blamed)
 		case !reply.Fault.Failed():
 			s.accept(e, r, reply.Answers[i])
+		case blamed && s.config.FallBack && job.Request.API == datadog.V2:
+			s.askV1(now, e)
 		case blamed:
 			s.keepApart(e, r, reply.Fault)
 		default:
@@ -129,7 +135,7 @@ func (s *Scheduler) keepApart(e *entry, r round, fault store.Fault) {
 	} else if !s.lastSuccess.Before(e.lastRefusal) {
 		e.refusals++
 	}
-	e.lastRefusal = r.asked
+	e.lastRefusal, e.refusedByV2 = r.asked, false
 	periods := min(1<<min(e.refusals-1, 16), longestBackoff)
 	if fault.Kind == store.Outage {
 		periods = min(periods, longestOutageBackoff)
@@ -143,7 +149,7 @@ func (s *Scheduler) keepApart(e *entry, r round, fault store.Fault) {
 func (s *Scheduler) retry(e *entry, r round, fault store.Fault) {
 	switch {
 	case fault.Kind == store.NoQuota:
-		s.publishFault(e, s.withShortage(r.answered, fault), s.nextReport(r.answered))
+		s.publishFault(e, s.withShortage(r.answered, e, fault), s.nextReport(r.answered))
 		s.enqueue(e, r.answered) // the budget holds it back for as long as Datadog asked
 	case fault.Kind == store.Outage && e.outages == 1:
 		s.fail(e, fault, r.answered.Add(s.config.RefreshPeriod/quickRetries))
@@ -175,8 +181,8 @@ func (s *Scheduler) accept(e *entry, r round, answer datadog.Answer) {
 		return
 	}
 	if result.Due = r.next(); r.period > s.config.RefreshPeriod {
-		result.Slowed = s.withShortage(r.answered, e.overShare())
+		result.Slowed = s.withShortage(r.answered, e, e.overShare())
 	}
 	s.publish(e, result)
-	s.enqueue(e, result.Due)
+	s.enqueue(e, r.asked.Add(s.hurried(e, r.period)))
 }

@@ -63,8 +63,8 @@ func (s *Scheduler) sendCanary(st *step, adHoc bool) {
 		s.clearSuspects(st.now, t)
 		return
 	}
-	pass := ticket{account: account{e.payer, adHoc, canary}}
-	if t.canaryOut = !s.try(st, pass).fault.Failed(); t.canaryOut {
+	pass := ticket{account: account{e.payer, adHoc, canary}, api: min(t.suspects[0].job.Request.API, s.apiOf(e))}
+	if t.canaryOut = !s.try(st, pass, e).fault.Failed(); t.canaryOut {
 		s.start(st, &Job{entries: []*entry{e}, purpose: canary}, pass)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadog"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/store"
 	"github.com/tidemark-autoscaler/tidemark/provider/query"
 )
@@ -11,11 +12,12 @@ import (
 // entry is the state of one key. It is in a lane or in a job, unless the
 // leader refreshes it for this follower, or it is a one-off that has been fetched.
 type entry struct {
-	key    store.Key
-	slot   *store.Slot
-	size   int
-	rollup time.Duration
-	added  time.Time
+	key     store.Key
+	slot    *store.Slot
+	size    int
+	rollup  time.Duration
+	buckets query.Buckets
+	added   time.Time
 	// owners has a namespace for each Retain.
 	owners []string
 	// payer is the namespace whose fair share the query counts against.
@@ -51,8 +53,10 @@ type replyFacts struct {
 	outages, refusals int
 	lastRefusal       time.Time
 	failedCanaries    int
+	// refusedByV2 is set once it has failed alone there, unless v1 refuses it too.
+	refusedByV2 bool
 
-	// probing is set while a look at a wider window is owed. That look's probeResult
+	// probing is set while a look at a wider window is owed. Its result
 	// explains each empty reply until nextProbe.
 	probing     bool
 	probeResult store.Fault
@@ -63,7 +67,7 @@ type replyFacts struct {
 }
 
 func newEntry(now time.Time, key store.Key, slot *store.Slot) *entry {
-	return &entry{key: key, slot: slot, size: query.Size(key.Query), rollup: query.Rollup(key.Query), added: now, asked: now}
+	return &entry{key: key, slot: slot, size: query.Size(key.Query), rollup: query.Rollup(key.Query), buckets: query.BucketsOf(key.Query), added: now, asked: now}
 }
 
 func (e *entry) isRetained() bool { return len(e.owners) > 0 }
@@ -112,8 +116,8 @@ func (e *entry) hasValue() bool {
 	return result != nil && result.Point != nil
 }
 
-func (e *entry) laneKey() laneKey {
-	key := batchKey{window: e.key.Window, adHoc: e.isAdHoc(), probes: e.probing, failing: e.outages > 0}
+func (e *entry) laneKey(api datadog.API) laneKey {
+	key := batchKey{api: api, window: e.key.Window, adHoc: e.isAdHoc(), probes: e.probing, failing: e.outages > 0}
 	switch {
 	case e.refusals > 0 || e.probing && e.probesAlone:
 		key.purpose = retryAlone

@@ -39,7 +39,7 @@ func (j *Job) start(now time.Time, t ticket) {
 	if j.probes {
 		window += ProbeReach
 	}
-	j.Request = datadog.Request{From: now.Add(-window), To: now, Queries: make([]string, len(j.entries))}
+	j.Request = datadog.Request{API: t.api, From: now.Add(-window), To: now, Queries: make([]string, len(j.entries))}
 	j.started, j.ticket = true, t
 	for i, e := range j.entries {
 		j.Request.Queries[i] = e.key.Query

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadog"
 	"github.com/tidemark-autoscaler/tidemark/provider/query"
 )
 
@@ -22,12 +23,14 @@ const (
 	retryAlone
 	bisection
 	canary
+	v2Check
 )
 
 // batchKey is what the queries of a request have in common. The window is part
 // of it because Datadog chooses bucket widths by it: a query that borrowed a
 // neighbour's window would change its value.
 type batchKey struct {
+	api     datadog.API
 	window  time.Duration
 	purpose purpose
 	adHoc   bool
@@ -146,7 +149,7 @@ func (s *Scheduler) enqueue(e *entry, due time.Time) {
 	if e.due, e.job = due, nil; s.standsBy(e) || e.oneOff && e.tried && !e.probing {
 		return
 	}
-	key := e.laneKey()
+	key := e.laneKey(s.apiOf(e))
 	if s.lanes[key] == nil {
 		s.lanes[key] = &lane{key: key}
 	}

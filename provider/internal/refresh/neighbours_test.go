@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadog"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/store"
 )
 
@@ -273,7 +274,7 @@ func TestWaitsNameTheirCause(t *testing.T) {
 	t.Parallel()
 	for want, arrange := range map[store.Cause]func(*world, *Config){
 		store.QuotaShare:   func(*world, *Config) {},
-		store.HourlyCap:    func(_ *world, config *Config) { config.Quota.HourlyCap = 300 },
+		store.HourlyCap:    func(_ *world, config *Config) { config.Quotas[datadog.V1].HourlyCap = 300 },
 		store.OtherClients: func(w *world, _ *Config) { w.others = evenly(800) },
 		store.Throttled:    func(w *world, _ *Config) { w.used[w.now.Truncate(time.Hour)] = 1600 },
 		store.LimitSpent:   func(w *world, _ *Config) { w.used[w.now.Truncate(time.Hour)] = 1530 },

@@ -84,7 +84,7 @@ func replyOf(series datadog.Series, e *entry, r round) (settle.Reply, bool) {
 	for len(points) > 0 && points[len(points)-1].Start.After(r.answered) {
 		points = points[:len(points)-1]
 	}
-	return settle.Reply{Key: e.key, Reports: points, Width: bucketWidth(points, e), Asked: r.asked}, len(points) > 0
+	return settle.Reply{Key: e.key, Reports: points, Width: bucketWidth(points, e), Asked: r.asked, Partial: e.buckets.Partial}, len(points) > 0
 }
 
 // bucketWidth does not use the reply's "interval", which in a batch can be a

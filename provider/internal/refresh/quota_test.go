@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadog"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/store"
 )
 
@@ -123,7 +124,7 @@ func TestOtherLimitsAreKept(t *testing.T) {
 			w := newWorld(t)
 			w.limit, w.period = c.limit, c.period
 			config := defaults()
-			config.Quota.Share, config.Quota.HourlyCap = c.share, c.hourlyCap
+			config.Quotas[datadog.V1].Share, config.Quotas[datadog.V1].HourlyCap = c.share, c.hourlyCap
 			in := w.install(config)
 			keys := w.track(in, "shop", "m", c.queries)
 			w.run(3 * time.Hour)
@@ -139,7 +140,7 @@ func TestOtherLimitsAreKept(t *testing.T) {
 func TestCapHoldsWithoutHeaders(t *testing.T) {
 	w := newWorld(t)
 	config := defaults()
-	config.Quota.HourlyCap = 100
+	config.Quotas[datadog.V1].HourlyCap = 100
 	w.track(w.install(config), "shop", "m", 1000)
 	w.run(time.Hour)
 	if got := len(w.requests); got > 100 || got < 70 {
@@ -214,7 +215,7 @@ func TestLargerReserveYieldsFirst(t *testing.T) {
 	w := hourlyWorld(t)
 	w.others = evenly(700)
 	trialConfig := defaults()
-	trialConfig.Quota.Share, trialConfig.Quota.Reserve = 0.375, 0.25
+	trialConfig.Quotas[datadog.V1].Share, trialConfig.Quotas[datadog.V1].Reserve = 0.375, 0.25
 	live, trial := w.install(defaults()), w.install(trialConfig)
 	w.track(live, "shop", "live", 140)
 	w.track(trial, "shop", "trial", 140)

@@ -11,13 +11,15 @@
 //
 // Namespaces share the quota. pace.go counts what each claims for refreshes, and
 // slows those that claim more than a fair share. Other requests share what is
-// spare, and admit.go lets the namespace that takes least go first.
+// spare, and admit.go lets the namespace that takes least go first. Each of
+// Datadog's two APIs has a quota of its own, and fallback.go chooses between them.
 package refresh
 
 import (
 	"slices"
 	"time"
 
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadog"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/quota"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/store"
 )
@@ -28,6 +30,8 @@ const gathering = 50 * time.Millisecond
 // Config is fixed for a Scheduler's life.
 type Config struct {
 	RefreshPeriod time.Duration
+	// ShortestPeriod, if set, is how often queries are refreshed while quota is ample.
+	ShortestPeriod time.Duration
 	// MaxSlowdown caps how much longer a value is served when quota is short.
 	MaxSlowdown time.Duration
 	// Patience is how long a new query may go without any result.
@@ -39,14 +43,20 @@ type Config struct {
 	Parallel int
 	// MaxAdHoc is the most ad-hoc queries to keep.
 	MaxAdHoc int
-	Quota    quota.Config
+	// API is the one to use. FallBack, which needs V1, has V2 take over while V1's limit would slow refreshes.
+	API      datadog.API
+	FallBack bool
+	// Quotas are by API.
+	Quotas [2]quota.Config
 }
 
 // Scheduler is the only writer of its store. It is not safe for concurrent use.
 type Scheduler struct {
 	config Config
 	store  *store.Store
-	budget *quota.Budget
+	// routes are by API.
+	routes   [2]route
+	fallback fallback
 
 	entries map[store.Key]*entry
 	adHoc   map[*entry]struct{}
@@ -60,13 +70,9 @@ type Scheduler struct {
 	// newQueries may still lack a result, oldest first.
 	newQueries []*entry
 
-	// shares and adHocShares pace the refreshes of autoscalers' and of ad-hoc
-	// queries. stale is set when they must be counted again, from nextCount on.
-	shares, adHocShares *quota.Shares
-	stale               bool
-	nextCount           time.Time
-	// spare is for all but autoscalers' refreshes.
-	spare, adHocAllowance quota.Allowance
+	// stale is set when the routes' shares must be counted again, from nextCount on.
+	stale     bool
+	nextCount time.Time
 	// spent counts each account's recent requests.
 	spent map[account]float64
 
@@ -90,17 +96,15 @@ type Scheduler struct {
 // New returns a scheduler that writes to results.
 func New(config Config, results *store.Store) *Scheduler {
 	return &Scheduler{
-		config:      config,
-		store:       results,
-		budget:      quota.NewBudget(config.Quota),
-		shares:      quota.NewShares(nil),
-		adHocShares: quota.NewShares(nil),
-		entries:     map[store.Key]*entry{},
-		adHoc:       map[*entry]struct{}{},
-		lanes:       map[laneKey]*lane{},
-		spent:       map[account]float64{},
-		askedOnce:   map[store.Key]time.Time{},
-		diagnoses:   map[bool]*diagnosis{false: {}, true: {}},
+		config:    config,
+		store:     results,
+		routes:    [2]route{newRoute(config.Quotas[datadog.V1]), newRoute(config.Quotas[datadog.V2])},
+		entries:   map[store.Key]*entry{},
+		adHoc:     map[*entry]struct{}{},
+		lanes:     map[laneKey]*lane{},
+		spent:     map[account]float64{},
+		askedOnce: map[store.Key]time.Time{},
+		diagnoses: map[bool]*diagnosis{false: {}, true: {}},
 	}
 }
 

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadog"
 )
 
 // step gathers the outcome of one Step.
@@ -29,6 +31,7 @@ func (s *Scheduler) Step(now time.Time) (jobs []*Job, wake time.Time) {
 	s.replan(now)
 	s.sweep(now)
 	st := &step{now: now, wake: s.nextSweep}
+	s.checkV2(st) // first, or refreshes would take all of a short budget
 	s.sendCanary(st, false)
 	s.sendCanary(st, true)
 	for _, next := range s.turns(st) {
@@ -40,6 +43,10 @@ func (s *Scheduler) Step(now time.Time) (jobs []*Job, wake time.Time) {
 	}
 	s.halves = slices.DeleteFunc(s.halves, func(half *Job) bool { return half.started || len(half.entries) == 0 })
 	s.answerNewQueries(st)
+	s.checkV2(st) // again, as a wait may just have shown that v2 is needed
+	if s.prefersV2(now) != s.fallback.onV2 {
+		st.wakeBy(now.Add(time.Millisecond))
+	}
 	if s.stale && s.nextCount.After(now) {
 		st.wakeBy(s.nextCount)
 	}
@@ -77,7 +84,7 @@ func (s *Scheduler) serveLane(st *step, l *lane) {
 			return
 		}
 		t := s.laneTicket(l)
-		if l.obstacle = s.try(st, t); l.obstacle.fault.Failed() {
+		if l.obstacle = s.try(st, t, l.entries[0]); l.obstacle.fault.Failed() {
 			if l.hasNew && s.reportLongWait(st.now, l.obstacle, l.entries) {
 				l.hasNew = false
 			}
@@ -89,7 +96,7 @@ func (s *Scheduler) serveLane(st *step, l *lane) {
 
 func (s *Scheduler) serveHalf(st *step, half *Job) {
 	t := s.halfTicket(half)
-	if half.obstacle = s.try(st, t); half.obstacle.fault.Failed() {
+	if half.obstacle = s.try(st, t, half.entries[0]); half.obstacle.fault.Failed() {
 		s.reportLongWait(st.now, half.obstacle, half.entries)
 	} else {
 		s.start(st, half, t)
@@ -97,10 +104,13 @@ func (s *Scheduler) serveHalf(st *step, half *Job) {
 }
 
 // try is admit, with a wake-up for when the obstacle should have gone.
-func (s *Scheduler) try(st *step, t ticket) obstacle {
+func (s *Scheduler) try(st *step, t ticket, first *entry) obstacle {
 	held := s.admit(st.now, t)
 	if held.wait > 0 {
 		st.wakeBy(st.now.Add(held.wait))
+	}
+	if t.api == datadog.V1 && held.wait > shortWait && held.fault.IsShortage() && first.mayUseV2() {
+		s.noteShortage(st.now)
 	}
 	return held
 }

@@ -2,7 +2,6 @@ package refresh
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadog"
@@ -68,7 +67,7 @@ func (s *Scheduler) reportLongWait(now time.Time, held obstacle, entries []*entr
 
 // publishDelay reports a wait by its most telling cause.
 func (s *Scheduler) publishDelay(now time.Time, e *entry, fault store.Fault) {
-	switch fault = s.withShortage(now, fault); {
+	switch fault = s.withShortage(now, e, fault); {
 	case fault.Shortage.StopsAll():
 	case s.trouble.Failed():
 		fault = s.trouble
@@ -86,11 +85,11 @@ func (s *Scheduler) publishDelay(now time.Time, e *entry, fault store.Fault) {
 
 // withShortage adds what bounds the budget to a wait for quota. While the rate
 // limit is spent, that is the cause of every wait.
-func (s *Scheduler) withShortage(now time.Time, fault store.Fault) store.Fault {
-	switch shortage := s.budget.Shortage(now); {
+func (s *Scheduler) withShortage(now time.Time, e *entry, fault store.Fault) store.Fault {
+	switch shortage := s.routeOf(e).budget.Shortage(now); {
 	case shortage.StopsAll():
 		return store.Fault{Kind: store.NoQuota, Shortage: shortage}
-	case slices.Contains([]store.FaultKind{store.NoQuota, store.NoAllowance, store.NoAdHocAllowance}, fault.Kind):
+	case fault.IsShortage():
 		fault.Shortage = shortage
 	}
 	return fault

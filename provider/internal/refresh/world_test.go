@@ -21,11 +21,12 @@ const (
 	life = 150 * time.Second
 )
 
+// defaults are those of the flags, but for v1 alone and no hurry.
 func defaults() Config {
 	return Config{
 		RefreshPeriod: refreshPeriod, MaxSlowdown: 10 * time.Minute, Patience: patience,
 		BatchSize: 35, Parallel: 10, MaxAdHoc: 10000,
-		Quota: quota.Config{Share: 0.75, Reserve: 0.05, Pause: refreshPeriod},
+		Quotas: [2]quota.Config{{Share: 0.75, Reserve: 0.05, Pause: refreshPeriod}, {Share: 0.5, Reserve: 0.05, Pause: refreshPeriod}},
 	}
 }
 
@@ -42,6 +43,9 @@ type world struct {
 	others    func(time.Time) int
 	used      map[time.Time]int // by period
 	throttled int
+	// usedV2 counts requests in each period of v2's limit, 300 in 10 s. failV2 is fail for v2 alone.
+	usedV2 map[time.Time]int
+	failV2 func(queries []string) store.Fault
 
 	// fail, if it returns a fault, replaces the reply to a batch.
 	fail func(queries []string) store.Fault
@@ -66,7 +70,7 @@ type call struct {
 }
 
 func newWorld(t testing.TB) *world {
-	return &world{t: t, now: time.Date(2027, 3, 1, 9, 41, 7, 0, time.UTC), used: map[time.Time]int{}, rejecting: "bad"}
+	return &world{t: t, now: time.Date(2027, 3, 1, 9, 41, 7, 0, time.UTC), used: map[time.Time]int{}, usedV2: map[time.Time]int{}, rejecting: "bad"}
 }
 
 func (w *world) install(config Config) *installation {
@@ -152,23 +156,30 @@ func (w *world) alive(result *store.Result) bool {
 func (w *world) reply(request datadog.Request) datadog.Reply {
 	w.requests = append(w.requests, request)
 	var reply datadog.Reply
-	if w.limit > 0 {
-		start := w.now.Truncate(w.period)
-		w.used[start]++
-		used := w.used[start]
-		if w.others != nil {
+	limit, period, counts, fail := w.limit, w.period, w.used, w.fail
+	if request.API == datadog.V2 {
+		limit, period, counts = 300, 10*time.Second, w.usedV2
+		if w.failV2 != nil {
+			fail = w.failV2
+		}
+	}
+	if limit > 0 {
+		start := w.now.Truncate(period)
+		counts[start]++
+		used := counts[start]
+		if w.others != nil && request.API == datadog.V1 {
 			used += w.others(w.now) - w.others(start)
 		}
-		reset := start.Add(w.period).Sub(w.now).Truncate(time.Second)
-		reply.RateLimit = &datadog.RateLimit{Limit: w.limit, Period: w.period, Remaining: max(w.limit-used, 0), Reset: reset}
-		if used > w.limit {
+		reset := start.Add(period).Sub(w.now).Truncate(time.Second)
+		reply.RateLimit = &datadog.RateLimit{Limit: limit, Period: period, Remaining: max(limit-used, 0), Reset: reset}
+		if used > limit {
 			w.throttled++
 			reply.Fault = store.Fault{Kind: store.NoQuota}
 			return reply
 		}
 	}
-	if w.fail != nil {
-		if reply.Fault = w.fail(request.Queries); reply.Fault.Failed() {
+	if fail != nil {
+		if reply.Fault = fail(request.Queries); reply.Fault.Failed() {
 			return reply
 		}
 	}

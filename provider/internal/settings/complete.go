@@ -30,6 +30,11 @@ func (s *Settings) Complete(lookupEnv func(string) (string, bool)) error {
 		s.GracePeriod = s.RefreshPeriod
 	}
 
+	// Whoever has chosen another period has chosen how many requests to make.
+	if !s.flags.Changed("min-refresh-period") && s.RefreshPeriod != usualRefreshPeriod {
+		s.MinRefreshPeriod = s.RefreshPeriod
+	}
+
 	var err error
 	if s.AppKey, err = loadKey(lookupEnv, "app-key-file", s.appKeyFile, appKeyVariables); err != nil {
 		return err
@@ -53,6 +58,8 @@ func (s *Settings) checkRanges() error {
 		{"aggregator", slices.Contains([]string{"avg", "sum", "min", "max"}, s.Plain.Aggregator), "avg, sum, min or max"},
 		{"rollup", between(s.Plain.Rollup, time.Second) && s.Plain.Rollup%time.Second == 0, "whole seconds, from 1s to 744h"},
 		{"refresh-period", between(s.RefreshPeriod, 100*time.Millisecond), "100ms to 744h"},
+		{"min-refresh-period", between(s.MinRefreshPeriod, 100*time.Millisecond), "100ms to 744h"},
+		{"datadog-api", slices.Contains([]string{"auto", "v1", "v2"}, s.API), "auto, v1 or v2"},
 		{"datadog-timeout", between(s.Timeout, 100*time.Millisecond), "100ms to 744h"},
 		{"max-age", between(s.MaxAge, time.Second), "1s to 744h"},
 		{"grace-period", between(s.GracePeriod, 0), "0s to 744h"},

@@ -15,6 +15,8 @@ import (
 const (
 	maxBatchSize = 35
 	maxParallel  = 300
+
+	usualRefreshPeriod = 30 * time.Second
 )
 
 // Settings are valid once Complete has succeeded.
@@ -22,17 +24,19 @@ type Settings struct {
 	BaseURL        string
 	APIKey, AppKey *datadog.Key
 	Proxy          httpproxy.Config
-	Timeout        time.Duration
-	BatchSize      int
-	Parallel       int
+	// API is v1, v2 or auto.
+	API       string
+	Timeout   time.Duration
+	BatchSize int
+	Parallel  int
 
 	Plain     query.Plain
 	Variables query.Variables
 
-	RefreshPeriod     time.Duration
-	MaxAge            time.Duration
-	GracePeriod       time.Duration
-	Window, MaxWindow time.Duration
+	RefreshPeriod, MinRefreshPeriod time.Duration
+	MaxAge                          time.Duration
+	GracePeriod                     time.Duration
+	Window, MaxWindow               time.Duration
 
 	QuotaShare  float64
 	HourlyCap   int
@@ -59,6 +63,7 @@ func New() *Settings {
 	f.StringVar(&s.appKeyFile, "app-key-file", "", "File with the Datadog application key or an access token, re-read when it changes. Replaces DD_APP_KEY.")
 	f.StringVar(&s.site, "datadog-site", "datadoghq.com", "Datadog site, such as datadoghq.eu.")
 	f.StringVar(&s.BaseURL, "datadog-url", "", "Base URL of the Datadog API, in place of the site's.")
+	f.StringVar(&s.API, "datadog-api", "auto", "Datadog's query API for live values: v1, v2, or auto for v2 only while v1's rate limit would slow refreshes.")
 	f.DurationVar(&s.Timeout, "datadog-timeout", 10*time.Second, "Deadline of each request to Datadog, and of a query's first result.")
 	f.IntVar(&s.BatchSize, "batch-size", maxBatchSize, "Most queries in one request to Datadog, from 1 to 35.")
 	f.IntVar(&s.Parallel, "max-parallel-requests", 10, "Most requests to Datadog in flight for autoscalers. Ad-hoc queries have as many again.")
@@ -69,7 +74,8 @@ func New() *Settings {
 	f.StringSliceVar(&s.allowedEnv, "allow-env", nil, "Environment variables that queries may expand as %%env_NAME%%.")
 	f.BoolVar(&s.AllowCrossNamespace, "allow-cross-namespace-references", false, "Let datadogmetric@NAMESPACE:NAME refer to a namespace other than the caller's.")
 
-	f.DurationVar(&s.RefreshPeriod, "refresh-period", 30*time.Second, "How often each query is refreshed while quota allows.")
+	f.DurationVar(&s.RefreshPeriod, "refresh-period", usualRefreshPeriod, "How often each query is refreshed while quota allows.")
+	f.DurationVar(&s.MinRefreshPeriod, "min-refresh-period", 8*time.Second, "How often autoscalers' queries are refreshed while quota is ample. Defaults to --refresh-period if that is changed.")
 	f.DurationVar(&s.MaxAge, "max-age", query.DefaultMaxAge, "Age of the oldest point to accept, unless a DatadogMetric sets its own. Raised to three rollups.")
 	f.DurationVar(&s.GracePeriod, "grace-period", 0, "How long past its maximum age an accepted point is still served. Defaults to the refresh period.")
 	f.DurationVar(&s.Window, "window", 5*time.Minute, "Least time that a query looks back.")

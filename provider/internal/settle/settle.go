@@ -6,7 +6,8 @@
 //
 //   - The estimate is the highest bucket since the newest complete one. Complete
 //     means that data has not lately been seen to arrive that late. For a punctual
-//     metric it is the second-newest bucket. It may add replicas.
+//     metric it is the second-newest bucket, or the newest once that shows
+//     a rise. It may add replicas.
 //   - The peak is the highest bucket since the newest settled one. Settled means
 //     that it has had query.Settling to fill, in case hosts have only now become late. It
 //     alone may remove replicas.
@@ -24,6 +25,10 @@ const (
 	// patience is the longest that the estimate waits for a bucket's successor.
 	// Beyond it, the newest bucket counts although it is open.
 	patience = time.Minute
+	// agentFlush is how often Datadog's Agent sends its reports.
+	agentFlush = 15 * time.Second
+	// clearRise is the part by which a mean must rise to count before its bucket is closed.
+	clearRise = 0.25
 	// jitter forgives the unevenness of refreshes, so that a wait of four periods is not five.
 	jitter = 2 * time.Second
 )
@@ -34,8 +39,9 @@ type Reply struct {
 	// Reports are oldest first, and there is at least one.
 	Reports []store.Report
 	// Width is that of a bucket, or 0 where it is unknown.
-	Width time.Duration
-	Asked time.Time
+	Width   time.Duration
+	Asked   time.Time
+	Partial query.Partial
 	// WasAbsent is set if the metric had been confirmed to have no data.
 	WasAbsent bool
 }
@@ -68,6 +74,11 @@ func Choose(reply Reply, held *store.Point) store.Point {
 		return found
 	}
 	estimate, peak := s.highest(at.complete, at.last), s.highest(at.settled, at.last)
+	if newest := s.newest(); reply.showsRise(s.reports[newest], s.reports[estimate].Value, frontier(reply.Key, &point)) {
+		if estimate = newest; s.reports[newest].Value >= s.reports[peak].Value {
+			peak = newest
+		}
+	}
 	best := bucket(estimate)
 	point.Value, point.Offset, point.Carried, point.Settled = best.Value, best.Offset, best.Carried, bucket(at.settled).Offset
 	if peak != estimate {
@@ -87,6 +98,16 @@ func Choose(reply Reply, held *store.Point) store.Point {
 		}
 	}
 	return point
+}
+
+// showsRise reports whether a bucket that is still filling may add replicas. A count
+// may once it is higher. A mean of fewer reports is noisier, so it must be well
+// higher, and waits for half of its time and for every host's flush.
+func (r Reply) showsRise(open store.Report, estimate float64, reached time.Time) bool {
+	if r.Partial == query.Sample {
+		return open.Value > estimate+clearRise*math.Abs(estimate) && reached.Sub(open.Start) >= max(r.Width/2, agentFlush)
+	}
+	return r.Partial == query.LowerBound && open.Value > estimate
 }
 
 // marks divide a series by how far its buckets can be trusted. The peak is the

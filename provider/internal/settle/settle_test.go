@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/store"
+	"github.com/tidemark-autoscaler/tidemark/provider/query"
 )
 
 const width = 30 * time.Second
@@ -18,10 +19,12 @@ var epoch = time.Date(2027, 3, 1, 12, 0, 0, 0, time.UTC)
 
 // follower is shown one reply for each bucket of time.
 type follower struct {
-	key   store.Key
-	width time.Duration
-	asked time.Time
-	held  *store.Point
+	key     store.Key
+	width   time.Duration
+	asked   time.Time
+	held    *store.Point
+	partial query.Partial
+	last    Reply
 }
 
 func newFollower() *follower {
@@ -31,7 +34,7 @@ func newFollower() *follower {
 // see takes a window's buckets, oldest first, with _ for one that is empty. The last began a second ago.
 func (f *follower) see(buckets string) store.Point {
 	f.asked = f.asked.Add(f.width)
-	reply := Reply{Key: f.key, Width: f.width, Asked: f.asked.Add(time.Second)}
+	reply := Reply{Key: f.key, Width: f.width, Partial: f.partial, Asked: f.asked.Add(time.Second)}
 	fields := strings.Fields(buckets)
 	for i, field := range fields {
 		if value, err := strconv.ParseFloat(field, 64); err == nil {
@@ -39,7 +42,7 @@ func (f *follower) see(buckets string) store.Point {
 		}
 	}
 	if len(reply.Reports) > 0 {
-		f.held = new(Choose(reply, f.held))
+		f.held, f.last = new(Choose(reply, f.held)), reply
 	}
 	return *f.held
 }
@@ -147,6 +150,28 @@ func TestMetricThatWasAbsentIsRestoredAtOnce(t *testing.T) {
 	reply := Reply{Key: store.Key{Window: 5 * time.Minute}, Width: width, Asked: epoch, WasAbsent: true, Reports: []store.Report{{Start: epoch.Add(-time.Minute), Value: 1}}}
 	if got := Choose(reply, nil).Trend; got != store.Restored {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestOpenBucketCountsOnlyForAProvenRise(t *testing.T) {
+	for _, c := range []struct {
+		partial query.Partial
+		open    string
+		// atOnce is the estimate when the bucket first appears, and later that of 16 s on.
+		atOnce, later float64
+	}{
+		{query.LowerBound, "11", 11, 11}, {query.LowerBound, "4", 10, 10},
+		{query.Sample, "20", 10, 20}, {query.Sample, "12", 10, 10}, {query.Sample, "4", 10, 10},
+		{query.Misleading, "99", 10, 10},
+	} {
+		f := newFollower()
+		f.partial = c.partial
+		f.see("10 10 10 10 10 10 10 10 10 _")
+		atOnce := f.see("10 10 10 10 10 10 10 10 " + c.open + " _")
+		f.last.Asked = f.last.Asked.Add(16 * time.Second)
+		if later := Choose(f.last, f.held); atOnce.Value != c.atOnce || later.Value != c.later {
+			t.Errorf("%+v: got %v, and then %v", c, atOnce.Value, later.Value)
+		}
 	}
 }
 

@@ -84,6 +84,11 @@ func (f Fault) Failed() bool { return f.Kind != "" }
 // IsNoData reports whether Datadog answered the query, with an empty window.
 func (f Fault) IsNoData() bool { return f.Kind == Empty || f.Kind == Absent || f.Kind == Late }
 
+// IsShortage reports whether the fault is a wait for quota.
+func (f Fault) IsShortage() bool {
+	return f.Kind == NoQuota || f.Kind == NoAllowance || f.Kind == NoAdHocAllowance
+}
+
 // MayBeOneQuery reports whether a single query can cause this for its whole batch.
 func (f Fault) MayBeOneQuery() bool {
 	return f.Kind == Rejected || f.Kind == TooLarge || f.Kind == Unusable

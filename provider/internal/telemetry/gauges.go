@@ -52,6 +52,7 @@ var (
 	objects = gauge("external_metrics_datadog_metrics", "1 for each DatadogMetric.", "namespace", "name", "valid", "active")
 
 	period    = gauge("tidemark_datadog_refresh_period_seconds", "Longest refresh period in force for autoscalers.")
+	liveAPI   = gauge("tidemark_datadog_api_version", "The query API that live values come from: 1 or 2.")
 	allowed   = gauge("tidemark_datadog_allowed_requests_per_hour", "Rate that Tidemark allows itself.")
 	projected = gauge("tidemark_datadog_projected_requests_per_hour", "Rate that refreshes take at the period in force.")
 	wanted    = gauge("tidemark_datadog_wanted_requests_per_hour", "Rate that refreshes would take at the configured period.")
@@ -77,6 +78,7 @@ func (o output) rateLimit(endpoint string, stated datadog.RateLimit, lowest int)
 func (o output) snapshot(s Snapshot, now time.Time) {
 	hour := time.Hour.Seconds()
 	o.set(period, s.Pace.Period.Seconds())
+	o.set(liveAPI, float64(1+s.Pace.API))
 	o.set(allowed, s.Pace.Allowed*hour)
 	o.set(projected, s.Pace.Projected*hour)
 	o.set(wanted, s.Pace.Wanted*hour)
