@@ -75,7 +75,7 @@ bench: kubernetes ## Run the benchmarks
 	$(MAKE) bench-cluster
 
 bench-cluster: kubernetes ## Measure fleets and serving; RUN=Fleet ARGS=-wpas=1000 picks one
-	$(BENCH) -bench='$(or $(RUN),Fleet|Throughput|HPAReads)' $(ARGS)
+	$(BENCH) -bench='$(or $(RUN),Fleet|Throughput|HPAReads|Watches)' $(ARGS)
 
 soak: kubernetes ## Churn autoscalers while Datadog fails on and off; DURATION=20m
 	$(BENCH) -bench=Soak -soak='$(or $(DURATION),20m)' $(ARGS)

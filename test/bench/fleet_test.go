@@ -1,11 +1,13 @@
 package bench
 
 import (
+	"context"
 	"flag"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -21,7 +23,7 @@ var (
 type fleetTargets struct{ start, requests, cpu, reaction, list, memory target }
 
 var targetsBySize = map[int]fleetTargets{
-	1000:  {start: atMost(10), requests: atMost(300), cpu: atMost(0.8), reaction: atMost(1), list: atMost(1), memory: atMost(120)},
+	1000:  {start: atMost(10), requests: atMost(120), cpu: atMost(0.8), reaction: atMost(1), list: atMost(1), memory: atMost(120)},
 	10000: {requests: atMost(400), memory: atMost(600)},
 }
 
@@ -42,6 +44,7 @@ func BenchmarkFleet(b *testing.B) {
 			fmt.Printf("\n%d WPAs and %d pods, set up in %.0f s\n", size, size*fleet.PodsEach, time.Since(began).Seconds())
 
 			f.start()
+			defer f.turnOver()()
 			f.rest()
 			f.cross()
 			f.showPeak("Peak memory", f.want.memory)
@@ -66,6 +69,8 @@ type fleetRun struct {
 	load    *load
 	seen    *observer
 	costs   []cost
+	// replaced counts the pods that have turned over.
+	replaced atomic.Int64
 }
 
 // tenths returns the members whose number ends in one of the digits.
@@ -113,18 +118,28 @@ func (f *fleetRun) start() {
 	saveProfile(f.B, f.cluster.Tidemark, "allocs", "start-allocs")
 }
 
+func (f *fleetRun) turnOver() (stop func()) {
+	ctx, cancel := context.WithCancel(f.Context())
+	ended := make(chan error, 1)
+	go func() { ended <- fleet.TurnOver(ctx, f.cluster.Kube, f.size, &f.replaced) }()
+	return func() {
+		cancel()
+		must(f.B, <-ended)
+	}
+}
+
 func (f *fleetRun) rest() {
 	// Until a refresh has changed the values, there is no status to write.
 	asked := len(f.cluster.Datadog.Requests())
 	await(f.B, f.cluster, "refresh", func() int { return max(0, asked+1-len(f.cluster.Datadog.Requests())) })
 	f.load.awaitLull()
-	from, cpuBefore := time.Now(), f.cpu()
+	from, cpuBefore, replacedBefore := time.Now(), f.cpu(), f.replaced.Load()
 	// A profile spans one refresh period at most, since the client gives up after 32 s.
 	for i := range int(restFor.Seconds() / 30) {
 		saveProfile(f.B, f.cluster.Tidemark, "profile?seconds=29", fmt.Sprint("rest-cpu-", i))
 	}
 	time.Sleep(time.Until(from.Add(*restFor)))
-	until, cpu := time.Now(), f.cpu()-cpuBefore
+	until, cpu, replaced := time.Now(), f.cpu()-cpuBefore, f.replaced.Load()-replacedBefore
 	saveProfile(f.B, f.cluster.Tidemark, "heap?gc=1", "rest-heap")
 
 	sent, minutes := requestsBetween(f.B, f.cluster, from, until), until.Sub(from).Minutes()
@@ -133,6 +148,7 @@ func (f *fleetRun) rest() {
 	f.showCost("CPU seconds a minute, at rest", cpu.Seconds()/minutes, "s", f.want.cpu)
 	// A Tidemark that had stopped polling would meet both targets.
 	show("  refreshes of each query a minute", float64(queriesBetween(f.cluster, from, until))/float64(f.size)/minutes, "", atLeast(1.9))
+	show("  pods replaced a minute", 100*float64(replaced)/float64(f.size*fleet.PodsEach)/minutes, "%", atLeast(0.95*fleet.TurnoverPercent))
 	if scaled := f.seen.scaled.count(); scaled > 0 {
 		f.Fatalf("%d targets were scaled at rest", scaled)
 	}

@@ -27,8 +27,9 @@ type Source interface {
 // storage is read-only. With no delete verb, the namespace controller and the
 // garbage collector pass it by.
 type storage struct {
-	source Source
-	clock  clock.WithTicker
+	source  Source
+	clock   clock.WithTicker
+	watched sharedQueries
 }
 
 var _ interface {

@@ -27,6 +27,7 @@ type fakeSource struct {
 	mutex    sync.Mutex
 	items    []v1alpha1.Recommendation
 	starting bool
+	computed int
 }
 
 func (s *fakeSource) set(items ...v1alpha1.Recommendation) {
@@ -49,6 +50,7 @@ func (s *fakeSource) Recommendation(namespace, name string) (*v1alpha1.Recommend
 func (s *fakeSource) Recommendations(namespace string, selector labels.Selector) (found []v1alpha1.Recommendation) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
+	s.computed++
 	for _, item := range s.items {
 		if (namespace == "" || namespace == item.Namespace) && selector.Matches(labels.Set(item.Labels)) {
 			found = append(found, item)

@@ -17,7 +17,7 @@ const (
 	// watchPeriod is how often a watch looks for changes. Recommendations also
 	// change as time passes, so no notification could replace looking.
 	watchPeriod = time.Second
-	// watchedPerPeriod bounds a watch's cost: one on more recommendations looks less often.
+	// watchedPerPeriod is the most recommendations for a watch to look at in each period.
 	watchedPerPeriod = 1000
 )
 
@@ -25,12 +25,12 @@ func (s *storage) Watch(ctx context.Context, options *metainternalversion.ListOp
 	if err := s.checkSynced(); err != nil {
 		return nil, err
 	}
-	query := newQuery(ctx, options)
-	current, err := query.run(s.source)
+	query, opened := newQuery(ctx, options), s.clock.Now()
+	list, err := query.run(s.source)
 	if err != nil {
 		return nil, err
 	}
-	pending, err := openingEvents(current, options)
+	pending, err := openingEvents(list, options)
 	if err != nil {
 		return nil, err
 	}
@@ -42,7 +42,9 @@ func (s *storage) Watch(ctx context.Context, options *metainternalversion.ListOp
 	go func() {
 		defer close(events)
 		defer ticker.Stop()
-		for periods := 0; ; {
+		shared, leave := s.watched.join(query)
+		defer leave()
+		for current, waited := (snapshot{list, opened}), time.Duration(0); ; {
 			// Either the next event goes out or, with none left, the clock is awaited.
 			var out chan<- watch.Event
 			var next watch.Event
@@ -58,16 +60,16 @@ func (s *storage) Watch(ctx context.Context, options *metainternalversion.ListOp
 			case out <- next:
 				pending = pending[1:]
 			case <-tick:
-				if periods++; periods*watchedPerPeriod < len(current.Items) {
+				if waited += watchPeriod; waited < periodOf(current) {
 					continue
 				}
-				periods = 0
-				latest, err := query.run(s.source)
+				latest, err := shared.after(current, s.source, s.clock)
 				if err != nil {
 					pending = []watch.Event{{Type: watch.Error, Object: &apierrors.NewInternalError(err).ErrStatus}}
-					continue
+				} else if latest.ResourceVersion != current.ResourceVersion {
+					pending = changes(current.Items, latest.Items)
 				}
-				pending, current = changes(current.Items, latest.Items), latest
+				current, waited = latest, 0
 			}
 		}
 	}()

@@ -10,6 +10,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/watch"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
@@ -122,5 +123,33 @@ func TestALargeWatchLooksLessOften(t *testing.T) {
 		source.set(append(items[1:], recommendation("shop", "web0", 2))...)
 		expectEvents(t, watcher)
 		expectEvents(t, watcher, "MODIFIED web0=2")
+	})
+}
+
+func TestWatchesShareTheirWork(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s, source := newStorage(recommendation("shop", "web", 1))
+		var watchers []watch.Interface
+		for range 20 {
+			watchers = append(watchers, startWatch(t, s, listOptions{SendInitialEvents: new(false)}))
+			time.Sleep(37 * time.Millisecond)
+		}
+		other := startWatch(t, s, listOptions{SendInitialEvents: new(false), LabelSelector: labels.Set{"app": "cart"}.AsSelector()})
+		synctest.Wait()
+		source.computed = 0
+		time.Sleep(10 * watchPeriod)
+		if synctest.Wait(); source.computed > 2*10 {
+			t.Errorf("two queries were computed %d times in 10 periods", source.computed)
+		}
+		source.set(recommendation("shop", "web", 2))
+		for _, watcher := range watchers {
+			expectEvents(t, watcher, "MODIFIED web=2")
+			watcher.Stop()
+		}
+		expectEvents(t, other)
+		other.Stop()
+		if synctest.Wait(); len(s.watched.byQuery) > 0 {
+			t.Errorf("%d queries outlast their watches", len(s.watched.byQuery))
+		}
 	})
 }
