@@ -21,7 +21,7 @@ GENERATORS := bin/controller-gen bin/openapi-gen
 GOLANGCI_LINT := bin/golangci-lint-$(GOLANGCI_LINT_VERSION)/bin/golangci-lint
 WITH_TOOLS := helm=$$(.ci/install-helm.sh) && PATH="$(CURDIR)/bin:$$(dirname "$$helm"):$$PATH"
 
-.PHONY: help build test test-unit test-mixes test-e2e e2e-faults e2e-features test-install test-alerts bench bench-cluster soak soak-race demo generate verify lint image dist kubernetes helm
+.PHONY: help build test test-unit test-mixes test-e2e e2e-faults e2e-features test-install test-live test-alerts bench bench-cluster soak soak-race demo generate verify lint image dist kubernetes helm
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -63,6 +63,9 @@ e2e-features:
 
 test-install: kubernetes helm ## Install, upgrade, migrate and uninstall on real control planes
 	go test -vet=off -count=1 -parallel=5 -timeout=20m $(if $(RUN),-v -run='$(RUN)') ./test/install
+
+test-live: ## Check what Tidemark assumes of Datadog, with DD_API_KEY, DD_APP_KEY and DD_SITE; GAUGE and COUNT name metrics
+	@go test -vet=off -count=1 -v -run=LiveAccount ./provider/internal/assumptions -live $(if $(GAUGE),-gauge='$(GAUGE)') $(if $(COUNT),-count-metric='$(COUNT)')
 
 test-alerts: ## Check the alert rules with promtool
 	promtool=$$(.ci/install-promtool.sh) && "$$promtool" check rules manifests/chart/files/alerts.yaml && \
