@@ -110,9 +110,7 @@ func New(options *Options, deps Dependencies) (*Provider, error) {
 	})
 	p.joint = quota.NewCap(s.HourlyCap)
 	p.history = history.ForProvider(p.client, s, p.historyQuota(), deps.Clock, p.telemetry.Replied)
-	schedule := scheduleConfig(s, deps.DryRun)
-	schedule.Quota.Joint = p.joint
-	p.poller = refresh.NewPoller(refresh.New(schedule, &p.results), p.client, deps.Clock,
+	p.poller = refresh.NewPoller(refresh.New(p.scheduleConfig(), &p.results), p.client, deps.Clock,
 		refresh.Hooks{Changed: p.resultsChanged, Replied: p.telemetry.Replied})
 	p.poller.FollowRole(p.board.Polling)
 	p.board.OnRoleChange(func() { p.poller.FollowRole(p.board.Polling) })
@@ -141,8 +139,10 @@ func quotaConfig(s *settings.Settings, dryRun bool) quota.Config {
 	return limits
 }
 
-func scheduleConfig(s *settings.Settings, dryRun bool) refresh.Config {
-	v1, v2 := quotaConfig(s, dryRun), quotaConfig(s, dryRun)
+func (p *Provider) scheduleConfig() refresh.Config {
+	s, v1 := p.settings, quotaConfig(p.settings, p.dryRun)
+	v1.Joint = p.joint
+	v2 := v1
 	v2.Share *= liveShareOfV2
 	config := refresh.Config{
 		RefreshPeriod: s.RefreshPeriod,
@@ -157,7 +157,7 @@ func scheduleConfig(s *settings.Settings, dryRun bool) refresh.Config {
 	if s.API == datadog.V2.String() {
 		config.API = datadog.V2
 	}
-	if !dryRun { // which has no scale to hurry
+	if !p.dryRun { // which has no scale to hurry
 		config.ShortestPeriod = s.MinRefreshPeriod
 	}
 	return config

@@ -8,6 +8,7 @@ image:
   pullSecrets: []
 
 # An existing Secret in the release's namespace, and its two entries. Changed keys need no restart.
+# With an access token under appKey, set apiKey to "".
 keys:
   secretName: datadog-keys
   apiKey: api-key

@@ -60,7 +60,9 @@ spec:
         imagePullPolicy: {{ .Values.image.pullPolicy }}
         args:
         - --secure-port={{ $port }}
+        {{- if .Values.keys.apiKey }}
         - --api-key-file=/etc/datadog/api-key
+        {{- end }}
         - --app-key-file=/etc/datadog/app-key
         # Requests keep coming until every node and kube-apiserver has dropped the endpoint.
         - --shutdown-delay-duration=10s
@@ -133,7 +135,9 @@ spec:
         secret:
           secretName: {{ .Values.keys.secretName | quote }}
           items:
-          - {key: {{ .Values.keys.apiKey | quote }}, path: api-key}
+          {{- with .Values.keys.apiKey }}
+          - {key: {{ . | quote }}, path: api-key}
+          {{- end }}
           - {key: {{ .Values.keys.appKey | quote }}, path: app-key}
       {{- with $certificate }}
       - name: tls
