@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -83,7 +84,10 @@ func (p *Provider) History(ctx context.Context, request HistoryRequest) (History
 		return History{}, err
 	}
 	series := max(len(request.Metrics)+len(request.Workloads)*len(request.Measures), 1)
-	asked.Until = asked.From.Add(min(asked.Until.Sub(asked.From), time.Duration(mostHistoryValues/series)*time.Minute))
+	if fits := time.Duration(mostHistoryValues/series) * time.Minute; asked.Until.Sub(asked.From) > fits {
+		// A part of a day would cost as many requests as the whole of it.
+		asked.Until = asked.From.Add(cmp.Or(fits.Truncate(day), fits))
+	}
 	if asked.Background = request.Background; !request.Background {
 		if err := p.historyCalls.begin(request.Namespace); err != nil {
 			return History{}, err

@@ -182,8 +182,8 @@ func TestHistoryBeyondItsLimitsIsRefused(t *testing.T) {
 	}
 
 	full := r.lastSpan(31*day, slices.Repeat([]Metric{load}, 100)...)
-	if past, err := r.History(t.Context(), full); err != nil || past.Until.Sub(full.From) != 6000*time.Minute {
-		t.Errorf("100 series end after %s, want 6,000 minutes: %v", past.Until.Sub(full.From), err)
+	if past, err := r.History(t.Context(), full); err != nil || past.Until.Sub(full.From) != 4*day {
+		t.Errorf("100 series end after %s, want 4 days: %v", past.Until.Sub(full.From), err)
 	}
 }
 
