@@ -36,7 +36,7 @@ func newCommand(lookupEnv func(string) (string, bool)) *cobra.Command {
 		Use: "tidemark",
 		Long: `Tidemark serves Datadog metrics to Kubernetes autoscalers, and scales the targets of
 WatermarkPodAutoscalers. It needs a Datadog API key and application key, in DD_API_KEY and
-DD_APP_KEY or in files.`,
+DD_APP_KEY or in files. An access token in DD_APP_KEY needs no API key.`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		Args: func(_ *cobra.Command, args []string) error {

@@ -59,6 +59,11 @@ func TestValuesRender(t *testing.T) {
 			flags: "--set=dryRun=true,externalMetrics.register=true",
 			want:  []string{register, "kind: ClusterRole, name: tidemark-registration"},
 		},
+		"an access token": {
+			flags: "--set=keys.apiKey=",
+			want:  []string{"--app-key-file"},
+			not:   []string{"api-key"},
+		},
 		"private GKE": {
 			flags: "--set=port=10250,networkPolicy.enabled=true,monitoring.datadogAnnotations=true",
 			want:  []string{"--secure-port=10250", "containerPort: 10250", "{port: 10250,", "%%host%%:10250/metrics", "port: 8443, targetPort: https"},

@@ -13,7 +13,7 @@ import (
 const (
 	// refreshPart of the budget's rate is planned for autoscalers' refreshes. The rest is spare.
 	refreshPart = 0.8
-	// adHocPart of the rate is the most for ad-hoc queries and history, and
+	// adHocPart of the rate is the most for ad-hoc queries, and
 	// adHocRefreshPart is planned for refreshing those that are read regularly.
 	adHocPart        = 0.2
 	adHocRefreshPart = 0.15

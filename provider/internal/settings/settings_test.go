@@ -140,3 +140,22 @@ func TestEverySettingIsDocumented(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAnAccessTokenNeedsNoAPIKey(t *testing.T) {
+	for appKey, isToken := range map[string]bool{"ddpat_secret": true, "ddsat_secret\n": true, "secret": false} {
+		s, err := complete(t, env{"DD_API_KEY": "", "DD_APP_KEY": appKey, "TEAM": "shop"}, "--allow-env=TEAM")
+		if (err == nil) != isToken || s.APIKey != nil {
+			t.Errorf("%q: got %v", appKey, err)
+		}
+	}
+}
+
+func TestAChosenRefreshPeriodIsNotHurried(t *testing.T) {
+	for flags, want := range map[string]time.Duration{
+		"": 8 * time.Second, "--refresh-period=30s": 8 * time.Second, "--refresh-period=2m": 2 * time.Minute, "--refresh-period=2m --min-refresh-period=1m": time.Minute,
+	} {
+		if s, err := complete(t, nil, strings.Fields(flags)...); err != nil || s.MinRefreshPeriod != want {
+			t.Errorf("%q: got %s, %v", flags, s.MinRefreshPeriod, err)
+		}
+	}
+}
