@@ -19,6 +19,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"as printed":        plain,
 		"PowerShell":        utf16,
 		"Excel":             "\ufeff" + strings.ReplaceAll(plain, "\n", "\r\n"),
+		"quoted, joined":    "\ufeff\"shop\",\"web\",\"enabled\"\r\n\ufeff\"bank\",\"ledger.v2\",\"disabled\"\r\n",
 		"Excel's, joined":   "\ufeffshop,web,enabled\r\n\ufeffbank,ledger.v2,disabled\r\n\x1a",
 		"Excel for Mac":     strings.ReplaceAll(plain, "\n", "\r"),
 		"semicolons":        "sep=;\n" + strings.ReplaceAll(plain, ",", ";"),

@@ -7,7 +7,6 @@ import (
 	"io"
 	"iter"
 	"strings"
-	"unicode"
 )
 
 // CSV is a dialect in which rows may differ in length, and # starts a comment.
@@ -28,13 +27,14 @@ func (r Row) Errorf(format string, args ...any) error {
 	return fmt.Errorf("line %d: %w", r.Line, fmt.Errorf(format, args...))
 }
 
-// encoding/csv does not end a line at a lone CR, which Excel for Mac writes.
-var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+// encoding/csv does not end a line at a lone CR, which Excel for Mac writes. Joined
+// files keep their byte-order marks, and Windows' copy ends a file with ^Z.
+var plainLines = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\ufeff", "", "\x1a", "")
 
 // Rows yields the rows that are not empty, with their cells trimmed. It ends with the first error.
 func (c CSV) Rows(text string) iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
-		reader := csv.NewReader(strings.NewReader(lineEnds.Replace(text)))
+		reader := csv.NewReader(strings.NewReader(plainLines.Replace(text)))
 		reader.Comma, reader.Comment, reader.FieldsPerRecord, reader.LazyQuotes = c.Separator, '#', -1, c.LazyQuotes
 		reader.TrimLeadingSpace = c.Separator != '\t' // it would swallow an empty cell's tab
 		for {
@@ -58,8 +58,7 @@ func readRow(reader *csv.Reader) (row Row, err error) {
 		if strings.ContainsRune(cell, 0) {
 			return row, row.Errorf("it is not text in UTF-8, nor in UTF-16 with a byte-order mark; save it as CSV UTF-8")
 		}
-		// Joined files keep their byte-order marks, and Windows' copy ends a file with ^Z.
-		row.Cells[i] = strings.TrimFunc(cell, func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' || r == '\x1a' })
+		row.Cells[i] = strings.TrimSpace(cell)
 	}
 	return row, nil
 }

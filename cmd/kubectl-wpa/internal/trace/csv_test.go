@@ -64,6 +64,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"titles and footers":    "The \"web\" export,\nMade,2027-04-01\n\n,\n# a remark\ntime,requests\nUTC,per second\n" + a + ",1234.5\n,\n" + b + ",7\nTotal,1241.5\n",
 		"two files joined":      clean + clean,
 		"joined with marks":     "\ufeff" + clean + "\ufeff" + clean + "\x1a",
+		"joined with quotes":    "\ufeff\"time\",\"load\"\r\n" + a + ",1234.5\r\n\ufeff# part 2\r\n\ufeff\"time\",\"load\"\r\n\ufeff\"" + b + "\",7\r\n",
+		"sixty seconds":         "2027-03-14T12:59:60Z,1234.5\n2027-03-14 13:00:60.000 UTC,7\n",
 		"unsorted":              "timestamp,value\n" + b + ",7\n" + a + ",1234.5\n",
 		"milliseconds":          "1805029200000,1234.5\n1805029260000,7\n",
 		"nanoseconds":           "1805029200000000000,1234.5\n1805029260000000000,7\n",

@@ -11,6 +11,7 @@ import (
 func TestClockChangesInANamedZone(t *testing.T) {
 	for _, test := range []struct{ zone, clock, want string }{
 		{"Europe/Paris", "2027-03-27 24:00", "2027-03-27T23:00:00Z"},
+		{"Europe/Paris", "2027-03-27 24:00:00.000", "2027-03-27T23:00:00Z"},
 		{"Europe/Paris", "2027-03-28 01:59", "2027-03-28T00:59:00Z"},
 		{"Europe/Paris", "2027-03-28 02:00", `line 1: "2027-03-28 02:00" never came in Europe/Paris`},
 		{"Europe/Paris", "2027-03-28 03:00", "2027-03-28T01:00:00Z"},

@@ -111,18 +111,28 @@ func (t *Table) readTimes() error {
 
 func (s timestamp) resolve(order DateOrder, zone *time.Location) (time.Time, error) {
 	zone, err := parseZone(s.zone, zone)
-	switch day, clock := s.in(order), parseAny(clockLayouts, cmp.Or(s.clock, "0:00")); {
+	switch clock, isClock := parseClock(cmp.Or(s.clock, "0:00")); {
 	case err != nil:
 		return time.Time{}, err
-	case day.IsZero():
+	case s.in(order).IsZero():
 		return time.Time{}, fmt.Errorf("is no date in the order %s; correct it, or check --date-order", order)
-	case s.clock == "24:00" || s.clock == "24:00:00": // the end of the day, which time.Parse refuses
-		return inZone(day.AddDate(0, 0, 1), zone)
-	case clock.IsZero():
+	case !isClock:
 		return time.Time{}, errors.New("is no time of day; correct it")
 	default:
-		return inZone(time.Date(day.Year(), day.Month(), day.Day(), clock.Hour(), clock.Minute(), clock.Second(), clock.Nanosecond(), time.UTC), zone)
+		return inZone(s.in(order).Add(clock), zone)
 	}
+}
+
+// parseClock returns the time since midnight. It also takes 24:00 and a 60th second, which time.Parse refuses.
+func parseClock(text string) (since time.Duration, ok bool) {
+	if rest, found := strings.CutPrefix(text, "24:"); found && strings.Trim(rest, "0:.,") == "" {
+		return 24 * time.Hour, true
+	}
+	if last := strings.LastIndex(text, ":60"); last > len("00") {
+		text, since = text[:last]+":59"+text[last+len(":60"):], time.Second
+	}
+	clock := parseAny(clockLayouts, text)
+	return since + clock.Sub(clock.Truncate(24*time.Hour)), !clock.IsZero()
 }
 
 func parseZone(text string, absent *time.Location) (*time.Location, error) {
