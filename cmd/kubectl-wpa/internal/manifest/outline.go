@@ -87,6 +87,8 @@ func firstRepeat(node *yaml.Node, top, descend bool) *load.Unreadable {
 	for i := 0; node.Kind == yaml.MappingNode && i < len(node.Content); i += 2 {
 		key := node.Content[i]
 		switch first, repeated := firsts[key.Value]; {
+		case top && strings.HasPrefix(key.Value, "\ufeff"): // kubectl takes the mark for part of the key
+			return errorAt(key.Line, strayMark)
 		case !repeated:
 			firsts[key.Value] = i
 		case top && key.Value == "apiVersion":

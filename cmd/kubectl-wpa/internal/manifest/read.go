@@ -97,6 +97,9 @@ func (f *file) readPart(p part) {
 		}
 		object, rest := p.text[:stream.InputOffset()], p.text[stream.InputOffset():]
 		f.readDocument(part{object, p.above}, jsonOutline(object), utiljson.Unmarshal)
+		if len(bytes.TrimSpace(rest)) == 0 { // which may be tabs, and so no YAML
+			return
+		}
 		p = part{rest, p.above + bytes.Count(object, []byte("\n"))}
 	}
 	if outline, err := yamlOutline(p.text); err != nil {

@@ -14,6 +14,8 @@ import (
 
 var parserError = regexp.MustCompile(`(?s)^(?:error converting YAML to JSON: )?(?:yaml: )?(?:line (\d+): )?(.*)`)
 
+const strayMark = "the line starts with a byte-order mark, as when files are joined; give each file its own -f"
+
 // usualCauses are mistakes that a parser reports obscurely, or lines later.
 var usualCauses = []struct {
 	line    *regexp.Regexp
@@ -23,7 +25,8 @@ var usualCauses = []struct {
 	{regexp.MustCompile(`^[^#"']*\{\{`), "this is a template that has not been rendered; pipe the output of `helm template` to -f -"},
 	{regexp.MustCompile("^```"), "the line is a Markdown code fence; remove it, and the other of the pair"},
 	{regexp.MustCompile(`^\s*//`), "neither YAML nor JSON has // comments; remove the line"},
-	{regexp.MustCompile(`^\x{feff}`), "the line starts with a byte-order mark, as when files are joined; give each file its own -f"},
+	{regexp.MustCompile(`^\x{feff}`), strayMark},
+	{regexp.MustCompile(`\x1a`), "the line has a ^Z, with which Windows' copy ends joined files; remove it, or use copy /b"},
 	{regexp.MustCompile(`^[ -]*\t\s*[^\s"{}\[\]]`), "the line is indented with a tab, which YAML forbids; indent with spaces"},
 	{regexp.MustCompile(`^[^#"']*(^|[ :-])\x{a0}`), "the line has a no-break space, as text copied from a web page does; type plain spaces"},
 }
@@ -46,8 +49,14 @@ func (p part) explain(err error) *load.Unreadable {
 		line = bytes.Count(p.text[:syntax.Offset-1], []byte("\n")) + 1
 		return errorAt(p.above+line, "this is not valid JSON: %v; check the commas, quotes and brackets", syntax)
 	}
-	if strings.Contains(match[2], "unsupported value") {
-		return errorAt(p.above+1, "the document has .inf or .nan, which Kubernetes cannot store; write a finite number")
+	switch line, cause := p.above+max(line, 1), match[2]; {
+	case strings.Contains(cause, "unsupported value"):
+		return errorAt(line, "the document has .inf or .nan, which Kubernetes cannot store; write a finite number")
+	case bytes.HasPrefix(lines[0], []byte("%YAML")):
+		return errorAt(line, "kubectl does not take a %%YAML directive; remove the line")
+	case strings.Contains(cause, "<document start>"):
+		return errorAt(line, "more follows the end of a document, which kubectl would drop; put a line of --- before it")
+	default:
+		return errorAt(line, "this is not valid YAML: %.200s; check the indentation, quotes and brackets from here on", cause)
 	}
-	return errorAt(p.above+max(line, 1), "this is not valid YAML: %.200s; check the indentation, quotes and brackets from here on", match[2])
 }
