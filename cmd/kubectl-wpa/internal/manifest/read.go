@@ -20,11 +20,12 @@ import (
 
 // The limits on one file.
 const (
-	maxFileBytes = 16 << 20
+	// kubectl lists 10,000 WPAs with their status in about 26 MiB of YAML, or 45 of JSON.
+	maxFileBytes = 64 << 20
 	// maxDocuments counts the items of lists too, and documents that cannot be read.
 	maxDocuments = 20_000
-	// maxValues counts lines and commas, since parsing takes about 400 bytes for each value. 16 MiB from kubectl has a third as many.
-	maxValues = 2_000_000
+	// maxValues bounds countValues, since parsing takes about 400 bytes for each value. That JSON has 2 million.
+	maxValues = 3_000_000
 	// maxNesting leaves room for a CRD's schema, which goes about 40 deep.
 	maxNesting = 100
 	// maxAliasedBytes is what all aliases together may stand for.
@@ -55,11 +56,19 @@ func (r *reader) read(source string, input io.Reader) {
 	switch text, err := textfile.Read(input, maxFileBytes, split); {
 	case err != nil:
 		r.fail(source, unreadable(err))
-	case strings.Count(text, "\n")+strings.Count(text, ",") > maxValues:
-		r.fail(source, errorAt(0, "it is over the limit of %d lines and commas; %s", maxValues, split))
+	case countValues(text) > maxValues:
+		r.fail(source, errorAt(0, "it is over the limit of %d lines, commas, brackets and dashes; %s", maxValues, split))
 	default:
 		(&file{reader: r, source: source}).readParts(text)
 	}
+}
+
+// countValues estimates, without parsing, by the marks that can start a value.
+func countValues(text string) (count int) {
+	for _, mark := range []string{"\n", ",", "[", "{", "- "} {
+		count += strings.Count(text, mark)
+	}
+	return count
 }
 
 // part is a piece of a file, and the number of lines above it.

@@ -139,14 +139,16 @@ type endless struct{}
 func (endless) Read(buffer []byte) (int, error) { return len(buffer), nil }
 
 func TestLimitsOnAFile(t *testing.T) {
-	if _, err := manifest.Read("f", endless{}); err == nil || !strings.Contains(err.Error(), "limit of 16 MiB") {
+	if _, err := manifest.Read("f", endless{}); err == nil || !strings.Contains(err.Error(), "limit of 64 MiB") {
 		t.Errorf("endless input: %v", err)
 	}
 	if _, err := manifest.Read("f", strings.NewReader(utf16(inYAML)[2:])); err == nil || !strings.Contains(err.Error(), "save it as UTF-8") {
 		t.Errorf("no byte-order mark: %v", err)
 	}
-	if _, err := manifest.Read("f", strings.NewReader("a: ["+strings.Repeat("1,", 2_000_001)+"]")); err == nil || !strings.Contains(err.Error(), "limit of 2000000 lines and commas") {
-		t.Errorf("dense list: %v", err)
+	for _, dense := range []string{"[" + strings.Repeat("1,", 3_000_000) + "]", strings.Repeat("- - [[[]]]\n", 500_001)} {
+		if _, err := manifest.Read("f", strings.NewReader(dense)); err == nil || !strings.Contains(err.Error(), "limit of 3000000 lines, commas") {
+			t.Errorf("%.20q: %v", dense, err)
+		}
 	}
 	documents, err := manifest.Read("f", strings.NewReader(`{"apiVersion": "v1", "kind": "PodList", "items": [{}`+strings.Repeat(",{}", 20_005)+"]}"))
 	if len(documents) != 20_000 || err == nil || strings.Count(err.Error(), "limit of 20000") != 1 {
