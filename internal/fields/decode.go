@@ -10,12 +10,12 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	kubejson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/tidemark-autoscaler/tidemark/internal/figure"
 )
 
-// Decode fills what into points to from a field's value, and ignores unknown
+// Decode fills what into points to, a struct unless AnyCase is set, and ignores unknown
 // fields. It checks types first, as a quantity such as 1e-999999999 takes minutes to parse.
 func (f Field) Decode(into any) error {
 	f.Type = reflect.TypeOf(into)
@@ -24,13 +24,13 @@ func (f Field) Decode(into any) error {
 			return err
 		}
 	}
-	unmarshal := kubejson.Unmarshal
+	var err error
 	if f.AnyCase {
-		unmarshal = json.Unmarshal
-	}
-	text, err := json.Marshal(f.Value)
-	if err == nil {
-		err = unmarshal(text, into)
+		text, _ := json.Marshal(f.Value) // without it, Unmarshal fails
+		err = json.Unmarshal(text, into)
+	} else { // faster than JSON, which counts: the server decodes a WPA whenever its status changes
+		content, _ := f.Value.(map[string]any)
+		err = runtime.DefaultUnstructuredConverter.FromUnstructured(content, into)
 	}
 	if err != nil {
 		return Errorf(f.Path, "cannot be read: %.200q; correct that value", err.Error())

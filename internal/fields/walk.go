@@ -46,7 +46,9 @@ func (f Field) walk(yield func(Field) bool) bool {
 		}
 	case map[string]any:
 		if f.holds(reflect.Struct) || f.holds(reflect.Map) {
-			for _, name := range slices.Sorted(maps.Keys(value)) {
+			names := slices.AppendSeq(make([]string, 0, len(value)), maps.Keys(value))
+			slices.Sort(names)
+			for _, name := range names {
 				if !f.child(name, value[name]).walk(yield) {
 					return false
 				}
@@ -68,9 +70,11 @@ func (f Field) child(name string, value any) Field {
 		return child
 	}
 	child.Known = fieldsOf(f.Type)
-	for known, shape := range child.Known {
-		if known == name || f.AnyCase && strings.EqualFold(known, name) {
-			child.Type = shape
+	if child.Type = child.Known[name]; f.AnyCase {
+		for known, shape := range child.Known {
+			if strings.EqualFold(known, name) {
+				child.Type = shape
+			}
 		}
 	}
 	return child

@@ -37,7 +37,8 @@ func decodeV1(hpa *autoscalingv2.HorizontalPodAutoscaler, spec fields.Field) err
 // decodeV2beta1 borrows v1's types, whose annotation has the same shape.
 func decodeV2beta1(hpa *autoscalingv2.HorizontalPodAutoscaler, spec fields.Field) error {
 	var old struct {
-		autoscalingv1.HorizontalPodAutoscalerSpec
+		autoscalingv1.HorizontalPodAutoscalerSpec `json:",inline"`
+
 		Metrics []autoscalingv1.MetricSpec `json:"metrics"`
 	}
 	if err := spec.Decode(&old); err != nil {
