@@ -56,11 +56,11 @@ func TestStatusFollowsUseAndFailure(t *testing.T) {
 	r.wantStatus("m", "Updated 0")
 	r.wantSent()
 
-	r.Track(autoscaler.Ref{autoscaler.KindWPA, namespace, "b"}, Needs{Metrics: []Metric{metric}})
+	r.Track(autoscaler.Ref{Kind: autoscaler.KindWPA, Namespace: namespace, Name: "b"}, Needs{Metrics: []Metric{metric}})
 	r.Track(hpa("a"), Needs{Metrics: []Metric{metric}})
 	r.wantStatus("m", "Active Valid Updated 2500000.25 hpa:orchard/a, wpa:orchard/b")
 	r.datadog.Set("load", 1e-7)
-	r.Track(autoscaler.Ref{autoscaler.KindWPA, namespace, "b"}, Needs{})
+	r.Track(autoscaler.Ref{Kind: autoscaler.KindWPA, Namespace: namespace, Name: "b"}, Needs{})
 	r.wantStatus("m", "Active Valid Updated 0.0000001 hpa:orchard/a")
 
 	r.datadog.Fail(fakedatadog.Outage())

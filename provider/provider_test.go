@@ -163,7 +163,7 @@ func TestNamesThatDifferOnlyInCase(t *testing.T) {
 	r.datadog.Set("Sales", 1)
 	r.datadog.Set("sales", 2)
 	r.datadog.Set("SALES", 3)
-	r.Track(autoscaler.Ref{autoscaler.KindWPA, namespace, "w"}, Needs{Metrics: []Metric{plain("SALES")}})
+	r.Track(autoscaler.Ref{Kind: autoscaler.KindWPA, Namespace: namespace, Name: "w"}, Needs{Metrics: []Metric{plain("SALES")}})
 	r.wantValue(r.use(plain("Sales")), 1)
 	r.wantValue(r.use(Metric{Namespace: "other", Name: "sales"}), 2)
 
@@ -222,7 +222,7 @@ func TestGroupedQuery(t *testing.T) {
 	late.Lag = 3 * time.Minute
 	r.datadog.SetSeries("jobs", series(2, "pod:a"), series(0, "pod:b"), series(7), late)
 	grouped, ungrouped := GroupedQuery{namespace, "sum:jobs{*} by {pod}"}, GroupedQuery{namespace, "sum:jobs{*}"}
-	r.Track(autoscaler.Ref{autoscaler.KindWPA, namespace, "w"}, Needs{Grouped: []GroupedQuery{grouped, ungrouped}})
+	r.Track(autoscaler.Ref{Kind: autoscaler.KindWPA, Namespace: namespace, Name: "w"}, Needs{Grouped: []GroupedQuery{grouped, ungrouped}})
 
 	r.await("groups", func() bool { return len(r.ReadGrouped(grouped).Samples) > 0 })
 	samples := r.ReadGrouped(grouped).Samples

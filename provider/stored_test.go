@@ -29,7 +29,7 @@ func FuzzStoredResult(f *testing.F) {
 	}
 	r := newReplica(f, fake.NewClientset(), false)
 	metric, grouped := r.use(r.put("m", `{query: "sum:load{*}"}`)), GroupedQuery{namespace, "sum:jobs{*} by {pod}"}
-	r.Track(autoscaler.Ref{autoscaler.KindWPA, namespace, "w"}, Needs{Grouped: []GroupedQuery{grouped}})
+	r.Track(autoscaler.Ref{Kind: autoscaler.KindWPA, Namespace: namespace, Name: "w"}, Needs{Grouped: []GroupedQuery{grouped}})
 	groups, _ := r.groupedSource(grouped)
 
 	f.Fuzz(func(t *testing.T, stored []byte) {
