@@ -44,6 +44,7 @@ var forms = []struct{ name, text, want string }{
 	{"UTF-16", utf16(inYAML), "Pod/a@1"},
 	{"flow", "{apiVersion: v1, kind: Pod, metadata: {name: a}}", "Pod/a@1"},
 	{"JSON stream", "\n" + inJSON + "\n\n" + inJSON + inJSON + "\n---\n" + inJSON, "Pod/a@2 Pod/a@4 Pod/a@4 Pod/a@6"},
+	{"JSON and a tab", inJSON + "\n\t\n", "Pod/a@1"},
 	{"JSON escapes", "{\n\t\"apiVersion\": \"v1\", \"kind\": \"Pod\", \"metadata\": {\"name\": \"\\ud83d\\ude00\\/\"}}", "Pod/😀/@1"},
 	{"List", "kind: List\nitems:\n- " + inJSON + "\n- kind: List\n  items:\n  - " + inJSON, "Pod/a@3 Pod/a@6"},
 	{"typed list", `{"apiVersion": "v1", "kind": "PodList", "items": [` + "\n" + `{"metadata": {"name": "a"}}]}`, "Pod/a@2"},
@@ -98,9 +99,13 @@ var faults = []struct{ text, want string }{
 	{"{\"a\": 1,\n\"b\": 2\n\"c\": 3}\n", "f:8: this is not valid JSON"},
 	{"{\"a\": 1,\n\"b\": [\n", "f:7: this is not valid JSON: unexpected end"},
 	// kubectl refuses these, or drops a part of them.
-	{"%YAML 1.1\n", "this is not valid YAML"},
+	{"%YAML 1.1\n", "f:6: kubectl does not take a %YAML directive"},
+	{"%YAML 1.2\n", "f:6: kubectl does not take a %YAML directive"},
+	{"---\n\ufeff" + inYAML, "f:7: the line starts with a byte-order mark"},
+	{inYAML + "\ufeff" + inYAML, "f:10: the line starts with a byte-order mark"},
+	{inYAML + "\x1a\n", "f:10: the line has a ^Z"},
 	{"# a\n--- {a: 1}\n", "f:7: invalid Yaml document separator"},
-	{inYAML + "...\n" + inYAML, "this is not valid YAML"},
+	{inYAML + "...\n" + inYAML, "f:10: more follows the end of a document"},
 	{inYAML + "\ufeff---\n" + inYAML, "f:10: the line starts with a byte-order mark"},
 	{strings.ReplaceAll(inYAML+"---\n"+inYAML, "\n", "\r") + "\n", "LF or CRLF"},
 	{"a: .inf\n", "write a finite number"},
@@ -134,14 +139,16 @@ type endless struct{}
 func (endless) Read(buffer []byte) (int, error) { return len(buffer), nil }
 
 func TestLimitsOnAFile(t *testing.T) {
-	if _, err := manifest.Read("f", endless{}); err == nil || !strings.Contains(err.Error(), "limit of 16 MiB") {
+	if _, err := manifest.Read("f", endless{}); err == nil || !strings.Contains(err.Error(), "limit of 64 MiB") {
 		t.Errorf("endless input: %v", err)
 	}
 	if _, err := manifest.Read("f", strings.NewReader(utf16(inYAML)[2:])); err == nil || !strings.Contains(err.Error(), "save it as UTF-8") {
 		t.Errorf("no byte-order mark: %v", err)
 	}
-	if _, err := manifest.Read("f", strings.NewReader("a: ["+strings.Repeat("1,", 2_000_001)+"]")); err == nil || !strings.Contains(err.Error(), "limit of 2000000 lines and commas") {
-		t.Errorf("dense list: %v", err)
+	for _, dense := range []string{"[" + strings.Repeat("1,", 3_000_000) + "]", strings.Repeat("- - [[[]]]\n", 500_001)} {
+		if _, err := manifest.Read("f", strings.NewReader(dense)); err == nil || !strings.Contains(err.Error(), "limit of 3000000 lines, commas") {
+			t.Errorf("%.20q: %v", dense, err)
+		}
 	}
 	documents, err := manifest.Read("f", strings.NewReader(`{"apiVersion": "v1", "kind": "PodList", "items": [{}`+strings.Repeat(",{}", 20_005)+"]}"))
 	if len(documents) != 20_000 || err == nil || strings.Count(err.Error(), "limit of 20000") != 1 {
