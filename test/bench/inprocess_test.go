@@ -24,6 +24,7 @@ import (
 
 	"github.com/tidemark-autoscaler/tidemark/advisor"
 	"github.com/tidemark-autoscaler/tidemark/apiserver"
+	"github.com/tidemark-autoscaler/tidemark/internal/autoscaler"
 	"github.com/tidemark-autoscaler/tidemark/internal/ha/writegate"
 	"github.com/tidemark-autoscaler/tidemark/internal/kube/statusqueue"
 	"github.com/tidemark-autoscaler/tidemark/provider"
@@ -81,7 +82,7 @@ func serveInProcess(b *testing.B, cluster *stack.Stack, queries int, refresh tim
 	for member := range fleet.Member(queries) {
 		selector, err := metav1.ParseToLabelSelector(member.Selector())
 		must(b, err)
-		metrics.Track(provider.Consumer{Kind: "HorizontalPodAutoscaler", Namespace: member.Namespace(), Name: member.Name()},
+		metrics.Track(autoscaler.Ref{Kind: autoscaler.KindHPA, Namespace: member.Namespace(), Name: member.Name()},
 			provider.Needs{Metrics: []provider.Metric{{Namespace: member.Namespace(), Name: member.Metric(), Selector: selector}}})
 	}
 
