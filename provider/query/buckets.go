@@ -44,7 +44,7 @@ type Buckets struct {
 	Filled bool
 	// WindowBound is set if another window would give its value other units.
 	WindowBound bool
-	Partial Partial
+	Partial     Partial
 }
 
 // BucketsOf reads a checked query.
