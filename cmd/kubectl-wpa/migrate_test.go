@@ -253,3 +253,28 @@ func TestDoctorOnKEDAAndTheHandover(t *testing.T) {
 		managedFields: [{manager: `+inspect.DatadogManager+`, subresource: status, time: "2027-03-01T08:59:30Z"}]}}`)
 	term.run("doctor --only keda,references,controllers")
 }
+
+// Whoever can create a Deployment chooses its annotations and arguments, and an administrator pastes the steps.
+func TestMigrateStatusKeepsNamesAsText(t *testing.T) {
+	migrating(t, func(m *migration) {
+		m.run("migrate protect --backup " + filepath.Join(m.t.TempDir(), "backup.yaml"))
+		m.transcript.Reset()
+		m.deploy(m.t, "--dry-run=false")
+		m.put(m.t, `{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: `+registration.ExternalMetrics+`}, spec: {service: {namespace: keda, name: keda}}}`)
+		for _, metadata := range []string{
+			`annotations: {argocd.argoproj.io/tracking-id: "app\necho $(id):x"}`,
+			`annotations: {meta.helm.sh/release-name: "--post-renderer=id", meta.helm.sh/release-namespace: shop}`,
+			`annotations: {meta.helm.sh/release-name: wpa, meta.helm.sh/release-namespace: "shop\necho $(id)"}`,
+			`ownerReferences: [{kind: App, name: "app\necho $(id)"}]`,
+		} {
+			m.put(m.t, `{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: shop, name: odd, `+metadata+`}, spec: {replicas: 1, template: {spec: {containers: [
+				{image: "keda:2.20.2", args: [--cert-secret-name=--server=id]}]}}}}`)
+			m.run("migrate status")
+		}
+		for _, code := range []string{"\necho", "$(id)", " --post-renderer=id", " --server=id"} {
+			if strings.Contains(m.transcript.String(), code) {
+				t.Errorf("status prints %q", code)
+			}
+		}
+	})
+}

@@ -2,6 +2,7 @@ package migrate
 
 import (
 	"context"
+	"net/url"
 	"path"
 	"regexp"
 	"slices"
@@ -59,7 +60,7 @@ func (r release) upgrade(chart string, flags ...string) string {
 	words := []string{"helm", "upgrade", r.Name, chart, "-n", r.Namespace}
 	switch {
 	case r.revision != nil && r.revision.Chart.Metadata.Name != path.Base(chart) && r.revision.Chart.Metadata.Name != "tidemark":
-		return "# In the values of " + shell(r.String()) + ", whose chart " + shell(r.revision.Chart.Metadata.Name) + " includes that one: " + shell(flags...)
+		return "# In the values of " + r.String() + ", whose chart " + url.QueryEscape(r.revision.Chart.Metadata.Name) + " includes that one: " + shell(flags...)
 	case chart == tidemarkChart:
 	case r.revision == nil:
 		words = append(words, "--version", "VERSION")

@@ -175,7 +175,7 @@ func (s *survey) takeoverStep(ctx context.Context) *step {
 }
 
 func (s *survey) delegateToKEDA(ctx context.Context) []string {
-	provider, secret := s.external.Spec.Service, "kedaorg-certs"
+	provider, secret := s.external.Spec.Service, setup.KEDADefaultCertificates
 	if len(s.KEDAOperators) > 0 {
 		secret = setup.KEDACertificates(s.KEDAOperators[0])
 	}

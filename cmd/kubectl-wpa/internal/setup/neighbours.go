@@ -11,6 +11,9 @@ import (
 // KEDAPatchingFlag, when false, keeps KEDA's operator from writing the APIService's caBundle.
 const KEDAPatchingFlag = "enable-apiservice-patching"
 
+// KEDADefaultCertificates names the Secret with KEDA's authority, unless a flag names another.
+const KEDADefaultCertificates = "kedaorg-certs"
+
 var firstKEDAWithPatchingFlag = version.MajorMinor(2, 20)
 
 // Program is a Deployment, and the container by whose image it was recognised.
@@ -84,7 +87,9 @@ func StopPatching(operator Program) string {
 // KEDACertificates names the Secret with KEDA's authority.
 func KEDACertificates(operator Program) string {
 	var set pflag.FlagSet
-	name := set.String("cert-secret-name", "kedaorg-certs", "")
-	_ = operator.Container.parseFlags(&set) // the default is the best guess then
+	name := set.String("cert-secret-name", KEDADefaultCertificates, "")
+	if operator.Container.parseFlags(&set) != nil || !isName(*name) {
+		return KEDADefaultCertificates
+	}
 	return *name
 }

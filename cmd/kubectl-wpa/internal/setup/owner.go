@@ -3,11 +3,13 @@ package setup
 import (
 	"bytes"
 	"cmp"
+	"net/url"
 	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/tidemark-autoscaler/tidemark/internal/keep"
 )
@@ -27,6 +29,7 @@ const (
 
 // Owner is whatever would delete an object along with itself. The zero value is nothing.
 type Owner struct {
+	// Name is printed in steps that people paste, so what it takes from free text is escaped.
 	Name string
 	// Release is set for a Helm release.
 	Release types.NamespacedName
@@ -44,7 +47,7 @@ func OwnerOf(object *metav1.ObjectMeta) Owner {
 		return Owner{Name: DatadogOperator}
 	}
 	if len(object.OwnerReferences) > 0 {
-		return Owner{Name: object.OwnerReferences[0].Kind + " " + object.OwnerReferences[0].Name}
+		return Owner{Name: url.QueryEscape(object.OwnerReferences[0].Kind) + " " + url.QueryEscape(object.OwnerReferences[0].Name)}
 	}
 	if release := ReleaseOf(object); release.Name != "" {
 		return Owner{Name: "the Helm release " + release.String(), Release: release, Keeps: chartKeeps(object)}
@@ -59,8 +62,17 @@ func OwnerOf(object *metav1.ObjectMeta) Owner {
 }
 
 // ReleaseOf returns the Helm release that an object's annotations name, or the zero value.
+// A name that Helm would not accept is no release's, and could pass for a flag in a command.
 func ReleaseOf(object *metav1.ObjectMeta) types.NamespacedName {
-	return types.NamespacedName{Namespace: object.Annotations[helmNamespace], Name: object.Annotations[helmRelease]}
+	release := types.NamespacedName{Namespace: object.Annotations[helmNamespace], Name: object.Annotations[helmRelease]}
+	if !isName(release.Namespace) || !isName(release.Name) {
+		return types.NamespacedName{}
+	}
+	return release
+}
+
+func isName(text string) bool {
+	return len(validation.IsDNS1123Subdomain(text)) == 0
 }
 
 // chartKeeps is true only if Helm wrote the annotation: it uninstalls by the
@@ -73,7 +85,7 @@ func chartKeeps(object *metav1.ObjectMeta) bool {
 
 func argoApplication(object *metav1.ObjectMeta) string {
 	if application, _, tracked := strings.Cut(object.Annotations[argoTracking], ":"); tracked {
-		return application
+		return url.QueryEscape(application)
 	}
 	if application := object.Labels[argoInstance]; application != "" {
 		return application
