@@ -83,9 +83,7 @@ func (h *handback) run(ctx context.Context, s *survey) error {
 	if err != nil {
 		return err
 	}
-	// The Operator, or an owner that has gone since, would have it deleted. Each marks it again once it wants it.
-	delete(former.Labels, setup.OperatorLabel)
-	former.OwnerReferences = nil
+	setup.Untrack(&former.ObjectMeta)
 	if s.ownReleaseLists() {
 		// The chart cannot see what unlist does, and refuses an upgrade that might delete the APIService.
 		metav1.SetMetaDataAnnotation(&former.ObjectMeta, keep.HelmPolicy, keep.HelmKeep)

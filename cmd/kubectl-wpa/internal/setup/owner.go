@@ -19,6 +19,7 @@ const (
 	helmNamespace = "meta.helm.sh/release-namespace"
 	argoTracking  = "argocd.argoproj.io/tracking-id"
 	argoInstance  = "argocd.argoproj.io/instance"
+	instanceLabel = "app.kubernetes.io/instance"
 	fluxName      = "kustomize.toolkit.fluxcd.io/name"
 
 	// OperatorLabel is on all that Datadog's Operator made. It deletes what has the label and is no longer wanted.
@@ -61,6 +62,18 @@ func OwnerOf(object *metav1.ObjectMeta) Owner {
 	return Owner{}
 }
 
+// Untrack removes the marks by which the Operator, Argo CD or the garbage collector would
+// delete an object that its owner does not list at present. Each marks it again once it does.
+func Untrack(object *metav1.ObjectMeta) {
+	object.OwnerReferences = nil
+	delete(object.Labels, OperatorLabel)
+	delete(object.Labels, argoInstance)
+	delete(object.Annotations, argoTracking)
+	if ReleaseOf(object).Name == "" { // Argo CD 2 tracks by this label
+		delete(object.Labels, instanceLabel)
+	}
+}
+
 // ReleaseOf returns the Helm release that an object's annotations name, or the zero value.
 // A name that Helm would not accept is no release's, and could pass for a flag in a command.
 func ReleaseOf(object *metav1.ObjectMeta) types.NamespacedName {
@@ -92,7 +105,7 @@ func argoApplication(object *metav1.ObjectMeta) string {
 	}
 	// Argo CD may track by a label that charts set too, or not mark a CRD at all.
 	if slices.ContainsFunc(object.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool { return strings.HasPrefix(entry.Manager, "argocd") }) {
-		return cmp.Or(object.Labels["app.kubernetes.io/instance"], "that applied it")
+		return cmp.Or(object.Labels[instanceLabel], "that applied it")
 	}
 	return ""
 }

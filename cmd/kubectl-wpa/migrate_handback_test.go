@@ -1,0 +1,28 @@
+package main
+
+import (
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/tidemark-autoscaler/tidemark/internal/registration"
+)
+
+const agentsSpec = `spec: {group: external.metrics.k8s.io, version: v1beta1, service: {namespace: datadog, name: agent, port: 8443}, insecureSkipTLSVerify: true}`
+
+func agentsAPIService(metadata string) string {
+	return `{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: ` + registration.ExternalMetrics + `, resourceVersion: "7", ` + metadata + `}, ` + agentsSpec + `}`
+}
+
+// The Application does not list the APIService at that point, and prunes whatever it tracks but does not list.
+func TestHandbackLeavesNothingForArgoCDToPrune(t *testing.T) {
+	migrating(t, func(m *migration) {
+		m.put(m.t, agentsAPIService(`labels: {team: a, app.kubernetes.io/instance: dd, argocd.argoproj.io/instance: dd},
+			annotations: {argocd.argoproj.io/tracking-id: "dd:apiregistration.k8s.io/APIService:datadog/v1beta1.external.metrics.k8s.io"}`))
+		m.run("migrate takeover")
+		m.run("migrate handback")
+		if api := m.apiService(); len(api.Annotations) > 0 || !cmp.Equal(api.Labels, map[string]string{"team": "a"}) {
+			t.Errorf("the APIService has the labels %v and the annotations %v", api.Labels, api.Annotations)
+		}
+	})
+}
