@@ -1,6 +1,7 @@
 package main
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -24,5 +25,20 @@ func TestHandbackLeavesNothingForArgoCDToPrune(t *testing.T) {
 		if api := m.apiService(); len(api.Annotations) > 0 || !cmp.Equal(api.Labels, map[string]string{"team": "a"}) {
 			t.Errorf("the APIService has the labels %v and the annotations %v", api.Labels, api.Annotations)
 		}
+	})
+}
+
+func TestHandbackChecksTheMoveOfAnInterruptedRun(t *testing.T) {
+	migrating(t, func(m *migration) {
+		m.run("migrate takeover")
+		m.lacks["agent"] = []string{"queue"}
+		m.writesLeft = 1
+		m.run("migrate handback")
+		m.transcript.Reset()
+		m.run("migrate handback")
+		if printed := m.transcript.String(); !strings.Contains(printed, "queue, for hpa shop/web") {
+			t.Errorf("a metric fails, and the command does not say so:\n%s", printed)
+		}
+		m.run("migrate handback --force")
 	})
 }

@@ -218,6 +218,16 @@ func isKEDA(provider registration.Service) bool {
 
 // finish removes what is left of Tidemark's hold on an APIService that points elsewhere already.
 func (h *handback) finish(ctx context.Context, s *survey, former *registration.APIService, forget []change) error {
+	// An interrupted run may not have tried its move, and the record is the only sign of that.
+	if s.record != nil && !h.dryRun && !h.force {
+		metrics, err := s.metricsInUse(ctx)
+		if err != nil {
+			return err
+		}
+		if err := s.verify(ctx, s.external.Spec.Service, readAll(ctx, metrics, s.readFromTidemark).served); err != nil {
+			return fmt.Errorf("%w\nHPAs read from it already. Return to Tidemark with `%s`, or accept the loss with --force", err, takeoverCommand)
+		}
+	}
 	var changes []change
 	if s.external.IsOwnedBy(s.own()) {
 		freed := restorable(s.external)
