@@ -28,6 +28,27 @@ func TestHandbackLeavesNothingForArgoCDToPrune(t *testing.T) {
 	})
 }
 
+// Marked to be kept, the APIService would outlive its Service when its own release drops both.
+func TestHandbackFromTheFirstReleaseLeavesNoMark(t *testing.T) {
+	migrating(t, func(m *migration) {
+		before := m.apiService()
+		for _, writes := range []int{-1, 3, 4, 5} {
+			m.storeRelease()
+			m.put(m.t, `{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: `+registration.Advisor+`, annotations: {
+				meta.helm.sh/release-name: dd, meta.helm.sh/release-namespace: datadog, tidemark.dev/release-lists-external-metrics: "true"}},
+				spec: {service: {namespace: autoscaling, name: tidemark, port: 8443}}}`)
+			m.run("migrate takeover")
+			m.transcript.Reset()
+			m.writesLeft = writes
+			m.run("migrate handback")
+			m.run("migrate handback")
+			if diff := cmp.Diff(before, m.apiService()); diff != "" {
+				t.Errorf("interrupted after %d writes, the APIService is not as it was:\n%s", writes, diff)
+			}
+		}
+	})
+}
+
 func TestHandbackChecksTheMoveOfAnInterruptedRun(t *testing.T) {
 	migrating(t, func(m *migration) {
 		m.run("migrate takeover")

@@ -37,8 +37,11 @@ func TestUpgradeFromTheFirstRelease(t *testing.T) {
 	w.expectValue("", agentsValue)
 	w.run("kubectl wpa migrate takeover", upgrade, "kubectl wpa migrate handback")
 	// Each of these revisions listed the APIService when it was made.
-	w.run("helm rollback tidemark 5 -n tidemark", "helm upgrade"+agent+" --take-ownership", "helm rollback tidemark 1 -n tidemark")
+	w.run("helm rollback tidemark 5 -n tidemark", "helm upgrade"+agent+" --take-ownership", "helm rollback tidemark 1 -n tidemark", upgrade)
 	w.expectAPIServices("tidemark " + agentService)
+	if annotations := w.run("kubectl get apiservice " + externalMetricsAPI + " -o jsonpath={.metadata.annotations}"); strings.Contains(annotations, "resource-policy") {
+		t.Errorf("Datadog's release would leave its APIService behind: %s", annotations)
+	}
 	w.run(w.manual("install", "Uninstall")...)
 	w.expectAPIServices(agentService)
 	w.expectValue("", agentsValue)

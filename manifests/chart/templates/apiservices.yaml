@@ -12,7 +12,8 @@ goes on listing it, marked to be kept, for as long as it points at Tidemark. Hel
 not roll back to those revisions otherwise.
 
 Either of two signs shows such a release: the annotation below, or the first version's
-right to patch the APIService.
+right to patch the APIService. Neither counts once "kubectl wpa migrate handback" has taken
+it out of the stored revisions.
 */}}
 {{- $listsAnnotation := "tidemark.dev/release-lists-external-metrics" }}
 {{- $live := lookup "apiregistration.k8s.io/v1" "APIService" "" "v1beta1.external.metrics.k8s.io" }}
@@ -21,9 +22,10 @@ right to patch the APIService.
 {{- range dig "rules" list (lookup "rbac.authorization.k8s.io/v1" "ClusterRole" "" "tidemark") }}
 {{- $listed = or $listed (and (has "patch" .verbs) (has "v1beta1.external.metrics.k8s.io" (.resourceNames | default list))) }}
 {{- end }}
+{{- $listed = and $listed (not (hasKey (dig "metadata" "annotations" dict $advisor) "tidemark.dev/external-metrics-unlisted")) }}
 {{- /* With a supplied certificate it had no such right, but Helm's own annotations tell. */}}
 {{- $owned := and (eq (get $owner "meta.helm.sh/release-name") .Release.Name) (eq (get $owner "meta.helm.sh/release-namespace") .Release.Namespace) }}
-{{- /* After a handback or a takeover it is kept without being listed, and Helm would refuse to adopt it. */}}
+{{- /* After a takeover it is kept without being listed, and Helm would refuse to adopt it. */}}
 {{- $kept := eq (get $owner "helm.sh/resource-policy") "keep" }}
 
 {{- $apis := dict "advisor.tidemark.dev" (dict "version" "v1alpha1" "annotations" dict) }}

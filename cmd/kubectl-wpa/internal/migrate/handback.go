@@ -19,7 +19,6 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/manifest"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/plugin"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/setup"
-	"github.com/tidemark-autoscaler/tidemark/internal/keep"
 	"github.com/tidemark-autoscaler/tidemark/internal/metricname"
 	"github.com/tidemark-autoscaler/tidemark/internal/registration"
 )
@@ -85,8 +84,7 @@ func (h *handback) run(ctx context.Context, s *survey) error {
 	}
 	setup.Untrack(&former.ObjectMeta)
 	if s.ownReleaseLists() {
-		// The chart cannot see what unlist does, and refuses an upgrade that might delete the APIService.
-		metav1.SetMetaDataAnnotation(&former.ObjectMeta, keep.HelmPolicy, keep.HelmKeep)
+		keepUntilUnlisted(former)
 	}
 	if err := h.execute(ctx, []change{{
 		fmt.Sprintf("Turn APIService %s to the Service %s, with its own labels and annotations", former.Name, former.Spec.Service),

@@ -121,15 +121,25 @@ func (s *survey) annotate(resource schema.GroupVersionResource, kind string, obj
 	if keep.IsAnnotated(object.Annotations) {
 		return nil
 	}
-	added := keep.Annotate(object.Annotations)
-	maps.DeleteFunc(added, func(key, value string) bool { return object.Annotations[key] == value })
-	return []change{{fmt.Sprintf("Annotate %s %s to be kept by Helm, Argo CD and Flux", kind, object.Name), func(ctx context.Context) error {
-		patch, err := json.Marshal(metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Annotations: added}})
-		if err == nil {
-			_, err = s.Client.Resource(resource).Patch(ctx, object.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: plugin.FieldManager})
+	added := map[string]*string{}
+	for key, value := range keep.Annotate(object.Annotations) {
+		if object.Annotations[key] != value {
+			added[key] = &value
 		}
-		return err
+	}
+	return []change{{fmt.Sprintf("Annotate %s %s to be kept by Helm, Argo CD and Flux", kind, object.Name), func(ctx context.Context) error {
+		return s.patchAnnotations(ctx, resource, object.Name, added)
 	}}}
+}
+
+// patchAnnotations removes those that are nil.
+func (s *survey) patchAnnotations(ctx context.Context, resource schema.GroupVersionResource, name string, annotations map[string]*string) error {
+	encoded, err := json.Marshal(annotations)
+	if err == nil {
+		patch := fmt.Appendf(nil, `{"metadata":{"annotations":%s}}`, encoded)
+		_, err = s.Client.Resource(resource).Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: plugin.FieldManager})
+	}
+	return err
 }
 
 func (s *survey) keepInRelease(ctx context.Context, release string) ([]change, error) {
