@@ -4,8 +4,11 @@ import "testing"
 
 func TestFormulaKeepsOnlyFunctionsAndArithmetic(t *testing.T) {
 	for text, want := range map[string]string{
-		"avg:a.b{*}.rollup(30)": "<avg:a.b{*}.rollup(30)>",
-		"a{env:x}":              "<a{env:x}>",
+		"avg:a.b{*}.rollup(30)":                         "<avg:a.b{*}.rollup(30)>",
+		"avg:my-app.load{*}.rollup(30)-sum:b-c{*}-d{*}": "<avg:my-app.load{*}.rollup(30)>-<sum:b-c{*}>-<d{*}>",
+		"sum: a{*} / avg : b{*}":                        "<sum: a{*}> / <avg : b{*}>",
+		"abs(count(v: v>=0.5):trace.web{*}.as_rate())":  "abs(<count(v: v>=0.5):trace.web{*}.as_rate()>)",
+		"a{env:x}": "<a{env:x}>",
 		"p99.9:trace.web{a:b AND c IN (d,e)} by {pod}.fill(null)":        "<p99.9:trace.web{a:b AND c IN (d,e)} by {pod}.fill(null)>",
 		"sum:a{*}.as_count() by {host}":                                  "<sum:a{*}.as_count() by {host}>",
 		"100*default_zero(sum:a{*}.as_count())/sum:b{*}.rollup(sum, 60)": "100*default_zero(<sum:a{*}.as_count()>)/<sum:b{*}.rollup(sum, 60)>",

@@ -14,7 +14,7 @@ import (
 
 var (
 	// bareMetric is all that a v2 query may hold. Functions and arithmetic belong in formulas.
-	bareMetric = regexp.MustCompile(`^(?:[\w.]+:)?[\w.]+\s*\{[^{}]*\}(?:\s*by\s*\{[^{}]*\}|\s*\.\w+\([^()]*\))*$`)
+	bareMetric = regexp.MustCompile(`^(?:[\w.]+:)?[\w.-]+\s*\{[^{}]*\}(?:\s*by\s*\{[^{}]*\}|\s*\.\w+\([^()]*\))*$`)
 	identifier = regexp.MustCompile(`\b[A-Za-z]\w*`)
 )
 
