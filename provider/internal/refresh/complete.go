@@ -58,7 +58,7 @@ func (s *Scheduler) Complete(now time.Time, job *Job, reply datadog.Reply) {
 // conclude acts on a reply. blamed is set if one of the job's queries made it fail.
 func (s *Scheduler) conclude(now time.Time, job *Job, reply datadog.Reply, blamed bool) {
 	switch kind := reply.Fault.Kind; {
-	case reply.Fault.MayBeOneQuery() && job.isProven() && job.purpose != retryAlone:
+	case reply.Fault.MayBeOneQuery() && job.isProven() && job.purpose != retryAlone && !s.mayBeV1Only(now, job):
 		s.refusedInARow++
 	case !blamed && (kind == store.Outage || kind == store.BadKeys):
 		s.trouble = reply.Fault

@@ -55,6 +55,8 @@ type replyFacts struct {
 	failedCanaries    int
 	// refusedByV2 is set once it has failed alone there, unless v1 refuses it too.
 	refusedByV2 bool
+	// acceptedByV2 is set once it has worked there.
+	acceptedByV2 bool
 
 	// probing is set while a look at a wider window is owed. Its result
 	// explains each empty reply until nextProbe.

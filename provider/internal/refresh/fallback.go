@@ -1,6 +1,7 @@
 package refresh
 
 import (
+	"slices"
 	"time"
 
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadog"
@@ -31,6 +32,8 @@ type fallback struct {
 	checking       bool
 	nextCheck      time.Time
 	pause          time.Duration
+	// lastAccepted is when v2 last answered a request for real queries.
+	lastAccepted time.Time
 }
 
 // mainAPI takes every query that it can.
@@ -101,7 +104,13 @@ func (s *Scheduler) completeV2(now time.Time, job *Job, reply datadog.Reply) (do
 		return true
 	case isCheck:
 		f.checking = false
-	case !reply.Fault.Failed() || job.purpose == canary:
+	case !reply.Fault.Failed():
+		f.lastAccepted = now
+		for _, e := range job.entries {
+			e.acceptedByV2 = true
+		}
+		return false
+	case job.purpose == canary:
 		return false
 	case f.works && reply.Fault.Kind != store.BadKeys && s.refusedInARow < blanketRefusal-1:
 		// One heavy query fails a request as an outage does, so only a check can tell.
@@ -119,14 +128,31 @@ func (s *Scheduler) completeV2(now time.Time, job *Job, reply datadog.Reply) (do
 	s.replan(now)
 	for _, e := range job.entries {
 		if s.stillWants(e) {
-			s.enqueue(e, now)
+			s.sendAgain(now, e)
 		}
 	}
 	return true
 }
 
-// askV1 has v1 try a query alone that has failed alone on v2. Nothing is published until then.
+// mayBeV1Only reports whether a job's refusal is no sign of trouble at Datadog:
+// v2 accepts other queries, and has never accepted one of these.
+func (s *Scheduler) mayBeV1Only(now time.Time, job *Job) bool {
+	return s.config.FallBack && job.Request.API == datadog.V2 && now.Sub(s.fallback.lastAccepted) <= s.config.RefreshPeriod &&
+		slices.ContainsFunc(job.entries, func(e *entry) bool { return !e.acceptedByV2 })
+}
+
+// askV1 has v1 try a query that has failed alone on v2. Nothing is published until then.
 func (s *Scheduler) askV1(now time.Time, e *entry) {
-	e.refusedByV2, e.refusals, s.stale = true, 1, true
-	s.enqueue(e, now)
+	if e.refusedByV2, s.stale = true, true; e.proven && !e.acceptedByV2 {
+		s.sendAgain(now.Add(s.config.RefreshPeriod/quickRetries), e) // it works on v1, so it waits to share a request
+		return
+	}
+	e.refusals = 1
+	s.sendAgain(now, e)
+}
+
+// sendAgain does not count v2's failure as the one try that a one-off query gets.
+func (s *Scheduler) sendAgain(due time.Time, e *entry) {
+	e.tried = e.tried && !e.oneOff
+	s.enqueue(e, due)
 }

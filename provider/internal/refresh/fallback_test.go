@@ -196,3 +196,46 @@ func TestRefreshesHurryOnlyWhileQuotaIsAmple(t *testing.T) {
 		}
 	}
 }
+
+func TestQueriesThatOnlyV1TakesDoNotCostOthersV2(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		namespace string
+		count     int
+	}{{"blog", 200}, {"shop", 70}} {
+		t.Run(fmt.Sprint(c), func(t *testing.T) {
+			t.Parallel()
+			w := hourlyWorld(t)
+			w.failV2 = failWith("exotic", store.Fault{Kind: store.Rejected})
+			in := w.install(flagDefaults())
+			exotic := w.track(in, c.namespace, "exotic", c.count)
+			w.run(5 * time.Minute)
+			keys := w.track(in, "shop", "m", 2000)
+			w.run(time.Minute)
+			if seen := w.watch(in, 9*time.Minute, keys, exotic); seen[0].missing+seen[1].missing > 0 {
+				t.Errorf("the others had %v, and they %v", seen[0], seen[1])
+			}
+			start := w.now
+			w.run(10 * time.Minute)
+			w.wantRefreshed(keys, start)
+		})
+	}
+}
+
+func TestOneOffQueryIsAnsweredByV1WhereV2Fails(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct{ onV2, want store.FaultKind }{
+		"bad": {store.Rejected, store.Rejected}, "exotic": {onV2: store.Rejected}, "forbidden": {onV2: store.BadKeys},
+	} {
+		w := hourlyWorld(t)
+		w.failV2 = failWith(name, store.Fault{Kind: c.onV2})
+		in := w.install(flagDefaults())
+		w.track(in, "shop", "m", 1000)
+		w.run(5 * time.Minute)
+		slot := in.Request(w.now, keyOf(name), "blog")
+		w.run(patience + time.Second)
+		if result := slot.Result(); result == nil || result.Fault.Kind != c.want {
+			t.Errorf("%s has %+v, want a fault of kind %q", name, result, c.want)
+		}
+	}
+}
