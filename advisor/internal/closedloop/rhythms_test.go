@@ -121,3 +121,23 @@ func TestMeanScalesUpWhileItsPodsFail(t *testing.T) {
 		})
 	}
 }
+
+// A job that runs each minute fills the start of every bucket, whose mean never changes.
+func TestRhythmWithinABucketAddsNothing(t *testing.T) {
+	for _, rollup := range []time.Duration{30 * second, minute} {
+		for _, by := range []string{"WPA", "HPA", "KEDA"} {
+			s := balanced(10, scalers[by])
+			s.Length, s.Metric = 8*minute, metric{Kind: gaugeTotal, Rollup: rollup}
+			direct(t, fmt.Sprint(rollup, "/", by), s, func(w *world) {
+				w.datadog.SetSeries(w.Metric.query(), fakedatadog.Agent(fakedatadog.Gauge, 0, usualLag, func(stamp time.Time) float64 {
+					if stamp.Sub(stamp.Truncate(rollup)) >= rollup*2/3 {
+						return 0
+					}
+					return 1.5 * w.Load.at(0)
+				}))
+				w.runUntil(s.Length)
+				w.wantNoScale()
+			})
+		}
+	}
+}

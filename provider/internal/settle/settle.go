@@ -25,10 +25,6 @@ const (
 	// patience is the longest that the estimate waits for a bucket's successor.
 	// Beyond it, the newest bucket counts although it is open.
 	patience = time.Minute
-	// agentFlush is how often Datadog's Agent sends its reports.
-	agentFlush = 15 * time.Second
-	// clearRise is the part by which a mean must rise to count before its bucket is closed.
-	clearRise = 0.25
 	// jitter forgives the unevenness of refreshes, so that a wait of four periods is not five.
 	jitter = 2 * time.Second
 )
@@ -63,6 +59,7 @@ func Choose(reply Reply, held *store.Point) store.Point {
 		known = replied.withEarlier(held.Arrivals)
 	}
 	measured := follow(reply, known, held, &point)
+	followOpen(reply, known, held, &point)
 	s := known.sinceLongGap()
 	at := s.mark(reply, &point, measured)
 
@@ -74,7 +71,7 @@ func Choose(reply Reply, held *store.Point) store.Point {
 		return found
 	}
 	estimate, peak := s.highest(at.complete, at.last), s.highest(at.settled, at.last)
-	if newest := s.newest(); reply.showsRise(s.reports[newest], s.reports[estimate].Value, frontier(reply.Key, &point)) {
+	if newest := s.newest(); reply.showsRise(s.reports[newest], s.reports[estimate].Value, &point) {
 		if estimate = newest; s.reports[newest].Value >= s.reports[peak].Value {
 			peak = newest
 		}
@@ -98,16 +95,6 @@ func Choose(reply Reply, held *store.Point) store.Point {
 		}
 	}
 	return point
-}
-
-// showsRise reports whether a bucket that is still filling may add replicas. A count
-// may once it is higher. A mean of fewer reports is noisier, so it must be well
-// higher, and waits for half of its time and for every host's flush.
-func (r Reply) showsRise(open store.Report, estimate float64, reached time.Time) bool {
-	if r.Partial == query.Sample {
-		return open.Value > estimate+clearRise*math.Abs(estimate) && reached.Sub(open.Start) >= max(r.Width/2, agentFlush)
-	}
-	return r.Partial == query.LowerBound && open.Value > estimate
 }
 
 // marks divide a series by how far its buckets can be trusted. The peak is the

@@ -166,7 +166,11 @@ func TestOpenBucketCountsOnlyForAProvenRise(t *testing.T) {
 	} {
 		f := newFollower()
 		f.partial = c.partial
-		f.see("10 10 10 10 10 10 10 10 10 _")
+		for range firstProof {
+			f.see("10 10 10 10 10 10 10 10 10 _")
+			f.last.Asked = f.last.Asked.Add(16 * time.Second)
+			f.held = new(Choose(f.last, f.held))
+		}
 		atOnce := f.see("10 10 10 10 10 10 10 10 " + c.open + " _")
 		f.last.Asked = f.last.Asked.Add(16 * time.Second)
 		if later := Choose(f.last, f.held); atOnce.Value != c.atOnce || later.Value != c.later {

@@ -88,6 +88,10 @@ type Arrivals struct {
 	LateAgain bool
 	// Level is the last settled value. It is +Inf while there has been none.
 	Level float64
+	// Open is the highest that the newest bucket has read. ProofsOwed is how many more
+	// buckets must come to what they read while open, before an open one counts.
+	Open       Report
+	ProofsOwed int
 }
 
 // Report is one bucket as Datadog reported it.
