@@ -134,7 +134,12 @@ func (a *account) checkHistory() {
 	if points := a.pointsFor(minutely, a.send(request), 0); points != nil {
 		a.judge(minutely, closest(points) == time.Minute, "%d points, %s apart", len(points), closest(points))
 	}
-	request.From, request.Queries = now.Add(-10*time.Minute), []string{"sum:kubernetes.cpu.usage.total{*} by {kube_namespace,kube_cluster_name}.fill(null).rollup(avg, 60).weighted()"}
+	const finer = "v2 keeps a rollup that is finer than the request's interval"
+	request.From, request.Queries = now.Add(-10*time.Minute), []string{a.counted()}
+	if points := a.pointsFor(finer, a.send(request), 0); points != nil {
+		a.judge(finer, closest(points) == rollup, "%s apart", closest(points))
+	}
+	request.Queries = []string{"sum:kubernetes.cpu.usage.total{*} by {kube_namespace,kube_cluster_name}.fill(null).rollup(avg, 60).weighted()"}
 	if reply := a.send(request); a.pointsFor(workloads, reply, 0) != nil {
 		tags := reply.Answers[0].Series[0].Tags
 		a.judge(workloads, len(tags) == 2 && slices.IsSorted(tags), "%d groups", len(reply.Answers[0].Series))
