@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -27,7 +28,7 @@ type fakeSource struct {
 	mutex    sync.Mutex
 	items    []v1alpha1.Recommendation
 	starting bool
-	computed int
+	computed atomic.Int32
 }
 
 func (s *fakeSource) set(items ...v1alpha1.Recommendation) {
@@ -50,7 +51,7 @@ func (s *fakeSource) Recommendation(namespace, name string) (*v1alpha1.Recommend
 func (s *fakeSource) Recommendations(namespace string, selector labels.Selector) (found []v1alpha1.Recommendation) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	s.computed++
+	s.computed.Add(1)
 	for _, item := range s.items {
 		if (namespace == "" || namespace == item.Namespace) && selector.Matches(labels.Set(item.Labels)) {
 			found = append(found, item)

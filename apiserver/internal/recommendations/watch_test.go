@@ -136,10 +136,10 @@ func TestWatchesShareTheirWork(t *testing.T) {
 		}
 		other := startWatch(t, s, listOptions{SendInitialEvents: new(false), LabelSelector: labels.Set{"app": "cart"}.AsSelector()})
 		synctest.Wait()
-		source.computed = 0
+		source.computed.Store(0)
 		time.Sleep(10 * watchPeriod)
-		if synctest.Wait(); source.computed > 2*10 {
-			t.Errorf("two queries were computed %d times in 10 periods", source.computed)
+		if synctest.Wait(); source.computed.Load() > 2*10 {
+			t.Errorf("two queries were computed %d times in 10 periods", source.computed.Load())
 		}
 		source.set(recommendation("shop", "web", 2))
 		for _, watcher := range watchers {
