@@ -65,17 +65,16 @@ type Dependencies struct {
 
 // Provider is safe for concurrent use.
 type Provider struct {
-	settings  *settings.Settings
-	dryRun    bool
-	clock     clock.Clock
-	objects   *watch.Cache[*datadogmetric.Object]
-	results   store.Store
-	client    *datadog.Client
-	poller    *refresh.Poller
-	board     *sharedstate.Board
-	statuses  *datadogmetric.Writer
-	telemetry *telemetry.Telemetry
-	// delegates is nil without --delegate.
+	settings      *settings.Settings
+	dryRun        bool
+	clock         clock.Clock
+	objects       *watch.Cache[*datadogmetric.Object]
+	results       store.Store
+	client        *datadog.Client
+	poller        *refresh.Poller
+	board         *sharedstate.Board
+	statuses      *datadogmetric.Writer
+	telemetry     *telemetry.Telemetry
 	delegates     *delegate.Router
 	delegatePolls *delegate.Polls
 	tracking      tracking
@@ -95,11 +94,9 @@ func New(options *Options, deps Dependencies) (*Provider, error) {
 	s := options.settings
 	p := &Provider{settings: s, dryRun: deps.DryRun, clock: deps.Clock, board: deps.Board, tracking: newTracking()}
 
-	if len(options.delegates.Delegates) > 0 {
-		var err error
-		if p.delegates, err = delegate.New(options.delegates, deps.Cluster, deps.Namespace, deps.Registerer); err != nil {
-			return nil, err
-		}
+	var err error
+	if p.delegates, err = delegate.New(options.delegates, deps.Cluster, deps.Namespace, deps.Registerer); err != nil {
+		return nil, err
 	}
 	p.delegatePolls = delegate.NewPolls(p.delegates, deps.Board, deps.Clock, p.notifyOne)
 

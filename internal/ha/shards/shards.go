@@ -103,11 +103,11 @@ func (s *Set) Update(ctx context.Context, index int, change func(stored Entries)
 	if maps.EqualFunc(wanted, stored.Entries, bytes.Equal) {
 		return nil
 	}
-	reply, err := s.write(ctx, name, stored.ResourceVersion, wanted)
+	reply, err := s.write(ctx, name, stored.ObjectMeta, wanted)
 	if apierrors.IsAlreadyExists(err) || apierrors.IsConflict(err) {
 		// The watch lags, or somebody removed the label that it goes by.
 		if reply, err = s.client.Get(ctx, name, metav1.GetOptions{}); err == nil {
-			reply, err = s.write(ctx, name, reply.ResourceVersion, change(reply.BinaryData))
+			reply, err = s.write(ctx, name, reply.ObjectMeta, change(reply.BinaryData))
 		}
 	}
 	s.mu.Lock()
@@ -118,12 +118,12 @@ func (s *Set) Update(ctx context.Context, index int, change func(stored Entries)
 	return err
 }
 
-func (s *Set) write(ctx context.Context, name, version string, entries Entries) (*corev1.ConfigMap, error) {
+func (s *Set) write(ctx context.Context, name string, stored metav1.ObjectMeta, entries Entries) (*corev1.ConfigMap, error) {
 	object := &corev1.ConfigMap{
-		ObjectMeta: metav1.ObjectMeta{Name: name, ResourceVersion: version, Labels: map[string]string{s.layout.Label: s.layout.LabelValue}},
+		ObjectMeta: metav1.ObjectMeta{Name: name, ResourceVersion: stored.ResourceVersion, Labels: map[string]string{s.layout.Label: s.layout.LabelValue}},
 		BinaryData: entries,
 	}
-	if version == "" {
+	if stored.Name == "" {
 		return s.client.Create(ctx, object, metav1.CreateOptions{FieldManager: statusqueue.FieldManager})
 	}
 	return s.client.Update(ctx, object, metav1.UpdateOptions{FieldManager: statusqueue.FieldManager})

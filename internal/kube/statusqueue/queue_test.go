@@ -54,7 +54,8 @@ func TestFailedWriteIsRetried(t *testing.T) {
 		queue, writer := New(1), &recorder{failures: 3}
 		go queue.Run(t.Context())
 		queue.Now(writer, types.NamespacedName{Name: "web"})
-		if time.Sleep(time.Minute); len(writer.written) != 1 {
+		time.Sleep(time.Minute)
+		if synctest.Wait(); len(writer.written) != 1 {
 			t.Errorf("wrote %v", writer.written)
 		}
 	})

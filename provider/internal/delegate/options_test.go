@@ -72,7 +72,7 @@ func TestOwners(t *testing.T) {
 			t.Errorf("%s belongs to %q, want %q", test.name, got, test.want)
 		}
 	}
-	if (*Router)(nil).Owns("lag", labelled) {
+	if new(Router).Owns("lag", labelled) {
 		t.Error("a nil Router owns a metric")
 	}
 }

@@ -19,8 +19,7 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/internal/metricname"
 )
 
-// Router sends each delegated metric to its provider. It is safe for
-// concurrent use, and a nil Router owns nothing.
+// Router sends each delegated metric to its provider. It is safe for concurrent use.
 type Router struct {
 	clients []*client
 }
@@ -34,8 +33,8 @@ func New(options Options, cluster *rest.Config, namespace string, registerer pro
 		return nil, err
 	}
 	telemetry, err := newTelemetry(registerer)
-	if err != nil {
-		return nil, err
+	if err != nil || len(all) == 0 {
+		return &Router{}, err
 	}
 	core, err := corev1.NewForConfig(cluster)
 	if err != nil {
@@ -81,7 +80,7 @@ func (r *Router) read(ctx context.Context, read readFunc, namespace, name string
 }
 
 func (r *Router) owner(name string, selector *metav1.LabelSelector) *client {
-	if r == nil || len(r.clients) == 0 {
+	if len(r.clients) == 0 {
 		return nil
 	}
 	// An HPA lower-cases names and a WPA does not, and both must reach the same provider.
