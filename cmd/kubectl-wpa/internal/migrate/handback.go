@@ -207,7 +207,7 @@ func (s *survey) whyNotServedBy(provider registration.Service, m metric) error {
 		return nil
 	case s.tidemark != nil && slices.ContainsFunc(s.tidemark.Delegates, isProvider), isKEDA(provider):
 		return fmt.Errorf("it is Tidemark's own, and %s serves only its own metrics", provider)
-	case strings.Contains(m.Name, "@") && !(metricname.IsReference(m.Name) && strings.Contains(m.Name, ":")):
+	case strings.Contains(m.Name, "@") && (!metricname.IsReference(m.Name) || !strings.Contains(m.Name, ":")):
 		return errors.New("only Tidemark knows names of this form; the Cluster Agent needs datadogmetric@NAMESPACE:NAME")
 	}
 	return nil
