@@ -73,6 +73,6 @@ func TestOwners(t *testing.T) {
 		}
 	}
 	if new(Router).Owns("lag", labelled) {
-		t.Error("a nil Router owns a metric")
+		t.Error("a Router with no delegate owns a metric")
 	}
 }
