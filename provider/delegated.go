@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tidemark-autoscaler/tidemark/internal/autoscaler"
+	"github.com/tidemark-autoscaler/tidemark/internal/metricname"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/delegate"
 )
 
@@ -23,7 +24,10 @@ func (p *Provider) trackDelegated(consumer autoscaler.Ref, needs Needs) Needs {
 	}
 	p.delegatePolls.Follow(consumer, polled)
 
-	needs.Metrics = slices.DeleteFunc(slices.Clone(needs.Metrics), p.isDelegated)
+	// KEDA answers for a DatadogMetric by asking Tidemark for it, so that stays in use.
+	needs.Metrics = slices.DeleteFunc(slices.Clone(needs.Metrics), func(metric Metric) bool {
+		return p.isDelegated(metric) && !metricname.IsReference(metric.Name)
+	})
 	needs.OnRequest = slices.DeleteFunc(slices.Clone(needs.OnRequest), p.isDelegated)
 	return needs
 }

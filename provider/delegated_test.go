@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes/fake"
 
 	"github.com/tidemark-autoscaler/tidemark/internal/autoscaler"
@@ -12,8 +13,8 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/test/damage"
 )
 
-// No test here polls, so nothing dials this delegate.
-const delegateLoad = "--delegate=url=https://127.0.0.1:1,ca-file=absent,name=load"
+// Without its CA, nothing dials this delegate.
+const delegateLoad = "--delegate=url=https://127.0.0.1:1,ca-file=absent,name=load,selector-key=owner"
 
 var delegated = Metric{Namespace: namespace, Name: "load"}
 
@@ -35,6 +36,24 @@ func TestDatadogHearsNothingOfADelegatesMetric(t *testing.T) {
 	if sent := r.datadog.RequestsFor("load"); len(sent) > 0 {
 		t.Errorf("Datadog was sent %+v", sent)
 	}
+}
+
+func TestDelegateIsPolledLongAfterTheStart(t *testing.T) {
+	r := newRig(t, delegateLoad)
+	r.datadog.Set("queue.depth", 40)
+	r.use(plain("queue.depth"))
+	r.refreshes("queue.depth", 3)
+	r.Track(autoscaler.Ref{Kind: autoscaler.KindWPA, Namespace: namespace, Name: "web"}, Needs{Metrics: []Metric{delegated}})
+	r.await("the poll's failure", func() bool { return r.Read(delegated).Failure != nil })
+}
+
+func TestDatadogMetricBehindADelegateStaysActive(t *testing.T) {
+	r := newRig(t, delegateLoad)
+	r.datadog.Set("queue.depth", 40)
+	metric := r.put("m", `{query: "sum:queue.depth{*}"}`)
+	metric.Selector = &metav1.LabelSelector{MatchLabels: map[string]string{"owner": "jobs"}}
+	r.Track(hpa("jobs"), Needs{Metrics: []Metric{metric}})
+	r.wantStatus("m", "Active Valid Updated 40 hpa:orchard/jobs")
 }
 
 func TestFollowerTakesOnlyASoundAnswerOfADelegate(t *testing.T) {

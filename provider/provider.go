@@ -175,7 +175,7 @@ func (p *Provider) HasSynced() bool { return p.objects.HasSynced() && p.board.Ha
 func (p *Provider) Run(ctx context.Context) {
 	var running sync.WaitGroup
 	defer running.Wait()
-	defer p.delegatePolls.Stop()
+	context.AfterFunc(ctx, p.delegatePolls.Stop)
 	running.Go(func() { p.objects.Run(ctx) })
 	running.Go(func() { p.poller.Run(ctx) })
 

@@ -22,7 +22,8 @@ func TestNoisyNeighbourSlowsOnlyItself(t *testing.T) {
 		wpas, metrics = 40, 64
 		refreshes     = 10
 	)
-	restartTidemark(t, stack.Settings{}) // so that it forgets the limit afterwards
+	// v2 would end the shortage. The restart also makes it forget the limit afterwards.
+	restartTidemark(t, stack.Settings{Flags: []string{"--datadog-api=v1"}})
 	cluster.Datadog.SetRateLimit(limit, period)
 	t.Cleanup(func() { cluster.Datadog.SetRateLimit(0, 0) })
 	web := newAutoscaled(t, newNamespace(t), "web", 2).start("")
@@ -67,4 +68,19 @@ func TestNoisyNeighbourSlowsOnlyItself(t *testing.T) {
 
 	web.load(500)
 	web.reaches(5)
+}
+
+// Another program has left so little of v1's limit that a refresh would come once an hour.
+func TestNoisyNeighbourOnV1MovesRefreshesToV2(t *testing.T) {
+	cluster.Datadog.SetRateLimit(3, time.Hour)
+	t.Cleanup(func() { cluster.Datadog.SetRateLimit(0, 0) })
+	restartTidemark(t, stack.Settings{})
+	web := newAutoscaled(t, newNamespace(t), "web", 2).start("")
+	for _, replicas := range []int32{4, 6, 8} {
+		web.load(100 * float64(replicas))
+		web.reaches(replicas)
+	}
+	if requests := cluster.Datadog.RequestsFor(web.metric()); !requests[len(requests)-1].V2 {
+		t.Errorf("the last request was %+v, want one to v2", requests[len(requests)-1])
+	}
 }
