@@ -72,9 +72,9 @@ func TestNoisyNeighbourSlowsOnlyItself(t *testing.T) {
 
 // Another program has left so little of v1's limit that a refresh would come once an hour.
 func TestNoisyNeighbourOnV1MovesRefreshesToV2(t *testing.T) {
+	restartTidemark(t, stack.Settings{}) // so that it forgets the limit afterwards
 	cluster.Datadog.SetRateLimit(3, time.Hour)
 	t.Cleanup(func() { cluster.Datadog.SetRateLimit(0, 0) })
-	restartTidemark(t, stack.Settings{})
 	web := newAutoscaled(t, newNamespace(t), "web", 2).start("")
 	for _, replicas := range []int32{4, 6, 8} {
 		web.load(100 * float64(replicas))
