@@ -86,11 +86,12 @@ func newRigOn(t testing.TB, board *sharedstate.Board, args ...string) *rig {
 		r.notifications(consumer).Add(1)
 	})
 
+	ctx := t.Context() // here, since a fuzz test may not ask for it once it has begun
 	var running sync.WaitGroup
 	t.Cleanup(running.Wait)
-	running.Go(func() { r.Run(t.Context()) })
+	running.Go(func() { r.Run(ctx) })
 	if board != nil {
-		running.Go(func() { board.Run(t.Context()) })
+		running.Go(func() { board.Run(ctx) })
 	}
 	running.Go(func() { statuses.Run(t.Context()) })
 	// The fake client loses what is created between a list and its watch.
