@@ -93,7 +93,7 @@ func newRigOn(t testing.TB, board *sharedstate.Board, args ...string) *rig {
 	if board != nil {
 		running.Go(func() { board.Run(ctx) })
 	}
-	running.Go(func() { statuses.Run(t.Context()) })
+	running.Go(func() { statuses.Run(ctx) })
 	// The fake client loses what is created between a list and its watch.
 	r.await("the watch", func() bool { return r.HasSynced() && len(r.actions("watch")) > 0 })
 	return r

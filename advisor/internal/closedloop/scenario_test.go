@@ -202,7 +202,7 @@ type datadogBehaviour struct {
 	Skew time.Duration
 	// Stall holds back all reports, and Outage fails all queries.
 	Stall, Outage period
-	// HourlyLimit is that of v1. v2 is refused, or it would end every shortage.
+	// HourlyLimit is that of v1. With one, v2 is refused, or it would end every shortage.
 	HourlyLimit int
 	// Unhurried keeps refreshes to the usual period, as in a large fleet.
 	Unhurried bool

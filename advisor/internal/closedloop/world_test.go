@@ -79,7 +79,9 @@ func newWorld(t *testing.T, s scenario) *world {
 	w.report()
 	w.datadog.SetSkew(s.Datadog.Skew)
 	w.datadog.SetRateLimit(s.Datadog.HourlyLimit, time.Hour)
-	w.datadog.Fail(fakedatadog.Fault{Status: http.StatusForbidden, OnlyV2: true})
+	if s.Datadog.HourlyLimit > 0 {
+		w.datadog.Fail(fakedatadog.Fault{Status: http.StatusForbidden, OnlyV2: true})
+	}
 	w.datadog.Stall(w.start.Add(s.Datadog.Stall.From), w.start.Add(s.Datadog.Stall.Until))
 	return w
 }
