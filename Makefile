@@ -30,7 +30,7 @@ build: ## Build the programs into bin/
 	go build -o bin/ ./cmd/...
 
 test: test-unit test-alerts kubernetes helm ## Run all tests
-	$(MAKE) -j3 e2e-faults e2e-features test-install
+	$(MAKE) -j2 e2e-faults e2e-features test-install
 
 # These step through days on a fake clock, which takes ten times as long under the race detector.
 SIMULATIONS := /(closedloop|refresh|model/.*)$$

@@ -17,8 +17,9 @@ import (
 )
 
 const (
-	// patience only bounds how long a failure takes to show. No test asserts speed.
-	patience     = 90 * time.Second
+	// patience only bounds how long a failure takes to show. No test asserts speed,
+	// and on a busy machine, pods that blip can hold each scale up for a minute.
+	patience     = 3 * time.Minute
 	pollInterval = 200 * time.Millisecond
 )
 

@@ -15,7 +15,7 @@ func TestUndoneScalesAreReported(t *testing.T) {
 	web.explains("^BackoffUpscale 4>2")
 	web.shows("^AbleToScale=False Backoff")
 	undo()
+	web.explains("BackoffUpscale 4>2.*\nFailedScale") // first, since the window ends and the condition lasts
 	web.shows("^AbleToScale=False FailedScale: something else undid")
-	web.explains("BackoffUpscale 4>2.*\nFailedScale")
 	web.tells("^FailedScale")
 }

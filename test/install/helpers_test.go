@@ -48,7 +48,10 @@ func newRelease(t *testing.T, namespace string) release {
 		_, err := cluster.Kubectl(context.Background(), "delete", "apiservices,customresourcedefinitions,clusterroles,clusterrolebindings,rolebindings,validatingadmissionpolicies,validatingadmissionpolicybindings",
 			"--all-namespaces", "--selector=app.kubernetes.io/name=tidemark", "--wait=false")
 		must(t, err)
-		must(t, cluster.Dynamic.Resource(crds).DeleteCollection(context.Background(), metav1.DeleteOptions{}, metav1.ListOptions{}))
+		// kube-apiserver goes on enforcing a deleted policy for a moment.
+		eventually(t, func() error {
+			return cluster.Dynamic.Resource(crds).DeleteCollection(context.Background(), metav1.DeleteOptions{}, metav1.ListOptions{})
+		})
 		eventually(t, func() error {
 			left, err := cluster.Dynamic.Resource(crds).List(context.Background(), metav1.ListOptions{})
 			if err == nil && len(left.Items) > 0 {
