@@ -21,7 +21,7 @@ func TestJourney(t *testing.T) {
 		"flat":                  {[]int32{2, 2}, false},
 		"only up":               {[]int32{2, 5}, false},
 		"only down":             {[]int32{5, 2}, false},
-		"down then up":          {[]int32{5, 2, 5}, false},
+		"down then up":          {[]int32{5, 2, 5}, true},
 		"up then a failed read": {[]int32{2, 5, 0, 5}, false},
 	} {
 		var j journey

@@ -57,7 +57,7 @@ func printChange(out io.Writer, elapsed time.Duration, previous, seen observatio
 	}
 }
 
-// journey notes whether a replica count has risen, and afterwards fallen.
+// journey notes whether a replica count has risen, and whether it has fallen.
 type journey struct {
 	last             int32
 	wentUp, cameDown bool
@@ -67,7 +67,7 @@ func (j *journey) record(replicas int32) {
 	if replicas == 0 {
 		return // The count could not be read.
 	}
-	j.cameDown = j.cameDown || j.wentUp && replicas < j.last
+	j.cameDown = j.cameDown || replicas < j.last
 	j.wentUp = j.wentUp || j.last > 0 && replicas > j.last
 	j.last = replicas
 }
@@ -77,7 +77,7 @@ func (j *journey) check(autoscaler string) error {
 	case !j.wentUp:
 		return fmt.Errorf("the %s's workload never went up", autoscaler)
 	case !j.cameDown:
-		return fmt.Errorf("the %s's workload went up but never came down", autoscaler)
+		return fmt.Errorf("the %s's workload never came down", autoscaler)
 	default:
 		return nil
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	_ "embed"
+	"slices"
 	"strings"
 	"text/template"
 	"time"
@@ -29,11 +30,12 @@ func workloads(o options) (string, error) {
 	return manifest.String(), err
 }
 
-// movingLoad rises and falls once every 45 seconds, so that a run of a minute
-// has time to spare.
+// movingLoad has one surge every three minutes, since a fall takes two to settle.
+// It has long been low at the start, so a run of a minute sees scales in both directions.
 func movingLoad(start time.Time) fakedatadog.Series {
-	const step = 5 * time.Second
-	levels := []float64{160, 450, 900, 900, 720, 400, 160, 160, 160}
+	const step, cycle = 5 * time.Second, 3 * time.Minute
+	levels := slices.Repeat([]float64{160}, int(cycle/step))
+	copy(levels[4:], []float64{450, 900, 900, 720, 400})
 	return fakedatadog.Series{
 		Value: func(at time.Time) float64 {
 			return levels[int(max(0, at.Sub(start))/step)%len(levels)]
