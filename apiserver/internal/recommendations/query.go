@@ -56,10 +56,10 @@ func newQuery(ctx context.Context, options *metainternalversion.ListOptions) que
 
 func (q query) run(source Source) (*v1alpha1.RecommendationList, error) {
 	candidates := q.candidates(source)
-	list := &v1alpha1.RecommendationList{Items: make([]v1alpha1.Recommendation, 0, len(candidates))}
+	list := &v1alpha1.RecommendationList{Items: candidates[:0]}
 	for i := range candidates {
 		candidate := &candidates[i]
-		if !q.fields.Matches(selectableFields(candidate)) {
+		if !q.fields.Empty() && !q.fields.Matches(selectableFields(candidate)) {
 			continue
 		}
 		if err := stamp(candidate); err != nil {

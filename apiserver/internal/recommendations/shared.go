@@ -4,6 +4,7 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/utils/clock"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
@@ -29,6 +30,20 @@ type sharedQuery struct {
 type snapshot struct {
 	*v1alpha1.RecommendationList
 	taken time.Time
+	// events lead here from the version called previous, at which most watches are.
+	previous string
+	events   []watch.Event
+}
+
+// changesSince returns the events that lead from an earlier snapshot to this one.
+func (s snapshot) changesSince(earlier snapshot) []watch.Event {
+	switch earlier.ResourceVersion {
+	case s.ResourceVersion:
+		return nil
+	case s.previous:
+		return s.events
+	}
+	return changes(earlier.Items, s.Items)
 }
 
 // join returns the query's one sharedQuery, which lasts until all that have joined leave.
@@ -66,7 +81,8 @@ func (q *sharedQuery) after(own snapshot, source Source, clock clock.PassiveCloc
 	if err != nil {
 		return own, err
 	}
-	q.latest = snapshot{list, now}
+	events := snapshot{RecommendationList: list}.changesSince(own)
+	q.latest = snapshot{list, now, own.ResourceVersion, events}
 	return q.latest, nil
 }
 

@@ -19,6 +19,9 @@ const (
 	watchPeriod = time.Second
 	// watchedPerPeriod is the most recommendations for a watch to look at in each period.
 	watchedPerPeriod = 1000
+	// eventBuffer lets the server send many events in one write, as it flushes only once
+	// the channel is empty. Beyond it, a slow reader skips states rather than falling behind.
+	eventBuffer = 100
 )
 
 func (s *storage) Watch(ctx context.Context, options *metainternalversion.ListOptions) (watch.Interface, error) {
@@ -35,8 +38,7 @@ func (s *storage) Watch(ctx context.Context, options *metainternalversion.ListOp
 		return nil, err
 	}
 
-	// Unbuffered: a slow reader skips states rather than falling behind.
-	events := make(chan watch.Event)
+	events := make(chan watch.Event, eventBuffer)
 	watcher := watch.NewProxyWatcher(events)
 	ticker := s.clock.NewTicker(watchPeriod)
 	go func() {
@@ -44,7 +46,7 @@ func (s *storage) Watch(ctx context.Context, options *metainternalversion.ListOp
 		defer ticker.Stop()
 		shared, leave := s.watched.join(query)
 		defer leave()
-		for current, waited := (snapshot{list, opened}), time.Duration(0); ; {
+		for current, waited := (snapshot{RecommendationList: list, taken: opened}), time.Duration(0); ; {
 			// Either the next event goes out or, with none left, the clock is awaited.
 			var out chan<- watch.Event
 			var next watch.Event
@@ -66,8 +68,8 @@ func (s *storage) Watch(ctx context.Context, options *metainternalversion.ListOp
 				latest, err := shared.after(current, s.source, s.clock)
 				if err != nil {
 					pending = []watch.Event{{Type: watch.Error, Object: &apierrors.NewInternalError(err).ErrStatus}}
-				} else if latest.ResourceVersion != current.ResourceVersion {
-					pending = changes(current.Items, latest.Items)
+				} else {
+					pending = latest.changesSince(current)
 				}
 				current, waited = latest, 0
 			}
@@ -99,9 +101,9 @@ func openingEvents(current *v1alpha1.RecommendationList, options *metainternalve
 	return nil, errNoHistory()
 }
 
-// event copies the object, because the encoder writes to it while the watch still reads it.
+// event copies the object, so that an unread event does not keep a whole list alive.
 func event(kind watch.EventType, recommendation v1alpha1.Recommendation) watch.Event {
-	return watch.Event{Type: kind, Object: &recommendation}
+	return watch.Event{Type: kind, Object: &encodedOnce{Recommendation: &recommendation}}
 }
 
 func each(kind watch.EventType, recommendations []v1alpha1.Recommendation) []watch.Event {

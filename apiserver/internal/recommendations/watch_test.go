@@ -3,6 +3,8 @@ package recommendations
 import (
 	"context"
 	"fmt"
+	"io"
+	"strings"
 	"slices"
 	"testing"
 	"testing/synctest"
@@ -11,6 +13,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
@@ -32,7 +35,11 @@ func expectEvents(t *testing.T, watcher watch.Interface, want ...string) {
 	for end := time.After(2*watchPeriod + time.Millisecond); ; {
 		select {
 		case event := <-watcher.ResultChan():
-			r := event.Object.(*v1alpha1.Recommendation)
+			object := event.Object
+			if cached, ok := object.(runtime.CacheableObject); ok {
+				object = cached.GetObject()
+			}
+			r := object.(*v1alpha1.Recommendation)
 			if event.Type == watch.Bookmark {
 				got = append(got, "BOOKMARK end="+r.Annotations[metav1.InitialEventsAnnotationKey])
 			} else {
@@ -94,7 +101,11 @@ func TestStreamingList(t *testing.T) {
 
 func TestWatchEndsWithEventsUnread(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s, _ := newStorage(recommendation("shop", "web", 1))
+		items := make([]v1alpha1.Recommendation, 2*eventBuffer)
+		for i := range items {
+			items[i] = recommendation("shop", fmt.Sprint("web", i), 1)
+		}
+		s, _ := newStorage(items...)
 		stopped := startWatch(t, s, listOptions{})
 		stopped.Stop()
 		ctx, cancel := context.WithCancel(t.Context())
@@ -105,9 +116,42 @@ func TestWatchEndsWithEventsUnread(t *testing.T) {
 		cancel()
 		synctest.Wait()
 		for _, watcher := range []watch.Interface{stopped, abandoned} {
-			if event, open := <-watcher.ResultChan(); open {
-				t.Errorf("an ended watch sent %v", event)
+			unread := 0
+			for range watcher.ResultChan() {
+				unread++
 			}
+			if unread > eventBuffer {
+				t.Errorf("an ended watch sent %d events, more than it can have held", unread)
+			}
+		}
+	})
+}
+
+func TestWatchesShareAnEventsEncoding(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s, source := newStorage(recommendation("shop", "web", 1))
+		var watchers []watch.Interface
+		for range 3 {
+			watchers = append(watchers, startWatch(t, s, listOptions{SendInitialEvents: new(false)}))
+		}
+		source.set(recommendation("shop", "web", 2))
+		encodings := 0
+		for _, watcher := range watchers {
+			object := (<-watcher.ResultChan()).Object.(runtime.CacheableObject)
+			for _, format := range []runtime.Identifier{"json", "table"} {
+				var sent strings.Builder
+				err := object.CacheEncode(format, func(object runtime.Object, w io.Writer) error {
+					encodings++
+					_, err := fmt.Fprint(w, format, " of ", object.(*v1alpha1.Recommendation).Name)
+					return err
+				}, &sent)
+				if want := string(format) + " of web"; err != nil || sent.String() != want {
+					t.Errorf("sent %q, %v; want %q", sent.String(), err, want)
+				}
+			}
+		}
+		if encodings != 2 {
+			t.Errorf("three watches took %d encodings for two formats", encodings)
 		}
 	})
 }
