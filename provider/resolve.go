@@ -31,6 +31,9 @@ func (p *Provider) resolve(metric Metric) (source, *Failure) {
 		if failure != nil {
 			return source{}, failure
 		}
+		if from, tracked := p.spellings.tracked(metric, filter); tracked {
+			return from, nil
+		}
 		return p.plainSource(metric.Name, filter, metric.Selector)
 	}
 	name, failure := p.parseReference(metric)

@@ -23,6 +23,8 @@ type spelling struct {
 	name string
 	// requested is set for an HPA's. A WPA reads without making a request.
 	requested bool
+	// source is zero unless the metric is kept fresh.
+	source source
 }
 
 func (s *spellings) replace(before, after []spelling) {
@@ -62,9 +64,26 @@ func (s *spellings) restore(namespace, name, filter string) (string, *Failure) {
 	return best.name, nil
 }
 
-func spellingOf(consumer autoscaler.Ref, metric Metric, filter string) spelling {
+// tracked returns the source of a metric that is kept fresh, which saves building and checking its query at each read.
+func (s *spellings) tracked(metric Metric, filter string) (_ source, found bool) {
+	s.mutex.RLock()
+	defer s.mutex.RUnlock()
+	for _, candidate := range s.byCall[callOf(metric, filter)] {
+		if candidate.name == metric.Name && candidate.source != (source{}) {
+			return candidate.source, true
+		}
+	}
+	return source{}, false
+}
+
+func callOf(metric Metric, filter string) call {
+	return call{metric.Namespace, strings.ToLower(metric.Name), filter}
+}
+
+func spellingOf(consumer autoscaler.Ref, metric Metric, filter string, from source) spelling {
 	return spelling{
-		call:      call{metric.Namespace, strings.ToLower(metric.Name), filter},
+		call:      callOf(metric, filter),
+		source:    from,
 		name:      metric.Name,
 		requested: consumer.Kind == autoscaler.KindHPA,
 	}

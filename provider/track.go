@@ -99,12 +99,12 @@ func (p *Provider) subscribe(consumer autoscaler.Ref, needs Needs) subscription 
 		}
 		if from, failure := p.plainSource(metric.Name, filter, metric.Selector); accepted(failure) {
 			s.sources = append(s.sources, from)
-			s.spellings = append(s.spellings, spellingOf(consumer, metric, filter))
+			s.spellings = append(s.spellings, spellingOf(consumer, metric, filter, from))
 		}
 	}
 	for _, metric := range needs.OnRequest {
 		if filter, failure := filterOf(metric); failure == nil && !metricname.IsReference(metric.Name) {
-			s.spellings = append(s.spellings, spellingOf(consumer, metric, filter))
+			s.spellings = append(s.spellings, spellingOf(consumer, metric, filter, source{}))
 		}
 	}
 	for _, grouped := range needs.Grouped {

@@ -45,10 +45,7 @@ func decode(content []byte) (values, error) {
 
 // split deals values out over as few shards as their size allows.
 func split(all values) (parts [maxShards]values) {
-	size, count := 0, uint32(1)
-	for key, value := range all {
-		size += len(key) + len(value)
-	}
+	size, count := all.size(), uint32(1)
 	for count < maxShards && size > int(count)*plainPerShard {
 		count *= 2
 	}
@@ -65,10 +62,7 @@ func split(all values) (parts [maxShards]values) {
 // so that one huge notice cannot keep the others from being shared.
 func (v values) encode() (content []byte, omitted int, err error) {
 	for {
-		plain, err := json.Marshal(v)
-		if err != nil {
-			return nil, 0, err
-		}
+		plain := v.asJSON()
 		var packed bytes.Buffer
 		packer, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed) // fails only for an unknown level
 		_, err = packer.Write(plain)
@@ -82,15 +76,31 @@ func (v values) encode() (content []byte, omitted int, err error) {
 	}
 }
 
+// asJSON is json.Marshal without its second scan of values that are JSON already.
+func (v values) asJSON() []byte {
+	plain := append(make([]byte, 0, v.size()+len(`"":,`)*len(v)+len("{}")), '{')
+	for i, key := range slices.Sorted(maps.Keys(v)) {
+		if i > 0 {
+			plain = append(plain, ',')
+		}
+		quoted, _ := json.Marshal(key) // a string always encodes
+		plain = append(append(append(plain, quoted...), ':'), v[key]...)
+	}
+	return append(plain, '}')
+}
+
+func (v values) size() (total int) {
+	for key, value := range v {
+		total += len(key) + len(value)
+	}
+	return total
+}
+
 // dropLargest removes a tenth of the bytes, largest notices first.
 func (v values) dropLargest() (dropped int) {
 	size := func(key Key) int { return len(key) + len(v[key]) }
 	keys := slices.SortedFunc(maps.Keys(v), func(a, b Key) int { return cmp.Or(size(b)-size(a), cmp.Compare(a, b)) })
-	excess := 0
-	for key := range v {
-		excess += size(key)
-	}
-	for excess /= 10; excess > 0; dropped++ {
+	for excess := v.size() / 10; excess > 0; dropped++ {
 		excess -= size(keys[dropped])
 		delete(v, keys[dropped])
 	}

@@ -3,7 +3,6 @@ package autoscalers
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -20,10 +19,13 @@ import (
 )
 
 // Holds returns what stops a WPA from outside its own policy. target is its resolved reference.
-func (v *View) Holds(wpa *WPA, target workload.Reference) []decision.Hold {
-	return slices.DeleteFunc(
-		[]decision.Hold{v.rivalHold(wpa, target), v.lifecycleHold(wpa), v.freezeHold()},
-		func(hold decision.Hold) bool { return hold.Reason == "" })
+func (v *View) Holds(wpa *WPA, target workload.Reference) (holds []decision.Hold) {
+	for _, hold := range [...]decision.Hold{v.rivalHold(wpa, target), v.lifecycleHold(wpa), v.freezeHold()} {
+		if hold.Reason != "" {
+			holds = append(holds, hold)
+		}
+	}
+	return holds
 }
 
 // rivalHold keeps autoscalers from fighting. A WPA that cannot scale is no rival, and has none.

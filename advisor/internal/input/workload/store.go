@@ -3,7 +3,6 @@ package workload
 
 import (
 	"context"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/dynamic"
@@ -134,5 +133,5 @@ func (s *Store) builtin(group, kind string) *builtinKind {
 	if group != "apps" {
 		return nil
 	}
-	return s.builtins[strings.ToLower(kind)]
+	return s.builtins[lowerKind(kind)]
 }

@@ -23,11 +23,25 @@ type Reference struct {
 
 // Key is the same for references that may mean one object; Same makes sure.
 // Kubernetes' own lookup of kinds accepts lower case, so this does too.
-func (r Reference) Key() string { return r.Namespace + "/" + strings.ToLower(r.Kind) + "/" + r.Name }
+func (r Reference) Key() string { return r.Namespace + "/" + lowerKind(r.Kind) + "/" + r.Name }
+
+// lowerKind allocates nothing for the usual kinds, which each decision looks up ten times.
+func lowerKind(kind string) string {
+	switch kind {
+	case "Deployment":
+		return "deployment"
+	case "ReplicaSet":
+		return "replicaset"
+	case "StatefulSet":
+		return "statefulset"
+	}
+	return strings.ToLower(kind)
+}
 
 // Same reports whether two references mean one object. A missing apiVersion matches any.
 func (r Reference) Same(other Reference) bool {
-	return r.Key() == other.Key() && (r.APIVersion == "" || other.APIVersion == "" || r.group() == other.group())
+	return r.Namespace == other.Namespace && r.Name == other.Name && strings.EqualFold(r.Kind, other.Kind) &&
+		(r.APIVersion == "" || other.APIVersion == "" || r.group() == other.group())
 }
 
 func (r Reference) group() string {

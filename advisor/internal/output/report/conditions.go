@@ -1,7 +1,6 @@
 package report
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -65,8 +64,8 @@ func (r *Report) conditions(previous *wpav1alpha1.Status) []wpav1alpha1.Conditio
 	if r.decided() {
 		add(scalingBlocked, r.scalingBlocked(), unset)
 		add(scalingLimited, r.scalingLimited(), unset)
-		add(aboveHighWatermark, r.outsideBand(r.History.AboveSince, decision.AboveHighWatermark, "above its high"), r.History.AboveSince)
-		add(belowLowWatermark, r.outsideBand(r.History.BelowSince, decision.BelowLowWatermark, "below its low"), r.History.BelowSince)
+		add(aboveHighWatermark, r.outsideBand(r.History.AboveSince, aboveBand), r.History.AboveSince)
+		add(belowLowWatermark, r.outsideBand(r.History.BelowSince, belowBand), r.History.BelowSince)
 		add(convergeToWatermark, r.converging(), unset)
 	}
 	if r.Spec.DryRun {
@@ -95,7 +94,7 @@ func (r *Report) ableToScale() state {
 	waiting := slices.ContainsFunc(decided.Steps, func(step decision.Step) bool {
 		return step.Reason == decision.BackoffUpscale || step.Reason == decision.BackoffDownscale
 	})
-	up, down := decided.UpOpens.UTC().Format(time.RFC3339), decided.DownOpens.UTC().Format(time.RFC3339)
+	until := func(opens time.Time) string { return " until " + opens.UTC().Format(time.RFC3339) }
 	switch {
 	case !r.decided():
 		return state{Cause: r.Fault}
@@ -107,23 +106,22 @@ func (r *Report) ableToScale() state {
 		}
 		return yes("SuccessfulScale", "the target was scaled")
 	case !decided.UpOpens.IsZero() && !decided.DownOpens.IsZero():
-		return no("BackoffBoth", "after the last scale, none up until "+up+" and none down until "+down)
+		return no("BackoffBoth", "after the last scale, none up"+until(decided.UpOpens)+" and none down"+until(decided.DownOpens))
 	case !decided.UpOpens.IsZero():
-		return no(decision.BackoffUpscale, "after the last scale, none up until "+up)
+		return no(decision.BackoffUpscale, "after the last scale, none up"+until(decided.UpOpens))
 	case !decided.DownOpens.IsZero():
-		return no(decision.BackoffDownscale, "after the last scale, none down until "+down)
+		return no(decision.BackoffDownscale, "after the last scale, none down"+until(decided.DownOpens))
 	case decided.Unusable != nil:
-		return yes("SucceededGetScale", r.describeTarget())
+		return yes("SucceededGetScale", r.describeTarget(""))
 	}
-	return yes("ReadyForScale", r.describeTarget()+", and no forbidden window is open")
+	return yes("ReadyForScale", r.describeTarget(", and no forbidden window is open"))
 }
 
-func (r *Report) describeTarget() string {
-	description := fmt.Sprintf("found %s %s %s", r.Target.APIVersion, r.Target.Kind, r.Target.Name)
+func (r *Report) describeTarget(ending string) string {
 	if r.Spec.ScaleTargetRef.APIVersion == "" {
-		description += " (its apiVersion was resolved from the kind)"
+		ending = " (its apiVersion was resolved from the kind)" + ending
 	}
-	return description
+	return "found " + r.Target.APIVersion + " " + r.Target.Kind + " " + r.Target.Name + ending
 }
 
 func (r *Report) scalingActive() state {
@@ -169,16 +167,25 @@ func (r *Report) scalingLimited() state {
 	return no("DesiredWithinRange", "the proposal is within the bounds and limit factors")
 }
 
-func (r *Report) outsideBand(since time.Time, reason decision.Reason, side string) state {
+// side is the wording of one side of the band, which all WPAs share.
+type side struct{ outside, inside state }
+
+func sideOf(reason decision.Reason, where string) side {
+	return side{yes(reason, "a metric is "+where+" watermark"), no("Not"+reason, "no metric is known to be "+where+" watermark")}
+}
+
+var aboveBand, belowBand = sideOf(decision.AboveHighWatermark, "above its high"), sideOf(decision.BelowLowWatermark, "below its low")
+
+func (r *Report) outsideBand(since time.Time, side side) state {
 	switch {
 	case !since.IsZero() && r.predicting():
-		return yes(reason, "the forecast, which stands in for the watermarks, asks for another count")
+		return yes(side.outside.Reason, "the forecast, which stands in for the watermarks, asks for another count")
 	case !since.IsZero():
-		return yes(reason, "a metric is "+side+" watermark")
+		return side.outside
 	case r.proposes(decision.ZeroDistrusted):
 		return no(decision.ZeroDistrusted, "a metric says exactly 0, which is taken for a fault; set tolerateZero if it can be true")
 	}
-	return no("Not"+reason, "no metric is known to be "+side+" watermark")
+	return side.inside
 }
 
 func (r *Report) converging() state {
