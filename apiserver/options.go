@@ -74,6 +74,9 @@ func (o *Options) AddFlags(groups *cliflag.NamedFlagSets) {
 	o.audit.AddFlags(groups.FlagSet("audit"))
 }
 
+// Profiling reports whether profiles are served.
+func (o *Options) Profiling() bool { return o.profiling }
+
 // Validate checks the settings, without opening a file or a port.
 func (o *Options) Validate() error {
 	problems := slices.Concat(o.serving.Validate(), o.authentication.Validate(), o.authorization.Validate(), o.audit.Validate())

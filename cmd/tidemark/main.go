@@ -5,6 +5,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"runtime"
 	"strings"
 	_ "time/tzdata" // schedules name time zones, and the image has no zone files
 
@@ -53,6 +54,9 @@ DD_APP_KEY or in files. An access token in DD_APP_KEY needs no API key.`,
 			}
 			if err := settings.complete(lookupEnv); err != nil {
 				return err
+			}
+			if !settings.server.Profiling() {
+				runtime.MemProfileRate = 0 // the stacks of sampled allocations are kept for good
 			}
 			parts, err := assemble(settings, prometheus.NewRegistry())
 			if err != nil {
