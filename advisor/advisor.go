@@ -11,20 +11,17 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	dto "github.com/prometheus/client_model/go"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/utils/clock"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/controller/capacityprovider"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/controller/scalewatch"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/controller/scalingpolicy"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/controller/wpa"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/autoscalers"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/metrics"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/recommender"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/output/report"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/output/scalehistory"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/recommend"
 	"github.com/tidemark-autoscaler/tidemark/internal/ha/sharedstate"
 	"github.com/tidemark-autoscaler/tidemark/internal/ha/writegate"
@@ -58,6 +55,7 @@ type Advisor struct {
 	policies *scalingpolicy.Controller
 	demand   *capacityprovider.Demand
 	groups   *capacityprovider.Controller
+	watcher  *scalewatch.Watcher
 	series   *report.Exporter
 	synced   atomic.Bool
 }
@@ -76,13 +74,15 @@ func assemble(options *Options, deps Dependencies, recommenders metrics.Recommen
 		Kube: deps.Kube, Dynamic: deps.Dynamic, PodMetrics: deps.PodMetrics, Provider: deps.Provider, Recommender: recommenders,
 		Board: deps.Board, Clock: deps.Clock, Home: deps.Namespace, Namespaces: options.namespaces, Placement: options.placement,
 	})
-	scales := newScaleHistory(inputs.Autoscalers, deps)
+	watcher := scalewatch.New(scalewatch.Config{Inputs: inputs, Gate: deps.Gate, Kube: deps.Kube, Namespace: deps.Namespace, Clock: deps.Clock})
+	scales := watcher.History
 	wpas := wpa.New(wpa.Config{
 		Inputs: inputs, Metadata: deps.Metadata, Events: deps.Events, Scales: scales, Gate: deps.Gate, Statuses: deps.Statuses, Clock: deps.Clock,
 	})
 	a := &Advisor{
 		Recommender: &recommend.Recommender{Inputs: inputs, WPAs: wpas, Scales: scales, Provider: deps.Provider, Clock: deps.Clock},
 		deps:        deps,
+		watcher:     watcher,
 		policies: scalingpolicy.New(scalingpolicy.Config{
 			Autoscalers: inputs.Autoscalers, Metadata: deps.Metadata, Gate: deps.Gate, Statuses: deps.Statuses, Clock: deps.Clock,
 		}),
@@ -96,26 +96,6 @@ func assemble(options *Options, deps Dependencies, recommenders metrics.Recommen
 	})
 	a.demand.OnChange(a.groups.Changed)
 	return a, errors.Join(deps.Registerer.Register(a.groups), deps.Registerer.Register(a.series))
-}
-
-// newScaleHistory keeps the scales of the WPAs that exist.
-func newScaleHistory(view *autoscalers.View, deps Dependencies) *scalehistory.History {
-	scales := scalehistory.New(scalehistory.Config{
-		Kube: deps.Kube, Namespace: deps.Namespace, Clock: deps.Clock, Leading: deps.Gate.Leading,
-		Living: func() sets.Set[types.UID] {
-			living := sets.New[types.UID]()
-			for _, object := range view.WPAs.List("") {
-				living.Insert(object.UID)
-			}
-			return living
-		},
-	})
-	view.WPAs.OnChange(func(before, after *autoscalers.WPA) {
-		if before != nil && (after == nil || after.UID != before.UID) {
-			scales.Forget(before.UID)
-		}
-	})
-	return scales
 }
 
 // Run works until ctx ends.
@@ -141,7 +121,7 @@ func (a *Advisor) Run(ctx context.Context) {
 		a.synced.Store(true)
 	}
 	// Once ctx has ended, these only shut their queues down.
-	start(a.Inputs.Forecasts.Run, a.Scales.Run, a.WPAs.Run, a.policies.Run)
+	start(a.Inputs.Forecasts.Run, a.Scales.Run, a.watcher.Run, a.WPAs.Run, a.policies.Run)
 }
 
 // HasSynced reports whether every autoscaler is known, and its metrics asked for.

@@ -28,7 +28,7 @@ func TestRecentScalesAreDecodedOnceForEachScale(t *testing.T) {
 	r := newRig(t, "", "")
 	read := func() []recommendationv1alpha1.Scale {
 		history := r.WPAs.Explain(r.wpa()).History
-		return r.Scales.Since(r.wpa().UID, history.AboveSince, history.LastScale)
+		return r.Scales.Since(r.wpa().UID, history.AboveSince)
 	}
 	for scales, load := range []float64{400, 900} {
 		r.reading = provider.Reading{Sample: &provider.Sample{Value: load, Timestamp: r.clock.Now()}}

@@ -15,6 +15,13 @@ func TestExplain(t *testing.T) {
 	}
 }
 
+func TestExplainHistory(t *testing.T) {
+	term := newTerminalOn(t, "explained.yaml")
+	for _, arguments := range []string{"--history", "--at 03:10", "--at 02:00", "--at 06:00", "--at 2027-02-20", "--since 6h", "--since 5m", "--at 03:10 --since 30d", "--at 02:00 -o yaml"} {
+		term.run("explain hpa:night " + arguments)
+	}
+}
+
 func TestExplainNextMove(t *testing.T) {
 	term := newTerminalOn(t, "explained.yaml")
 	for _, name := range []string{"trial", "paused", "idle", "asleep", "hpa:over"} {
@@ -24,7 +31,7 @@ func TestExplainNextMove(t *testing.T) {
 
 func TestExplainRefusals(t *testing.T) {
 	term := newTerminalOn(t, "explained.yaml")
-	for _, arguments := range []string{"", "shop/web", "worker", "hpa:web", "unwatched", "web -n other", "hpa:worker --history"} {
+	for _, arguments := range []string{"", "shop/web", "worker", "hpa:web", "unwatched", "web -n other", "web --at noon", "web --at 2027-03-02", "web --at 03:10 --since 2027-03-01T04:00Z"} {
 		term.run("explain " + arguments)
 	}
 	term.forbid("get", "recommendations", "secret")

@@ -114,10 +114,11 @@ func TestTwoReplicas(t *testing.T) {
 	must(t, p.leader.Signal(syscall.SIGCONT))
 	web.reaches(7)
 	eventually(t, serves(t, p.leader, web.metricPath(), `"value":"700"`))
-	// The scale just before SIGKILL or SIGSTOP may be lost; those of a leader that stopped cleanly may not.
+	// The reasons for the scale just before SIGKILL or SIGSTOP may be lost; those of a leader that stopped cleanly may not.
 	for _, replica := range []*stack.Tidemark{p.leader, p.follower} {
-		eventually(t, serves(t, replica, web.recommendationPath(), `"history":\[\{[^{]*"to":7,.*"from":1,"to":2,"ready":1,"metrics":.*"value":"200"`))
+		eventually(t, serves(t, replica, web.recommendationPath(), `"history":\[\{[^{]*"to":7,.*"from":1,"to":2,"ready":1,"manager":"tidemark","metrics":.*"value":"200"`))
 	}
+	web.hasScaled(`1>2 own \w+, 2>3 own[^,]*, 3>4 own[^,]*, 4>5 own[^,]*, 5>7 own \w+`)
 	for _, write := range auditedWrites(t)[before:] {
 		if credentialOf(write) == frozen {
 			t.Errorf("the former leader went on to %s %s", write.Verb, write.RequestURI)

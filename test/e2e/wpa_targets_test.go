@@ -100,4 +100,9 @@ func TestTargetWithoutRBAC(t *testing.T) {
 	kubectl(t, "-n", web.namespace, "create", "role", "fleets", "--verb=get,update", "--resource=fleets.example.com/scale")
 	kubectl(t, "-n", web.namespace, "create", "rolebinding", "fleets", "--role=fleets", "--serviceaccount=tidemark:tidemark")
 	web.targetReaches("fleets.example.com", 4)
+
+	// Only a poll shows this, and it names no field manager.
+	web.hasScaled("2>4 own AboveHighWatermark")
+	kubectl(t, "-n", web.namespace, "scale", "fleets.example.com", "web", "--replicas=20")
+	web.hasScaled(`2>4 own AboveHighWatermark, 4>20, 20>10 own \w+.*`)
 }

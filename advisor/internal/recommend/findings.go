@@ -24,7 +24,7 @@ func (r *Recommender) wpaFindings(object *autoscalers.WPA, explained wpa.Explana
 		subject.Live = &findings.Live{
 			Decision: &explained.Decision, Samples: explained.Samples, History: history,
 			Scales: func() []recommendationv1alpha1.Scale {
-				return r.Scales.Since(object.UID, history.AboveSince, history.LastScale)
+				return r.Scales.Since(object.UID, history.AboveSince)
 			},
 		}
 	}

@@ -41,13 +41,16 @@ func describeRoom(room *input.Room, recommendation *recommendationv1alpha1.Recom
 	}
 	recommendation.Placement.Schedulable = new(room.Replicas)
 	if recommended := recommendation.Replicas.Recommended; recommended > room.Replicas {
-		remedy := "add nodes, or ease that limit"
-		if room.LimitedBy == placement.ResourceQuota {
-			remedy = "raise the quota"
-		}
 		warn(recommendation, codeDoesNotFit,
-			fmt.Sprintf("%d replicas are recommended, but only %d fit, limited by %s; %s", recommended, room.Replicas, room.LimitedBy, remedy))
+			fmt.Sprintf("%d replicas are recommended, but only %d fit, limited by %s; %s", recommended, room.Replicas, room.LimitedBy, roomRemedy(room.LimitedBy)))
 	}
+}
+
+func roomRemedy(limit placement.Limit) string {
+	if limit == placement.ResourceQuota {
+		return "raise the quota"
+	}
+	return "add nodes, or ease that limit"
 }
 
 func warn(recommendation *recommendationv1alpha1.Recommendation, code, message string) {

@@ -45,7 +45,7 @@ func refOf(namespace, name string) autoscaler.Ref {
 }
 
 // Recommendation decides afresh for one autoscaler. It also has what costs too
-// much to work out for a list: placement, and a WPA's last scales.
+// much to work out for a list: placement, and coming schedules.
 func (r *Recommender) Recommendation(namespace, name string) (*recommendationv1alpha1.Recommendation, bool) {
 	ref, view := refOf(namespace, name), r.Inputs.Autoscalers
 	if stock, exists := view.HPAs.Get(namespace, ref.Name); exists && ref == stock.Ref() {
@@ -53,13 +53,18 @@ func (r *Recommender) Recommendation(namespace, name string) (*recommendationv1a
 		if target, err := r.Inputs.Workloads.Get(stock.Target); err == nil {
 			describeRoom(r.Inputs.RoomFor(target, false), &recommendation)
 		}
+		if stock.Invalid == nil {
+			r.describeSchedules(ref, stock.Policy.Min, stock.Policy.Max, &recommendation)
+		}
 		return &recommendation, true
 	}
 	if object, exists := view.WPAs.Get(namespace, ref.Name); exists && ref == object.Ref() {
 		explained := r.WPAs.Explain(object)
 		recommendation := r.forWPA(object, explained)
-		recommendation.History = r.Scales.Of(object.UID)
 		r.describeWPARoom(object, explained, &recommendation)
+		if object.Invalid == nil {
+			r.describeSchedules(ref, object.Policy.Min, object.Policy.Max, &recommendation)
+		}
 		return &recommendation, true
 	}
 	return nil, false

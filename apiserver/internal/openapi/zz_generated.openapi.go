@@ -29,6 +29,7 @@ func GetOpenAPIDefinitions(ref common.ReferenceCallback) map[string]common.OpenA
 		v1alpha1.MetricHistoryStatus{}.OpenAPIModelName():    schema_advisor_api_recommendation_v1alpha1_MetricHistoryStatus(ref),
 		v1alpha1.MetricIdentifier{}.OpenAPIModelName():       schema_advisor_api_recommendation_v1alpha1_MetricIdentifier(ref),
 		v1alpha1.MetricSeries{}.OpenAPIModelName():           schema_advisor_api_recommendation_v1alpha1_MetricSeries(ref),
+		v1alpha1.NextSchedule{}.OpenAPIModelName():           schema_advisor_api_recommendation_v1alpha1_NextSchedule(ref),
 		v1alpha1.Placement{}.OpenAPIModelName():              schema_advisor_api_recommendation_v1alpha1_Placement(ref),
 		v1alpha1.Recommendation{}.OpenAPIModelName():         schema_advisor_api_recommendation_v1alpha1_Recommendation(ref),
 		v1alpha1.RecommendationList{}.OpenAPIModelName():     schema_advisor_api_recommendation_v1alpha1_RecommendationList(ref),
@@ -776,6 +777,58 @@ func schema_advisor_api_recommendation_v1alpha1_MetricSeries(ref common.Referenc
 	}
 }
 
+func schema_advisor_api_recommendation_v1alpha1_NextSchedule(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "NextSchedule is the coming period of a schedule.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"name": {
+						SchemaProps: spec.SchemaProps{
+							Description: "The schedule's name.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"from": {
+						SchemaProps: spec.SchemaProps{
+							Description: "When the period starts.",
+							Ref:         ref(v1.Time{}.OpenAPIModelName()),
+						},
+					},
+					"until": {
+						SchemaProps: spec.SchemaProps{
+							Description: "When it ends.",
+							Ref:         ref(v1.Time{}.OpenAPIModelName()),
+						},
+					},
+					"minReplicas": {
+						SchemaProps: spec.SchemaProps{
+							Description: "The minimum in force at its start.",
+							Default:     0,
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+					"maxReplicas": {
+						SchemaProps: spec.SchemaProps{
+							Description: "The maximum in force at its start.",
+							Default:     0,
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+				},
+				Required: []string{"name", "from", "until", "minReplicas", "maxReplicas"},
+			},
+		},
+		Dependencies: []string{
+			v1.Time{}.OpenAPIModelName()},
+	}
+}
+
 func schema_advisor_api_recommendation_v1alpha1_Placement(ref common.ReferenceCallback) common.OpenAPIDefinition {
 	return common.OpenAPIDefinition{
 		Schema: spec.Schema{
@@ -950,6 +1003,12 @@ func schema_advisor_api_recommendation_v1alpha1_Recommendation(ref common.Refere
 							Ref:         ref(v1alpha1.Placement{}.OpenAPIModelName()),
 						},
 					},
+					"nextSchedule": {
+						SchemaProps: spec.SchemaProps{
+							Description: "The schedule of its ScalingPolicy that starts next. A list leaves it out.",
+							Ref:         ref(v1alpha1.NextSchedule{}.OpenAPIModelName()),
+						},
+					},
 					"history": {
 						VendorExtensible: spec.VendorExtensible{
 							Extensions: spec.Extensions{
@@ -957,7 +1016,7 @@ func schema_advisor_api_recommendation_v1alpha1_Recommendation(ref common.Refere
 							},
 						},
 						SchemaProps: spec.SchemaProps{
-							Description: "A WPA's last 20 scales, newest first. A list leaves them out.",
+							Description: "The target's past scales, whoever made them, newest first. Lists and watches leave them out.",
 							Type:        []string{"array"},
 							Items: &spec.SchemaOrArray{
 								Schema: &spec.Schema{
@@ -973,7 +1032,7 @@ func schema_advisor_api_recommendation_v1alpha1_Recommendation(ref common.Refere
 			},
 		},
 		Dependencies: []string{
-			v1alpha1.AutoscalerReference{}.OpenAPIModelName(), v1alpha1.Constraints{}.OpenAPIModelName(), v1alpha1.Finding{}.OpenAPIModelName(), v1alpha1.Forecast{}.OpenAPIModelName(), v1alpha1.Metric{}.OpenAPIModelName(), v1alpha1.Placement{}.OpenAPIModelName(), v1alpha1.Replicas{}.OpenAPIModelName(), v1alpha1.Scale{}.OpenAPIModelName(), v1alpha1.Step{}.OpenAPIModelName(), v1alpha1.TargetReference{}.OpenAPIModelName(), v1.ObjectMeta{}.OpenAPIModelName()},
+			v1alpha1.AutoscalerReference{}.OpenAPIModelName(), v1alpha1.Constraints{}.OpenAPIModelName(), v1alpha1.Finding{}.OpenAPIModelName(), v1alpha1.Forecast{}.OpenAPIModelName(), v1alpha1.Metric{}.OpenAPIModelName(), v1alpha1.NextSchedule{}.OpenAPIModelName(), v1alpha1.Placement{}.OpenAPIModelName(), v1alpha1.Replicas{}.OpenAPIModelName(), v1alpha1.Scale{}.OpenAPIModelName(), v1alpha1.Step{}.OpenAPIModelName(), v1alpha1.TargetReference{}.OpenAPIModelName(), v1.ObjectMeta{}.OpenAPIModelName()},
 	}
 }
 
@@ -1104,7 +1163,7 @@ func schema_advisor_api_recommendation_v1alpha1_Scale(ref common.ReferenceCallba
 					},
 					"ready": {
 						SchemaProps: spec.SchemaProps{
-							Description: "The pods that were ready.",
+							Description: "The pods that were ready, or 0 where that is not known.",
 							Default:     0,
 							Type:        []string{"integer"},
 							Format:      "int32",
@@ -1113,6 +1172,27 @@ func schema_advisor_api_recommendation_v1alpha1_Scale(ref common.ReferenceCallba
 					"dryRun": {
 						SchemaProps: spec.SchemaProps{
 							Description: "True for one that spec.dryRun kept from the target.",
+							Type:        []string{"boolean"},
+							Format:      "",
+						},
+					},
+					"manager": {
+						SchemaProps: spec.SchemaProps{
+							Description: "The field manager that wrote the count, where that is known.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"byOther": {
+						SchemaProps: spec.SchemaProps{
+							Description: "True for one that this autoscaler did not make. It has no metrics or steps.",
+							Type:        []string{"boolean"},
+							Format:      "",
+						},
+					},
+					"noticedLate": {
+						SchemaProps: spec.SchemaProps{
+							Description: "True for one that Tidemark did not see happen. It was made between the scale before it and its time, perhaps in several steps.",
 							Type:        []string{"boolean"},
 							Format:      "",
 						},

@@ -21,6 +21,8 @@ type Source interface {
 	Recommendation(namespace, name string) (*v1alpha1.Recommendation, bool)
 	// Recommendations are sorted, and of all namespaces for "".
 	Recommendations(namespace string, selector labels.Selector) []v1alpha1.Recommendation
+	// PastScales are apart, since only a get may pay for them.
+	PastScales(namespace, name string) []v1alpha1.Scale
 	HasSynced() bool
 }
 
@@ -55,7 +57,9 @@ func (s *storage) Get(ctx context.Context, name string, _ *metav1.GetOptions) (r
 	if !found {
 		return nil, apierrors.NewNotFound(v1alpha1.Resource.GroupResource(), name)
 	}
-	return recommendation, stamp(recommendation)
+	err := stamp(recommendation) // first, so that a watch gives the same version
+	recommendation.History = s.source.PastScales(recommendation.Namespace, name)
+	return recommendation, err
 }
 
 // List returns everything at once, as the API lets a server do with a limit.

@@ -39,6 +39,10 @@ func (s *fakeSource) set(items ...v1alpha1.Recommendation) {
 
 func (s *fakeSource) HasSynced() bool { return !s.starting }
 
+func (*fakeSource) PastScales(_, _ string) []v1alpha1.Scale {
+	return []v1alpha1.Scale{{From: 1, To: 2}}
+}
+
 func (s *fakeSource) Recommendation(namespace, name string) (*v1alpha1.Recommendation, bool) {
 	for _, item := range s.Recommendations(namespace, labels.Everything()) {
 		if item.Name == name {
@@ -113,14 +117,18 @@ func TestListSelects(t *testing.T) {
 	}
 }
 
-func TestGetAgreesWithList(t *testing.T) {
+func TestGetAgreesWithListAndAloneHasTheHistory(t *testing.T) {
 	s, _ := newStorage(recommendation("shop", "web", 1))
 	got, err := s.Get(inNamespace(t, "shop"), "web", nil)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if diff := cmp.Diff(&list(t, s, "shop", listOptions{}).Items[0], got); diff != "" {
-		t.Errorf("(-listed +got):\n%s", diff)
+	for _, selector := range []fields.Selector{nil, fields.OneTermEqualSelector("metadata.name", "web")} {
+		want := &list(t, s, "shop", listOptions{FieldSelector: selector}).Items[0]
+		want.History = append(want.History, v1alpha1.Scale{From: 1, To: 2})
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Errorf("(-want +got):\n%s", diff)
+		}
 	}
 	if _, err := s.Get(inNamespace(t, "bank"), "web", nil); !apierrors.IsNotFound(err) {
 		t.Errorf("in another namespace, got %v", err)

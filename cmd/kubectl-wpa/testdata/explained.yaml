@@ -27,6 +27,7 @@ placement:
   notModelled: ["Volumes: the pods claim persistent volumes"]
 findings:
 - {code: WindowShorterThanLag, severity: Warning, message: "spec.upscaleForbiddenWindowSeconds is 60, but the metric lags by 2m, and after a scale the WPA waits for a newer value; set it to 120"}
+nextSchedule: {name: sale, from: "2027-03-01T18:00:00Z", until: "2027-03-01T22:00:00Z", minReplicas: 8, maxReplicas: 20}
 history:
 - time: "2027-03-01T08:59:42Z"
   from: 3
@@ -177,3 +178,22 @@ constraints:
   maxReplicas: 8
   scaleUp: {limit: 8}
   scaleDown: {limit: 1, delaySeconds: 300}
+---
+apiVersion: advisor.tidemark.dev/v1alpha1
+kind: Recommendation
+metadata: {name: "hpa:night", namespace: shop}
+autoscaler: {kind: HorizontalPodAutoscaler, name: night}
+target: {apiVersion: apps/v1, kind: Deployment, name: night}
+replicas: {current: 5, ready: 5, proposed: 5, recommended: 5}
+history:
+- {time: "2027-03-01T07:00:00Z", from: 6, to: 5, ready: 0, manager: helm, byOther: true, noticedLate: true}
+- time: "2027-03-01T03:12:15Z"
+  from: 2
+  to: 6
+  ready: 2
+  manager: kube-controller-manager
+  metrics: [{name: cpu, type: Resource, targetType: Utilization, value: "240", target: "80", lowWatermark: "72", highWatermark: "88", position: Above, proposed: 6}]
+  steps: [{reason: AboveTarget, from: 2, to: 6, message: "cpu is 240% of requests, above the target of 80%"}]
+- {time: "2027-03-01T03:09:41Z", from: 8, to: 2, ready: 8, manager: "argocd\e[2J", byOther: true}
+- {time: "2027-02-28T21:00:00Z", from: 7, to: 8, ready: 7, manager: kube-controller-manager}
+- {time: "2027-02-28T20:00:00Z", from: 4, to: 7, ready: 0, byOther: true}

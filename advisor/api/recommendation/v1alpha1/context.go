@@ -24,6 +24,20 @@ type Constraints struct {
 	ScaleDown Direction `json:"scaleDown"`
 }
 
+// NextSchedule is the coming period of a schedule.
+type NextSchedule struct {
+	// The schedule's name.
+	Name string `json:"name"`
+	// When the period starts.
+	From metav1.Time `json:"from"`
+	// When it ends.
+	Until metav1.Time `json:"until"`
+	// The minimum in force at its start.
+	MinReplicas int32 `json:"minReplicas"`
+	// The maximum in force at its start.
+	MaxReplicas int32 `json:"maxReplicas"`
+}
+
 // Direction is what bounds a move one way.
 type Direction struct {
 	// The farthest count that one step may reach, within the bounds.
@@ -93,11 +107,21 @@ type Scale struct {
 	From int32 `json:"from"`
 	// The replica count after.
 	To int32 `json:"to"`
-	// The pods that were ready.
+	// The pods that were ready, or 0 where that is not known.
 	Ready int32 `json:"ready"`
 	// True for one that spec.dryRun kept from the target.
 	// +optional
 	DryRun bool `json:"dryRun,omitempty"`
+	// The field manager that wrote the count, where that is known.
+	// +optional
+	Manager string `json:"manager,omitempty"`
+	// True for one that this autoscaler did not make. It has no metrics or steps.
+	// +optional
+	ByOther bool `json:"byOther,omitempty"`
+	// True for one that Tidemark did not see happen. It was made between the scale
+	// before it and its time, perhaps in several steps.
+	// +optional
+	NoticedLate bool `json:"noticedLate,omitempty"`
 	// The metrics as they were. The time less a metric's timestamp is the age of its data.
 	// +optional
 	// +listType=atomic

@@ -43,7 +43,10 @@ type Recommendation struct {
 	// How many replicas today's nodes can hold. A list leaves it out.
 	// +optional
 	Placement *Placement `json:"placement,omitempty"`
-	// A WPA's last 20 scales, newest first. A list leaves them out.
+	// The schedule of its ScalingPolicy that starts next. A list leaves it out.
+	// +optional
+	NextSchedule *NextSchedule `json:"nextSchedule,omitempty"`
+	// The target's past scales, whoever made them, newest first. Lists and watches leave them out.
 	// +optional
 	// +listType=atomic
 	History []Scale `json:"history,omitempty"`

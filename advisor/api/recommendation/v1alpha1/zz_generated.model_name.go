@@ -61,6 +61,11 @@ func (in MetricSeries) OpenAPIModelName() string {
 }
 
 // OpenAPIModelName returns the OpenAPI model name for this type.
+func (in NextSchedule) OpenAPIModelName() string {
+	return "dev.tidemark.advisor.v1alpha1.NextSchedule"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
 func (in Placement) OpenAPIModelName() string {
 	return "dev.tidemark.advisor.v1alpha1.Placement"
 }

@@ -25,6 +25,8 @@ type HPA struct {
 	External []provider.Metric
 	// MetricKeys has the MetricKey of each of them.
 	MetricKeys []string
+	// StatusManager is the field manager of its controller, once that has written a status.
+	StatusManager string
 
 	// Policy and Status are valid only while Invalid is nil.
 	Policy  hpa.Policy
@@ -38,6 +40,11 @@ func (h *HPA) Ref() autoscaler.Ref { return autoscaler.KindHPA.Ref(h) }
 func trimHPA(full *autoscalingv2.HorizontalPodAutoscaler) *HPA {
 	kept := &HPA{ObjectMeta: watch.Identity(full), Target: workload.Reference{Namespace: full.Namespace}}
 	kept.Labels = full.Labels
+	for _, entry := range full.ManagedFields {
+		if entry.Subresource == "status" {
+			kept.StatusManager = entry.Manager
+		}
+	}
 	target := full.Spec.ScaleTargetRef
 	kept.Target.APIVersion, kept.Target.Kind, kept.Target.Name = target.APIVersion, target.Kind, target.Name
 	for _, metric := range full.Spec.Metrics {

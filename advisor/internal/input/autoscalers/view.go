@@ -108,6 +108,11 @@ func (v *View) WPAsOn(target workload.Reference) []*WPA {
 	return slices.DeleteFunc(v.WPAs.ByIndex(target.Namespace, byTarget, target.Key()), func(wpa *WPA) bool { return !wpa.Target().Same(target) })
 }
 
+// HPAsOn returns the HPAs that name a target.
+func (v *View) HPAsOn(target workload.Reference) []*HPA {
+	return slices.DeleteFunc(v.HPAs.ByIndex(target.Namespace, byTarget, target.Key()), func(hpa *HPA) bool { return !hpa.Target.Same(target) })
+}
+
 // PoliciesFor returns the policies that name an autoscaler. Only the first, the oldest, is in force.
 func (v *View) PoliciesFor(ref autoscaler.Ref) []*Policy {
 	policies := v.Policies.ByIndex(ref.Namespace, byAutoscaler, indexKey(ref))

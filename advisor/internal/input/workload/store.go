@@ -27,6 +27,7 @@ type Store struct {
 	kinds    *poller.Set[struct{}, []Kind]
 	scales   *poller.Set[scaleKey, Target]
 	watches  watch.Group
+	rescaled func(before, after Target)
 }
 
 // Listeners are told of changes. They must not block.
@@ -84,7 +85,7 @@ func (s *Store) Follow(ctx context.Context, reader autoscaler.Ref, reference Ref
 	if kind, err := s.resolve(reference); err != nil || s.builtinOf(kind) != nil {
 		s.scales.Leave(reader)
 	} else {
-		s.scales.Follow(ctx, reader, s.getScale, scaleKey{kind, reference.Namespace, reference.Name})
+		s.scales.Follow(ctx, reader, s.pollScale, scaleKey{kind, reference.Namespace, reference.Name})
 	}
 	target, _ := s.Get(reference)
 	s.pods.follow(reader, target.Selector)

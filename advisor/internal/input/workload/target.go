@@ -66,6 +66,11 @@ type Target struct {
 	Selector labels.Selector
 	// ScaledByOther is true where it is known that Tidemark did not set Replicas.
 	ScaledByOther bool
+	// Generation, ReadyReplicas and ReplicasManager, the field manager that set
+	// Replicas, are zero for a kind that is polled.
+	Generation      int64
+	ReadyReplicas   int32
+	ReplicasManager string
 	// scaleVersion is the apiVersion of this kind's Scale, which not all share.
 	scaleVersion string
 }

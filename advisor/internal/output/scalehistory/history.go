@@ -1,5 +1,5 @@
-// Package scalehistory keeps each WPA's last scales in a fixed set of ConfigMaps, so
-// that every replica can tell of them, and they outlast restarts.
+// Package scalehistory keeps the past scales of each autoscaler's target in a fixed set
+// of ConfigMaps, so that every replica can tell of them, and they outlast restarts.
 package scalehistory
 
 import (
@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/utils/clock"
@@ -17,11 +16,19 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/internal/ha/shards"
 )
 
-// kept is the length of a WPA's history, in scales.
-const kept = 20
-
-// Scale is stored as the API serves it, whose fields are promised already.
+// Scale is one entry of a history, as the API serves it.
 type Scale = recommendationv1alpha1.Scale
+
+// Change is a new replica count that a target showed, whoever set it.
+type Change struct {
+	From, To, Ready int32
+	// Manager is the field manager that wrote it, if that is known.
+	Manager string
+	ByOther bool
+	// Target and the generations, before and after, are zero for a target that is not watched.
+	Target                       types.UID
+	GenerationBefore, Generation int64
+}
 
 // Config is what a History works with.
 type Config struct {
@@ -30,20 +37,21 @@ type Config struct {
 	Clock     clock.Clock
 	// Leading reports whether this replica may write.
 	Leading func() bool
-	// Living returns every WPA that exists. The scales of others are dropped.
-	Living func() sets.Set[types.UID]
+	// Living returns the namespace of every autoscaler that exists. The scales of others are dropped.
+	Living func() map[types.UID]string
 }
 
-// History is safe for concurrent use.
+// History is safe for concurrent use. Its methods take an autoscaler's UID, and wait for no write.
 type History struct {
 	config Config
-	// The Watch of Shards must have synced before the history is used.
+	// The Watch of Shards must have synced before the history is read.
 	Shards *shards.Set
 	due    workqueue.TypedInterface[int]
 
 	mu sync.Mutex
-	// unwritten are newest first. A slice in it is replaced, never changed.
-	unwritten map[types.UID][]Scale
+	// unwritten are reports, newest first. A slice in it is replaced, never changed.
+	unwritten map[types.UID][]record
+	sequence  uint64
 	// recent caches the answers of Since.
 	recent map[types.UID]recentScales
 }
@@ -52,38 +60,72 @@ type History struct {
 func New(config Config) *History {
 	return &History{
 		config: config, Shards: shards.New(config.Kube, config.Namespace, layout),
-		due: workqueue.NewTyped[int](), unwritten: map[types.UID][]Scale{}, recent: map[types.UID]recentScales{},
+		due: workqueue.NewTyped[int](), unwritten: map[types.UID][]record{}, recent: map[types.UID]recentScales{},
 	}
 }
 
-// Record adds a scale. It waits for no write.
-func (h *History) Record(wpa types.UID, scale Scale) {
-	scale.Time.Time = scale.Time.Truncate(time.Second) // as it will be stored
-	h.mu.Lock()
-	h.unwritten[wpa] = merge([]Scale{scale}, slices.Clone(h.unwritten[wpa]))
-	h.mu.Unlock()
-	h.due.Add(shardIndex(wpa))
-}
+// Record adds a scale that the autoscaler decided on.
+func (h *History) Record(owner types.UID, scale Scale) { h.report(owner, decidedRecord(scale)) }
 
-// Forget drops the scales of a WPA that was deleted.
-func (h *History) Forget(wpa types.UID) {
-	h.mu.Lock()
-	delete(h.unwritten, wpa)
-	delete(h.recent, wpa)
-	h.mu.Unlock()
-	if h.storedEntry(wpa) != nil && h.config.Leading() {
-		h.due.Add(shardIndex(wpa))
+// Observe adds a change of the autoscaler's target. If that is a scale that Record is given, the two count once.
+func (h *History) Observe(owner types.UID, change Change) { h.report(owner, h.observedRecord(change)) }
+
+// CatchUp takes a watched target's present count in To. If the history ends at another
+// count of that target, it gains a scale that was noticed late. Only a leader knows where it ends.
+func (h *History) CatchUp(owner types.UID, present Change) {
+	report := h.observedRecord(present)
+	report.Late = true
+	if known := h.records(owner); !slices.Equal(known, add(slices.Clone(known), report)) {
+		h.report(owner, report)
 	}
 }
 
-// Of returns a WPA's last scales, newest first. What they point to may be shared.
-func (h *History) Of(wpa types.UID) []Scale {
-	h.mu.Lock()
-	unwritten := h.unwritten[wpa] // read first, as a scale leaves it only once it is stored
-	h.mu.Unlock()
-	return merge(unwritten, decode(h.storedEntry(wpa)))
+func (h *History) observedRecord(change Change) record {
+	return record{
+		Time: h.config.Clock.Now().Unix(), From: change.From, To: change.To, Ready: change.Ready, Manager: change.Manager, ByOther: change.ByOther,
+		Target: checksum(change.Target), Generation: change.Generation, generationBefore: change.GenerationBefore,
+	}
 }
 
-func (h *History) storedEntry(wpa types.UID) []byte {
-	return h.Shards.Get(shardIndex(wpa)).Entries[entryName(wpa)]
+func (h *History) report(owner types.UID, report record) {
+	h.mu.Lock()
+	h.sequence++
+	report.sequence = h.sequence
+	h.unwritten[owner] = capped(slices.Concat([]record{report}, h.unwritten[owner]))
+	h.mu.Unlock()
+	h.due.Add(shardIndex(owner))
+}
+
+// Forget drops the scales of an autoscaler that was deleted.
+func (h *History) Forget(owner types.UID) {
+	h.mu.Lock()
+	delete(h.unwritten, owner)
+	delete(h.recent, owner)
+	h.mu.Unlock()
+	if entries := h.Shards.Get(shardIndex(owner)).Entries; entries[string(owner)+suffixV2] != nil || entries[string(owner)+suffixV1] != nil {
+		h.due.Add(shardIndex(owner))
+	}
+}
+
+// Of returns an autoscaler's scales, newest first.
+func (h *History) Of(owner types.UID) (scales []Scale) {
+	for _, r := range h.records(owner) {
+		scales = append(scales, r.scale())
+	}
+	return scales
+}
+
+func (h *History) records(owner types.UID) []record {
+	h.mu.Lock()
+	unwritten := h.unwritten[owner] // read first, as a report leaves it only once it is stored
+	h.mu.Unlock()
+	return merged(h.Shards.Get(shardIndex(owner)).Entries, owner, unwritten, h.config.Clock.Now())
+}
+
+func merged(entries shards.Entries, owner types.UID, reports []record, now time.Time) []record {
+	records := withoutFuture(load(entries, owner), now)
+	for _, report := range slices.Backward(reports) {
+		records = add(records, report)
+	}
+	return capped(records)
 }

@@ -1,39 +1,47 @@
 package scalehistory
 
 import (
+	"hash/crc32"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// followerLag is the longest that a follower is expected to know of a scale that is not yet stored.
-const followerLag = time.Minute
-
-type recentScales struct {
-	since, lastScale time.Time
-	scales           []Scale
+// recentKey is all that an answer of Since depends on.
+type recentKey struct {
+	since      int64
+	entry      uint32 // a checksum
+	lastReport uint64
 }
 
-// Since returns a WPA's scales from a moment on, newest first and without their steps.
-// It decodes them once for each lastScale, or every list of Recommendations would
-// do so for every WPA that is stuck above its band.
-func (h *History) Since(wpa types.UID, since, lastScale time.Time) (scales []Scale) {
+type recentScales struct {
+	key    recentKey
+	scales []Scale
+}
+
+// Since returns the last scales that an autoscaler decided on from a moment on, newest
+// first and without their steps. It decodes them once for each change of the history, or
+// every list of Recommendations would do so for every WPA that is stuck above its band.
+func (h *History) Since(owner types.UID, since time.Time) (scales []Scale) {
+	key := recentKey{since: since.Unix(), entry: crc32.ChecksumIEEE(h.Shards.Get(shardIndex(owner)).Entries[string(owner)+suffixV2])}
 	h.mu.Lock()
-	known, found := h.recent[wpa]
+	if unwritten := h.unwritten[owner]; len(unwritten) > 0 {
+		key.lastReport = unwritten[0].sequence
+	}
+	known, found := h.recent[owner]
 	h.mu.Unlock()
-	if found && known.since.Equal(since) && known.lastScale.Equal(lastScale) {
+	if found && known.key == key {
 		return known.scales
 	}
-	for _, scale := range h.Of(wpa) {
-		if !scale.Time.Time.Before(since.Truncate(time.Second)) {
+	for _, r := range h.records(owner) {
+		if r.Decided && r.Time >= key.since && len(scales) < detailedScales {
+			scale := r.scale()
 			scale.Steps = nil
 			scales = append(scales, scale)
 		}
 	}
-	if len(scales) > 0 && !scales[0].Time.Time.Before(lastScale.Truncate(time.Second)) || h.config.Clock.Since(lastScale) > followerLag {
-		h.mu.Lock()
-		defer h.mu.Unlock()
-		h.recent[wpa] = recentScales{since, lastScale, scales}
-	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.recent[owner] = recentScales{key, scales}
 	return scales
 }

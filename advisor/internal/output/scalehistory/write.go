@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/time/rate"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/klog/v2"
@@ -15,92 +16,132 @@ import (
 )
 
 const (
-	// gap holds writes to 120 a minute however much scales. With every shard
-	// due, a crash then loses the record of 16 s; the log still has it.
+	// gap gathers the reports of one scale into one write.
 	gap = 500 * time.Millisecond
+	// sustainedGap holds writes, of up to 1 MiB each, to six a minute after a burst of
+	// one for each shard. With every shard due, a scale then waits up to 320 s.
+	sustainedGap = 10 * time.Second
 	// retryGap keeps a missing RBAC rule from filling the audit log.
 	retryGap     = 15 * time.Second
 	writeTimeout = 5 * time.Second
+	// followerMemory is how long a follower keeps what it saw, in case the leader dies before storing it.
+	followerMemory = 10 * time.Minute
 )
 
-// Run writes until ctx ends, and then what is left. Call it once every WPA is known.
+// Run writes until ctx ends, and then what is left. Call it once every autoscaler is known.
 func (h *History) Run(ctx context.Context) {
 	defer context.AfterFunc(ctx, h.due.ShutDown)()
+	budget := rate.NewLimiter(rate.Every(sustainedGap), layout.Count)
 	for {
 		index, shutDown := h.due.Get()
 		if shutDown || ctx.Err() != nil {
 			break
 		}
-		pause := gap
-		if err := h.write(ctx, index); err != nil && ctx.Err() == nil {
-			h.due.Add(index)
-			if !apierrors.IsConflict(err) {
-				pause = retryGap
-				klog.ErrorS(err, "Cannot store the history of scales; will retry", "configMap", layout.Name(index))
-			}
+		if h.config.Leading() {
+			wake.Sleep(ctx, h.config.Clock, h.writeWithin(ctx, budget, index), nil)
+		} else {
+			h.drop(index, func(_ types.UID, r record) bool { return h.config.Clock.Since(r.moment()) > followerMemory })
 		}
 		h.due.Done(index)
-		wake.Sleep(ctx, h.config.Clock, pause, nil)
 	}
 	h.handOver(context.WithoutCancel(ctx))
+}
+
+// writeWithin returns how long to wait before the next write.
+func (h *History) writeWithin(ctx context.Context, budget *rate.Limiter, index int) (pause time.Duration) {
+	before := h.Shards.Get(index).ResourceVersion
+	err := h.write(ctx, index)
+	if err == nil && h.Shards.Get(index).ResourceVersion == before {
+		return 0
+	}
+	now := h.config.Clock.Now()
+	pause = max(gap, budget.ReserveN(now, 1).DelayFrom(now))
+	if err != nil && ctx.Err() == nil {
+		h.due.Add(index)
+		if !apierrors.IsConflict(err) {
+			pause = retryGap
+			klog.ErrorS(err, "Cannot store the history of scales; will retry", "configMap", layout.Name(index))
+		}
+	}
+	return pause
+}
+
+// TakeOver has a new leader store what it saw as a follower.
+func (h *History) TakeOver() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for owner := range h.unwritten {
+		h.due.Add(shardIndex(owner))
+	}
 }
 
 func (h *History) handOver(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
 	for index := range layout.Count {
-		if len(h.pending(index)) == 0 {
+		if !h.config.Leading() || len(h.pending(index)) == 0 {
 			continue
 		}
 		if err := h.write(ctx, index); err != nil {
-			klog.ErrorS(err, "Cannot store the latest scales; only the log has them", "configMap", layout.Name(index))
+			klog.ErrorS(err, "Cannot store the latest scales", "configMap", layout.Name(index))
 		}
 	}
 }
 
-func (h *History) pending(index int) map[types.UID][]Scale {
+func (h *History) pending(index int) map[types.UID][]record {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	unwritten := map[types.UID][]Scale{}
-	for wpa, scales := range h.unwritten {
-		if shardIndex(wpa) == index {
-			unwritten[wpa] = scales
+	unwritten := map[types.UID][]record{}
+	for owner, reports := range h.unwritten {
+		if shardIndex(owner) == index {
+			unwritten[owner] = reports
 		}
 	}
 	return unwritten
 }
 
 func (h *History) write(ctx context.Context, index int) error {
-	if !h.config.Leading() {
-		return nil // what is unwritten goes with this replica's next scale in the shard
-	}
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
-	unwritten := h.pending(index)
-	if err := h.Shards.Update(ctx, index, func(stored shards.Entries) shards.Entries { return h.withScales(stored, unwritten) }); err != nil {
+	written := h.pending(index)
+	if err := h.Shards.Update(ctx, index, func(stored shards.Entries) shards.Entries { return h.withReports(stored, written) }); err != nil {
 		return err
 	}
-
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	for wpa, written := range unwritten {
-		left := slices.DeleteFunc(slices.Clone(h.unwritten[wpa]), func(scale Scale) bool { return slices.ContainsFunc(written, sameAs(scale)) })
-		if h.unwritten[wpa] = left; len(left) == 0 {
-			delete(h.unwritten, wpa)
-		}
-	}
+	h.drop(index, func(owner types.UID, r record) bool {
+		return len(written[owner]) > 0 && r.sequence <= written[owner][0].sequence
+	})
 	return nil
 }
 
-// withScales adds scales to a copy of a shard's entries, and drops those of WPAs that are gone.
-func (h *History) withScales(stored shards.Entries, unwritten map[types.UID][]Scale) shards.Entries {
-	entries := shards.Entries{}
+// drop removes some of a shard's unwritten reports.
+func (h *History) drop(index int, unwanted func(types.UID, record) bool) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for owner, reports := range h.unwritten {
+		if shardIndex(owner) != index {
+			continue
+		}
+		left := slices.DeleteFunc(slices.Clone(reports), func(r record) bool { return unwanted(owner, r) })
+		if h.unwritten[owner] = left; len(left) == 0 {
+			delete(h.unwritten, owner)
+		}
+	}
+}
+
+// withReports adds reports to a copy of a shard's entries, and drops those of autoscalers that are gone.
+func (h *History) withReports(stored shards.Entries, reports map[types.UID][]record) shards.Entries {
+	entries, now := shards.Entries{}, h.config.Clock.Now()
 	maps.Copy(entries, stored)
-	for wpa, scales := range unwritten {
-		entries[entryName(wpa)] = encode(merge(scales, withoutFuture(decode(stored[entryName(wpa)]), h.config.Clock.Now())))
+	for owner, unwritten := range reports {
+		if records := merged(stored, owner, unwritten, now); len(records) > 0 {
+			store(entries, owner, pack(records, now))
+		}
 	}
 	living := h.config.Living()
-	maps.DeleteFunc(entries, func(name string, _ []byte) bool { return !living.Has(ownerOf(name)) })
-	fit(entries)
+	maps.DeleteFunc(entries, func(name string, _ []byte) bool {
+		_, exists := living[ownerOf(name)]
+		return !exists
+	})
+	fit(entries, living, now)
 	return entries
 }

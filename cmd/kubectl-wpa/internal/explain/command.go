@@ -14,26 +14,30 @@ import (
 )
 
 type options struct {
-	history bool
-	format  plugin.Format
+	history   bool
+	at, since string
+	format    plugin.Format
 }
 
 // NewCommand returns the command.
 func NewCommand(env plugin.Environment) *cobra.Command {
 	var o options
 	command := &cobra.Command{
-		Use:   "explain (NAME | hpa:NAME) [--history]",
+		Use:   "explain (NAME | hpa:NAME) [--history] [--at TIME] [--since TIME]",
 		Short: "Show why a WPA or an HPA has this many replicas",
 		Long: `Show why an autoscaler has this many replicas, why not more, and when it can next move.
-With --history, show a WPA's last 20 scales and what each was decided on.`,
+With --history, show its target's last 20 scales: who made each, and what it was decided on.
+--at and --since reach further back. A TIME is in UTC unless it names a zone.`,
 		Example: `  # The WPA web
   kubectl wpa explain web
 
-  # Why it scaled down an hour ago
-  kubectl wpa explain web --history
+  # What happened last night
+  kubectl wpa explain web --at 03:10
+  kubectl wpa explain web --at "03:10 Europe/Paris"
 
-  # An HPA
-  kubectl wpa explain hpa:worker`,
+  # An HPA, and two days of its scales
+  kubectl wpa explain hpa:worker
+  kubectl wpa explain hpa:worker --since 2d`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 {
 				return errors.New("name one WPA, or one HPA as hpa:NAME; `kubectl get recommendations` lists them")
@@ -43,6 +47,8 @@ With --history, show a WPA's last 20 scales and what each was decided on.`,
 		RunE: func(command *cobra.Command, args []string) error { return o.run(command.Context(), env, args[0]) },
 	}
 	command.Flags().BoolVar(&o.history, "history", false, "Show the past scales instead, newest first")
+	command.Flags().StringVar(&o.at, "at", "", "Show the count at this `TIME`, such as 03:10, and the scales around it")
+	command.Flags().StringVar(&o.since, "since", "", "Show the scales since this `TIME`, or of this long, such as 6h or 2d")
 	command.Flags().VarP(&o.format, "output", "o", "Print the whole Recommendation as json or yaml")
 	return command
 }
@@ -52,8 +58,10 @@ func (o *options) run(ctx context.Context, env plugin.Environment, argument stri
 	if err != nil {
 		return err
 	}
-	if o.history && asked.IsHPA {
-		return errors.New("only a WPA's scales are recorded; `kubectl describe hpa " + asked.Name + "` shows an HPA's recent ones")
+	now := env.Clock.Now()
+	wanted, err := parsePeriod(o.at, o.since, now)
+	if err != nil {
+		return err
 	}
 	cluster, err := env.Connect()
 	if err != nil {
@@ -63,9 +71,10 @@ func (o *options) run(ctx context.Context, env plugin.Environment, argument stri
 	if err != nil {
 		return err
 	}
-	s := &screen{Recommendation: recommendation, page: newPage(env.Out), now: env.Clock.Now()}
-	if o.history {
-		s.writeHistory()
+	s := &screen{Recommendation: recommendation, page: newPage(env.Out), now: now}
+	if o.history || wanted != (period{}) {
+		s.writeHistory(wanted)
+		recommendation.History = wanted.pick(recommendation.History)
 	} else {
 		s.writePresent()
 	}

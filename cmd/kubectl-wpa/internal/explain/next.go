@@ -45,6 +45,14 @@ func (s *screen) writeConstraints() {
 	s.page.line("", bounds+".")
 }
 
+func (s *screen) writeNextSchedule() {
+	if next := s.NextSchedule; next != nil {
+		s.page.section("Schedule")
+		s.page.line("", fmt.Sprintf("%s starts in %s and lasts %s. Bounds are then %d to %d.",
+			next.Name, s.until(next.From.Time), span(next.Until.Sub(next.From.Time)), next.MinReplicas, next.MaxReplicas))
+	}
+}
+
 func (s *screen) whyOnlyAdvice() string {
 	if c := s.Constraints; c != nil {
 		for _, heldBy := range []string{c.ScaleUp.HeldBy, c.ScaleDown.HeldBy} {

@@ -45,6 +45,7 @@ func (s *screen) writePresent() {
 	s.page.section("Why")
 	s.writeSteps(s.Steps)
 	s.writeConstraints()
+	s.writeNextSchedule()
 	s.writeForecast()
 	s.writePlacement()
 	if len(s.Findings) > 0 {
@@ -141,31 +142,5 @@ func (s *screen) writePlacement() {
 	}
 	for _, gap := range placement.NotModelled {
 		s.page.line("Not counted: ", gap)
-	}
-}
-
-func (s *screen) writeHistory() {
-	s.page.wrap("", s.title())
-	if len(s.History) == 0 {
-		s.page.wrap("", "Tidemark has recorded no scale of it.")
-		return
-	}
-	s.page.wrap("", fmt.Sprintf("It has %s now. The last %s, newest first:", plural(int(s.Replicas.Current), "replica"), plural(len(s.History), "scale")))
-	for _, scale := range s.History {
-		direction, dryRun := "Up", ""
-		if scale.To < scale.From {
-			direction = "Down"
-		}
-		if scale.DryRun {
-			dryRun = ", as a dry run"
-		}
-		s.page.section(direction)
-		s.page.line("", fmt.Sprintf("from %d to %d%s, %s ago (%s), with %d ready",
-			scale.From, scale.To, dryRun, span(s.now.Sub(scale.Time.Time)), s.clock(scale.Time.Time), scale.Ready))
-		for _, metric := range scale.Metrics {
-			s.page.line("", metric.Name+": "+describeMetric(metric, "asked", scale.Time.Time))
-			s.writeFailure(metric)
-		}
-		s.writeSteps(scale.Steps)
 	}
 }
