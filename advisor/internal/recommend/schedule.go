@@ -23,10 +23,14 @@ const (
 // that cannot be met or grown from. lowest and highest are the autoscaler's own bounds.
 // It reads the Recommendation's placement, so that must be set first.
 func (r *Recommender) describeSchedules(ref autoscaler.Ref, lowest, highest int32, out *recommendationv1alpha1.Recommendation) {
-	now, warned := r.Clock.Now(), map[string]bool{}
-	for _, period := range r.Inputs.Autoscalers.PolicyFor(ref).Controls.Upcoming(lowest, highest, now) {
+	describeUpcoming(ref.Kind, r.Inputs.Autoscalers.PolicyFor(ref).Controls, lowest, highest, r.Clock.Now(), out)
+}
+
+func describeUpcoming(kind autoscaler.Kind, controls decision.Controls, lowest, highest int32, now time.Time, out *recommendationv1alpha1.Recommendation) {
+	warned := map[string]bool{}
+	for _, period := range controls.Upcoming(lowest, highest, now) {
 		remedy := "set a higher maxReplicas in the schedule"
-		if ref.Kind == autoscaler.KindHPA { // whose controller keeps its own bounds
+		if kind == autoscaler.KindHPA { // whose controller keeps its own bounds
 			period.Min, period.Max, remedy = max(period.Min, lowest), highest, "raise the HPA's maxReplicas"
 		}
 		if out.NextSchedule == nil {

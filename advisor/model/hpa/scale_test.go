@@ -1,8 +1,12 @@
 package hpa
 
 import (
+	"fmt"
 	"testing"
 	"time"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	"sigs.k8s.io/yaml"
 )
 
 func TestWhatTwoStatusesTellOfScales(t *testing.T) {
@@ -32,6 +36,27 @@ func TestWhatTwoStatusesTellOfScales(t *testing.T) {
 	} {
 		if _, _, other := c.after.ScaledByOtherSince(c.before); other != c.other || c.after.ScaledSince(c.before) != c.own {
 			t.Errorf("%s: own is %t, and other %t", name, c.after.ScaledSince(c.before), other)
+		}
+	}
+}
+
+func TestAScaleEndsAtTheCountThatTheControllerChose(t *testing.T) {
+	var spec autoscalingv2.HorizontalPodAutoscalerSpec
+	if err := yaml.Unmarshal([]byte("{scaleTargetRef: {kind: Deployment, name: web}, maxReplicas: 20}"), &spec); err != nil {
+		t.Fatal(err)
+	}
+	policy, err := Compile(&spec)
+	if err != nil {
+		t.Fatal(err)
+	}
+	// Half of the default target, of 80% of CPU requests, asks for 5. Stabilization may make that more.
+	for chosen, want := range map[int32]string{5: "BelowTarget 10>5 ", 8: "BelowTarget 10>5 AsReported 5>8 "} {
+		got := ""
+		for _, step := range (Status{Measured: 10, Desired: chosen, LastScale: time.Unix(1e9, 0), rescaled: true, figures: []float64{40}}).Scale(policy).Steps {
+			got += fmt.Sprintf("%s %d>%d ", step.Reason, step.From, step.To)
+		}
+		if got != want {
+			t.Errorf("got %q, want %q", got, want)
 		}
 	}
 }

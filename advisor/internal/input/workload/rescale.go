@@ -42,7 +42,11 @@ func (s *Store) compare(before, after Target) {
 // one takes the field from all others, and only an apply of the same count can join it.
 func replicasManager(entries []metav1.ManagedFieldsEntry) (manager string) {
 	for _, entry := range entries {
-		if entry.Subresource == "status" || entry.FieldsV1 == nil || !bytes.Contains(entry.FieldsV1.Raw, []byte(`"f:replicas"`)) {
+		if entry.Subresource == "status" || entry.FieldsV1 == nil {
+			continue
+		}
+		owned := entry.FieldsV1.GetRawBytes()
+		if !bytes.Contains(owned, []byte(`"f:replicas"`)) { // which spares decoding most entries
 			continue
 		}
 		var fields struct {
@@ -50,7 +54,7 @@ func replicasManager(entries []metav1.ManagedFieldsEntry) (manager string) {
 				Replicas *struct{} `json:"f:replicas"`
 			} `json:"f:spec"`
 		}
-		if json.Unmarshal(entry.FieldsV1.Raw, &fields) == nil && fields.Spec.Replicas != nil && (manager == "" || entry.Operation == metav1.ManagedFieldsOperationUpdate) {
+		if json.Unmarshal(owned, &fields) == nil && fields.Spec.Replicas != nil && (manager == "" || entry.Operation == metav1.ManagedFieldsOperationUpdate) {
 			manager = entry.Manager
 		}
 	}

@@ -24,7 +24,7 @@ import (
 // stored as columns, and gzipped.
 //
 // Version 1 is a gzipped JSON array of a WPA's scales as the API serves them, newest
-// first. It is read as it is, and replaced when its autoscaler next scales.
+// first. It is read as it is, and replaced when that history is next written.
 const (
 	suffixV1 = ".v1.json.gz"
 	suffixV2 = ".v2.gz"

@@ -67,12 +67,16 @@ func withoutFuture(records []record, now time.Time) []record {
 func pack(records []record, now time.Time) []byte {
 	records = capped(withoutOlder(records, now.Add(-keptFor), minScales))
 	for {
-		entry, shorter := encode(records), true
+		entry := encode(records)
 		if entry == nil {
 			records = shrink(records, now)
-		} else if len(entry) <= entrySize {
+			continue
+		}
+		if len(entry) <= entrySize {
 			return entry
-		} else if records, shorter = dropSurplus(records, now); !shorter {
+		}
+		var shorter bool
+		if records, shorter = dropSurplus(records, now); !shorter {
 			return entry
 		}
 	}
