@@ -30,7 +30,7 @@ func TestMigrationByTheManual(t *testing.T) {
 	expectIntact := w.installDatadog("datadog", "wpa", "datadog", w.helm == 4)
 	w.probe("", agentsValue)
 	w.prepare()
-	w.run(w.manual("migration", "1. Run a trial")...)
+	w.run(w.manual("guides/migrate", "1. Run a trial")...)
 	w.expectHealthy()
 	w.expectRefusal("kubectl delete crd "+wpaCRD, "would delete all its objects")
 	w.expectRefusal("kubectl delete --raw /apis/apiextensions.k8s.io/v1/customresourcedefinitions?fieldSelector=metadata.name="+wpaCRD, "would delete all its objects")
@@ -41,7 +41,7 @@ func TestMigrationByTheManual(t *testing.T) {
 	w.run("kubectl delete -n shop -f testdata/shop/foreign.yaml", "kubectl wpa migrate takeover --dry-run")
 	w.expectValue("", agentsValue)
 
-	wpas, hpas := w.manual("migration", "2. Move the WPAs"), w.manual("migration", "3. Move the HPAs")
+	wpas, hpas := w.manual("guides/migrate", "2. Move the WPAs"), w.manual("guides/migrate", "3. Move the HPAs")
 	if w.helm == 4 {
 		w.run(wpas...)
 	}
@@ -55,14 +55,14 @@ func TestMigrationByTheManual(t *testing.T) {
 	w.run(wpas...)
 	w.expectValue("", tidemarksValue)
 
-	w.run(w.manual("migration", "4. Clean up")...)
+	w.run(w.manual("guides/migrate", "4. Clean up")...)
 	w.expectHealthy()
 	if status := w.run("kubectl wpa migrate status"); !strings.Contains(status, "Nothing is left to move") {
 		w.t.Errorf("the migration is unfinished:\n%s", status)
 	}
 	w.expectRefusal("kubectl wpa migrate handback", "has no ready pod")
 
-	w.run(w.manual("migration", "Going back")...)
+	w.run(w.manual("guides/migrate", "Going back")...)
 	w.expectValue("", agentsValue)
 	w.run("helm install wpa datadog/watermarkpodautoscaler -n datadog --set datadogCRDs.crds.datadogMonitors=" + map[int]string{3: "false", 4: "true"}[w.helm])
 	w.run(w.manual("install", "Uninstall")...)

@@ -57,7 +57,7 @@ func TestHelmInstallsUpgradesAndUninstalls(t *testing.T) {
 		t.Error("switching to a dry run took the HPAs' metrics away")
 	}
 
-	// The way from Tidemark's own authority to a supplied one, in docs/certificates.md.
+	// The way from Tidemark's own authority to a supplied one, in docs/install.md.
 	own, err := base64.StdEncoding.DecodeString(bundle)
 	must(t, err)
 	theirs, _, err := certutil.GenerateSelfSignedCertKey("tidemark", nil, nil)

@@ -123,7 +123,7 @@ func TestErrorsNameTheSetting(t *testing.T) {
 }
 
 func TestEverySettingIsDocumented(t *testing.T) {
-	page, err := os.ReadFile("../../../docs/external-metrics.md")
+	page, err := os.ReadFile("../../../docs/settings.md")
 	if err != nil {
 		t.Fatal(err)
 	}

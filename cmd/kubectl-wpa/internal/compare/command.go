@@ -44,7 +44,16 @@ func NewCommand(env plugin.Environment) *cobra.Command {
 		Use:   "compare",
 		Short: "List where a trial of Tidemark disagrees with Datadog's programs",
 		Long: `Compares the values and replicas of a Tidemark that runs with --dry-run with the
-status that Datadog's programs wrote, at this moment.
+status that Datadog's programs wrote, at this moment: a WPA's desiredReplicas and
+currentMetrics, a DatadogMetric's currentValue, and an HPA's External values.
+
+A figure that only one side has differs. KEDA's metrics are left out, and so are
+DatadogMetrics that are inactive, generated, or not refreshed for 10 minutes. A WPA's
+status has no age, so make sure that Datadog's controller is running. Tidemark starts
+from that controller's count, so this shows only where the next decision would differ.
+
+With --tidemark-url, your kubeconfig's credentials go to Tidemark, once the caBundle of
+its APIService has verified it. Credentials for a proxy before kube-apiserver do not work.
 
 Exits with 1 if any differ, and with 2 if none do but some could not be compared.`,
 		Example: `  # Every WPA

@@ -45,7 +45,13 @@ func NewCommand(env plugin.Environment) *cobra.Command {
 		Use:   "doctor",
 		Short: "Check the cluster's autoscaling set-up, and say how to mend it",
 		Long: `Checks the whole cluster, before or after Tidemark is installed. It changes
-nothing, and reads no Secret's content.
+nothing, and reads no Secret's content. It reads Tidemark's flags from its Deployment.
+
+keys and quota go by Tidemark's latest queries. If there are none, they read the
+metric tidemark.doctor.probe, which spends a little quota. quota fails for refused
+queries, and not for slowed ones. keda goes by the flags, and reads no metric.
+rbac takes the HPA controller to be kube-system/horizontal-pod-autoscaler, and
+leaves out the rights for Resource metrics, lifecycle control and scale-in protection.
 
 Exits with 1 if a check fails, and with 2 if none does but some could not be made.`,
 		Example: `  # Everything

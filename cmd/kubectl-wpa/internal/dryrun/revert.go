@@ -23,7 +23,12 @@ func newRevertCommand(env plugin.Environment) *cobra.Command {
 		Use:   "revert [-f FILE]",
 		Short: "Put WPAs back in the modes that list saved",
 		Long: `Put WPAs back in the modes that "list -o csv" saved: one namespace,name,enabled|disabled a line.
-The whole file is checked before anything is changed.`,
+The whole file, of at most 8 MiB, is checked before anything is changed. A WPA that cannot be
+changed stops no other.
+
+The file may be as a spreadsheet saves it: UTF-8 or UTF-16, with commas, semicolons, tabs or bars,
+comments that start with #, true or false as the mode, and a header that names the columns
+namespace, name and dry-run in any order.`,
 		Example: `  # From a file
   kubectl wpa dry-run revert -f saved.csv
 

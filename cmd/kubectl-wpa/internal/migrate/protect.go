@@ -33,7 +33,9 @@ func newProtectCommand(env plugin.Environment) *cobra.Command {
 		Long: `Saves the objects and their CRDs to a file. It then marks the CRDs to be kept, on
 the CRDs themselves and in the stored manifest of each Helm release that owns one,
 which is what "helm uninstall" goes by. An upgrade of that release stores a new
-manifest, so run this again before you uninstall it.`,
+manifest, so run this again before you uninstall it. Only releases that Helm stores
+in Secrets are marked. If Argo CD or Flux replaces your CRDs, put the annotations
+in their source too.`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			s, err := newSurvey(command.Context(), env)

@@ -38,6 +38,9 @@ func newStatusCommand(env plugin.Environment) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "status",
 		Short: "Show what runs and who owns it, and print the next step",
+		Long: `Lists the programs, the APIService and the CRDs with their owners, and prints the next
+commands. It finds programs by their images' names. The commands assume the Helm
+repositories datadog and kedacore, and a checkout of Tidemark.`,
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			s, err := newSurvey(command.Context(), env)
