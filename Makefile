@@ -33,7 +33,7 @@ test: test-unit test-alerts kubernetes helm ## Run all tests
 	$(MAKE) -j2 e2e-faults e2e-features test-install
 
 # These step through days on a fake clock, which takes ten times as long under the race detector.
-SIMULATIONS := /(closedloop|refresh|model/.*)$$
+SIMULATIONS := /(closedloop|refresh|model/.*|offline/advise)$$
 # The race detector needs cgo.
 RACE := CGO_ENABLED=1 CC="$$(.ci/install-cc.sh)"
 

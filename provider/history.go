@@ -33,6 +33,10 @@ type HistoryRequest struct {
 	// Namespace takes turns with others for the quota.
 	Namespace string
 	Metrics   []Metric
+	// Queries are written as in a DatadogMetric, and answered after Metrics.
+	Queries []string
+	// Cluster is the workloads' kube_cluster_name, for a server that has none.
+	Cluster string
 	// Each of Workloads gets a series for each of Measures.
 	Workloads []history.Workload
 	Measures  []history.Measure
@@ -83,7 +87,12 @@ func (p *Provider) History(ctx context.Context, request HistoryRequest) (History
 	if err := p.checkSpan(asked.From, asked.Until); err != nil {
 		return History{}, err
 	}
-	series := max(len(request.Metrics)+len(request.Workloads)*len(request.Measures), 1)
+	client, err := p.history.In(request.Cluster)
+	if err != nil {
+		return History{}, apierrors.NewBadRequest(err.Error())
+	}
+	metrics := len(request.Metrics) + len(request.Queries)
+	series := max(metrics+len(request.Workloads)*len(request.Measures), 1)
 	if fits := time.Duration(mostHistoryValues/series) * time.Minute; asked.Until.Sub(asked.From) > fits {
 		// A part of a day would cost as many requests as the whole of it.
 		asked.Until = asked.From.Add(cmp.Or(fits.Truncate(day), fits))
@@ -96,14 +105,18 @@ func (p *Provider) History(ctx context.Context, request HistoryRequest) (History
 		asked.Caller = history.Caller{Account: request.Namespace, Patience: historyPatience}
 	}
 
-	answer, sources := History{Metrics: make([]MetricHistory, len(request.Metrics))}, make([]source, len(request.Metrics))
-	for i, metric := range request.Metrics {
-		sources[i], answer.Metrics[i].Failure = p.resolveHistory(metric)
+	answer, sources := History{Metrics: make([]MetricHistory, metrics)}, make([]source, metrics)
+	for i := range metrics {
+		if i < len(request.Metrics) {
+			sources[i], answer.Metrics[i].Failure = p.resolveHistory(request.Metrics[i])
+		} else {
+			sources[i], answer.Metrics[i].Failure = p.querySource(request.Queries[i-len(request.Metrics)])
+		}
 		if answer.Metrics[i].Query = sources[i].shown; answer.Metrics[i].Failure == nil {
 			asked.Queries = append(asked.Queries, sources[i].key.Query)
 		}
 	}
-	result, err := p.history.Fetch(ctx, asked)
+	result, err := client.Fetch(ctx, asked)
 	if err != nil && result.Until.Equal(asked.From) {
 		return History{}, p.explainNoHistory(err)
 	}
@@ -157,6 +170,14 @@ func (p *Provider) resolveHistory(metric Metric) (source, *Failure) {
 		failure = failf(ReasonNotReady, "Tidemark is starting, and has not yet read the DatadogMetrics; ask again")
 	}
 	return from, failure
+}
+
+func (p *Provider) querySource(written string) (source, *Failure) {
+	compiled, err := p.settings.Variables.Compile(written)
+	if err != nil {
+		return source{}, failf(ReasonBadQuery, "the query %.200q cannot be used: %v", written, err)
+	}
+	return source{key: store.Key{Query: compiled.Sent}, shown: compiled.Shown}, nil
 }
 
 func (p *Provider) workloadHistory(measured []history.Series) (histories []MetricHistory) {

@@ -19,7 +19,7 @@ func BenchmarkHistory(b *testing.B) {
 		fleet = append(fleet, history.Workload{Namespace: fmt.Sprint("team-", i%20), Kind: history.Deployment, Name: fmt.Sprint("app-", i)})
 	}
 	b.Run("OneService", func(b *testing.B) {
-		benchmarkHistory(b, HistoryRequest{Metrics: []Metric{plain("load")}, Workloads: fleet[:1], Measures: history.Measures()})
+		benchmarkHistory(b, HistoryRequest{Metrics: []Metric{plain("load")}, Workloads: fleet[:1], Measures: history.UsualMeasures()})
 	})
 	b.Run("200Workloads", func(b *testing.B) {
 		benchmarkHistory(b, HistoryRequest{Workloads: fleet, Measures: []history.Measure{history.CPU, history.Replicas}})

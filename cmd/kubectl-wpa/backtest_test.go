@@ -2,6 +2,8 @@ package main
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -48,7 +50,8 @@ func TestBacktestPerReplica(t *testing.T) {
 }
 
 func TestBacktestLive(t *testing.T) {
-	term := newTerminalOn(t)
+	term, datadog := newShop(t)
+	datadog.Set("web.requests", 60)
 	term.put(t, oneLineWPA("web", "algorithm: average, dryRun: true, ")+"\n---\n"+oneLineWPA("latency", "")+`
 ---
 apiVersion: tidemark.dev/v1alpha1
@@ -59,10 +62,10 @@ spec:
   predictive: {capacityPerReplica: "100", startup: 2m}
 `)
 	term.run("backtest web" + replayWPA + " --trace testdata/replay/per-pod.csv --time-zone Europe/Paris -o csv")
-	term.run("backtest latency" + replayRules)
+	term.run("backtest latency" + aDay + replayRules)
 	term.run("backtest web --replicas-metric pods")
 	term.run("backtest hpa:web" + replayRules)
-	term.run("backtest watermarkpodautoscaler.datadoghq.com/latency" + replayRules)
+	term.run("backtest watermarkpodautoscaler.datadoghq.com/latency" + aDay + replayRules)
 	term.run("backtest testdata/replay/wpa.yaml" + replayMorning)
 	term.forbid("list", "scalingpolicies", "shop")
 	term.run("backtest web" + replayPerPod + " -o csv")
@@ -154,5 +157,26 @@ func TestBacktestPageKeepsOneMinuteOfOverloadInAMonth(t *testing.T) {
 	// ZgotmplZ is what html/template puts in place of a value that it rejects.
 	if found := regexp.MustCompile(`https?:|<script|src=|href=|url\(|ZgotmplZ|NaN`).FindString(page); found != "" || len(page) > 50_000 {
 		t.Errorf("the page holds %q, and has %d bytes", found, len(page))
+	}
+}
+
+func TestBacktestReadsCPUInOneUnit(t *testing.T) {
+	const hpa = `{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: web}, spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web},
+  maxReplicas: 90, metrics: [{type: Resource, resource: {name: cpu, target: {type: Utilization, averageUtilization: 60}}}]}}
+---
+`
+	const wpa = `{apiVersion: datadoghq.com/v1alpha1, kind: WatermarkPodAutoscaler, metadata: {name: web}, spec: {scaleTargetRef: {kind: Deployment, name: web},
+  maxReplicas: 90, algorithm: average, tolerance: "0.01", metrics: [{type: Resource, resource: {name: cpu, metricSelector: {}, lowWatermark: 270m, highWatermark: 300m}}]}}`
+	cores := filepath.Join(t.TempDir(), "cores.csv")
+	must(t, os.WriteFile(cores, []byte("2027-03-01T08:00:00Z,3\n2027-03-01T09:00:00Z,3\n"), 0o600))
+	line := "backtest -f - --total --startup 1m -o csv --trace " + cores
+
+	// 3 cores are 10 pods, at 60% of 500m as at 300m.
+	if output := printed(t, hpa+wpa, line+" --capacity 500m --requests cpu=500m"); !strings.HasSuffix(output, ",3,10,10\n") {
+		t.Errorf("the two differ:\n%s", output)
+	}
+	term := newTerminalOn(t)
+	for _, flags := range []string{"--capacity 500m", "--capacity 100 --requests cpu=500m", "--capacity 500m --requests gpu=1"} {
+		term.pipe(hpa+wpa, "backtest -f - --total --startup 1m --trace testdata/replay/morning.csv "+flags)
 	}
 }

@@ -16,6 +16,8 @@ import (
 	policyv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/policy/v1alpha1"
 	recommendationv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/dpa"
+	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/fleet"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/inspect"
 	providerv1alpha1 "github.com/tidemark-autoscaler/tidemark/provider/api/v1alpha1"
 )
@@ -28,6 +30,12 @@ var listKinds = map[schema.GroupVersionResource]string{
 	recommendationv1alpha1.Resource:      "RecommendationList",
 	policyv1alpha1.ScalingPolicyResource: "ScalingPolicyList",
 	inspect.HPAs:                         "HorizontalPodAutoscalerList",
+	fleet.ScaledObjects:                  "ScaledObjectList",
+	fleet.StatefulSets:                   "StatefulSetList",
+	fleet.Pods:                           "PodList",
+	fleet.Budgets:                        "PodDisruptionBudgetList",
+	dpa.Resources[0]:                     "DatadogPodAutoscalerList",
+	dpa.Resources[1]:                     "DatadogPodAutoscalerList",
 
 	{Version: "v1", Resource: "events"}:                                    "EventList",
 	{Group: "apps", Version: "v1", Resource: "deployments"}:                "DeploymentList",

@@ -1,5 +1,5 @@
-// Kubectl-wpa is the kubectl plugin for WatermarkPodAutoscalers. It talks to
-// Kubernetes alone, and needs no Datadog keys.
+// Kubectl-wpa is the kubectl plugin for autoscalers. It talks to Kubernetes, and
+// to Datadog only for history where Tidemark does not supply it.
 package main
 
 import (
@@ -15,6 +15,7 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/tidemark-autoscaler/tidemark/cmd/internal/version"
+	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/advise"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/backtest"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/compare"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/convert"
@@ -34,6 +35,7 @@ func main() {
 		IOStreams: genericiooptions.IOStreams{In: os.Stdin, Out: os.Stdout, ErrOut: os.Stderr},
 		Connect:   plugin.Connector(flags),
 		Clock:     clock.RealClock{},
+		Getenv:    os.Getenv,
 	}, flags, os.Args[1:]))
 }
 
@@ -42,13 +44,13 @@ func run(env plugin.Environment, flags *genericclioptions.ConfigFlags, args []st
 	root := plugin.Group(&cobra.Command{
 		Use:               "kubectl-wpa",
 		Annotations:       map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl wpa"},
-		Short:             "Inspect and control WatermarkPodAutoscalers",
+		Short:             "Advise on autoscalers, and inspect and control WatermarkPodAutoscalers",
 		Version:           version.String(),
 		SilenceErrors:     true,
 		SilenceUsage:      true,
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	},
-		explain.NewCommand(env), lint.NewCommand(env), convert.NewCommand(env), backtest.NewCommand(env), tune.NewCommand(env),
+		advise.NewCommand(env), explain.NewCommand(env), lint.NewCommand(env), convert.NewCommand(env), backtest.NewCommand(env), tune.NewCommand(env),
 		compare.NewCommand(env), doctor.NewCommand(env), dryrun.NewCommand(env), freezing.NewCommand(env), migrate.NewCommand(env),
 	)
 	plugin.AddKubectlFlags(root, flags)

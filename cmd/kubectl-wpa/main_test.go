@@ -36,6 +36,9 @@ type terminal struct {
 	metadata   *metadatafake.FakeMetadataClient
 	clock      *clocktesting.FakePassiveClock
 	transcript strings.Builder
+	// env has the variables of the environment. A command line may use $DATADOG.
+	env      map[string]string
+	cacheDir string
 }
 
 func newTerminal(t *testing.T) *terminal { return newTerminalOn(t, "cluster.yaml") }
@@ -64,14 +67,15 @@ func (term *terminal) pipe(input, line string, quoted ...string) {
 	in.WriteString(input)
 	flags := genericclioptions.NewConfigFlags(false)
 	connect := func() (plugin.Cluster, error) {
-		cluster := plugin.Cluster{Client: term.client, Discovery: term.discovery, Metadata: term.metadata, Config: &rest.Config{BearerToken: userToken, QPS: -1}, Namespace: "shop"}
+		cluster := plugin.Cluster{Client: term.client, Discovery: term.discovery, Metadata: term.metadata, Config: &rest.Config{BearerToken: userToken, QPS: -1}, Namespace: "shop", CacheDir: term.cacheDir}
 		if *flags.Namespace != "" {
 			cluster.Namespace, cluster.NamespaceGiven = *flags.Namespace, true
 		}
 		return cluster, nil
 	}
 	term.client.ClearActions()
-	status := run(plugin.Environment{IOStreams: streams, Connect: connect, Clock: term.clock}, flags, append(strings.Fields(line), quoted...))
+	env := plugin.Environment{IOStreams: streams, Connect: connect, Clock: term.clock, Getenv: func(name string) string { return term.env[name] }}
+	status := run(env, flags, append(strings.Fields(strings.ReplaceAll(line, "$DATADOG", term.env["DATADOG"])), quoted...))
 
 	for _, argument := range quoted {
 		line += fmt.Sprintf(" %.40q", argument)
@@ -136,8 +140,9 @@ func TestHelp(t *testing.T) {
 
 func TestEachProgramLinksOnlyWhatItNeeds(t *testing.T) {
 	for program, unwanted := range map[string][]string{
-		// Lint's validation brings the CEL library of k8s.io/apiserver, but not its server.
-		".":           {"k8s.io/apiserver/pkg/server", "k8s.io/apiserver/pkg/storage", "k8s.io/apiserver/pkg/endpoints", "github.com/DataDog/"},
+		// Lint's validation brings the CEL library of k8s.io/apiserver, but not its server. History needs
+		// the core of Datadog's client, but not its generated APIs.
+		".":           {"k8s.io/apiserver/pkg/server", "k8s.io/apiserver/pkg/storage", "k8s.io/apiserver/pkg/endpoints", "github.com/DataDog/datadog-api-client-go/v2/api/datadogV"},
 		"../tidemark": {"k8s.io/apiextensions-apiserver/pkg/apiserver"},
 	} {
 		packages, err := exec.CommandContext(t.Context(), "go", "list", "-deps", program).Output()

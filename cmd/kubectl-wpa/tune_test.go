@@ -44,7 +44,7 @@ func TestTuneOwnsUpToAMissedBudget(t *testing.T) {
 	morning, err := os.ReadFile("testdata/replay/morning.csv")
 	must(t, err)
 	surge := string(morning) + "2027-03-01T12:00:00Z,3900\n2027-03-01T12:05:00Z,3900\n"
-	if output := printed(t, surge, "tune --budget 5 --trace -"+replayWPA+replayRules); !strings.Contains(output, "the 5% budget was MISSED") {
+	if output := printed(t, surge, "tune --budget 5 --trace -"+replayWPA+replayRules); !strings.Contains(output, "the 5% budget was MISSED") || strings.Contains(output, "kubectl patch") {
 		t.Error(output)
 	}
 }

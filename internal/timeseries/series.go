@@ -3,6 +3,7 @@ package timeseries
 
 import (
 	"math"
+	"slices"
 	"time"
 )
 
@@ -47,6 +48,37 @@ func (s Series) Times(other Series) Series {
 	}
 	return product
 }
+
+// Scaled multiplies each minute by a factor.
+func (s Series) Scaled(factor float64) Series {
+	s.Values = slices.Clone(s.Values)
+	for minute := range s.Values {
+		s.Values[minute] *= factor
+	}
+	return s
+}
+
+// Between returns the minutes from one time until another, with gaps where the series has none. It may share their values.
+func (s Series) Between(from, until time.Time) Series {
+	first, minutes := int(from.Sub(s.Start)/time.Minute), max(int(until.Sub(from)/time.Minute), 0)
+	if first >= 0 && first+minutes <= len(s.Values) {
+		return Series{from, s.Values[first : first+minutes : first+minutes]}
+	}
+	part := Series{from, slices.Repeat([]float64{math.NaN()}, minutes)}
+	part.Overlay(s)
+	return part
+}
+
+// Overlay replaces the minutes that another series covers, with its gaps too.
+func (s Series) Overlay(other Series) {
+	if other.Start.Before(s.End()) && s.Start.Before(other.End()) {
+		offset := int(other.Start.Sub(s.Start) / time.Minute)
+		copy(s.Values[max(offset, 0):], other.Values[max(-offset, 0):])
+	}
+}
+
+// End is the start of the minute after the last.
+func (s Series) End() time.Time { return s.Time(len(s.Values)) }
 
 // Trimmed returns the series without the gaps at its ends.
 func (s Series) Trimmed() Series {

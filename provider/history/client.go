@@ -81,6 +81,15 @@ func ForProvider(client *datadog.Client, s *settings.Settings, limits quota.Conf
 	}
 }
 
+// In returns a client for the workloads of one cluster, with the same budget. A client that has a name keeps to it.
+func (c *Client) In(cluster string) (*Client, error) {
+	named := *c
+	if named.cluster = cmp.Or(c.cluster, strings.ToLower(cluster)); cluster != "" && !strings.EqualFold(named.cluster, cluster) {
+		return nil, fmt.Errorf("this Tidemark has another --cluster-name than %.80q; give that one", cluster)
+	}
+	return &named, nil
+}
+
 func (c Config) baseURL() (string, error) {
 	if c.URL == "" {
 		site, sites := cmp.Or(c.Site, "datadoghq.com"), datadog.Sites()

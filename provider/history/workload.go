@@ -19,24 +19,31 @@ import (
 const (
 	clusterTag   = "kube_cluster_name"
 	namespaceTag = "kube_namespace"
+	containerTag = "kube_container_name"
 	// untagged is the group of series that lack a tag.
 	untagged = "N/A"
 	// mostGroups keeps a query within query.MaxSize, however long the names are.
 	mostGroups = 25
 )
 
-// Workload is an object of the API group apps.
-type Workload struct{ Namespace, Kind, Name string }
+// Workload is an object of the API group apps, or an HPA.
+type Workload struct {
+	Namespace, Kind, Name string
+	// Container, if set, is the only one whose CPU and memory count.
+	Container string
+}
 
 // The kinds of Workload.
 const (
 	Deployment  = "Deployment"
 	StatefulSet = "StatefulSet"
+	HPA         = "HorizontalPodAutoscaler"
 )
 
 var kinds = map[string]struct{ tag, statePrefix string }{
 	Deployment:  {"kube_deployment", "kubernetes_state.deployment"},
 	StatefulSet: {"kube_stateful_set", "kubernetes_state.statefulset"},
+	HPA:         {"horizontalpodautoscaler", "kubernetes_state.hpa"},
 }
 
 // Measure is something that Datadog's Agent reports of every workload.
@@ -51,6 +58,16 @@ const (
 	// Replicas is the count in the workload's spec.
 	Replicas      Measure = "replicas"
 	ReadyReplicas Measure = "readyReplicas"
+	// CPUPeriods are those of CPU limits each second, and CPUThrottledPeriods the ones in which a limit was reached.
+	CPUPeriods          Measure = "cpuPeriods"
+	CPUThrottledPeriods Measure = "cpuThrottledPeriods"
+)
+
+// An HPA has only these. Target is the mean of its metrics' targets, which shows when one changes.
+const (
+	MinReplicas Measure = "minReplicas"
+	MaxReplicas Measure = "maxReplicas"
+	Target      Measure = "target"
 )
 
 var measures = map[Measure]struct {
@@ -65,6 +82,18 @@ var measures = map[Measure]struct {
 	MemoryRequests: {"kubernetes.memory.requests", 1},
 	Replicas:       {".replicas_desired", 1},
 	ReadyReplicas:  {".replicas_ready", 1},
+
+	CPUPeriods:          {"kubernetes.cpu.cfs.periods", 1},
+	CPUThrottledPeriods: {"kubernetes.cpu.cfs.throttled.periods", 1},
+
+	MinReplicas: {".min_replicas", 1},
+	MaxReplicas: {".max_replicas", 1},
+	Target:      {".spec_target_metric", 1},
+}
+
+// UsualMeasures are those of a workload's size and use.
+func UsualMeasures() []Measure {
+	return []Measure{CPU, CPURequests, Memory, MemoryRequests, ReadyReplicas, Replicas}
 }
 
 // Measures returns all that there are, sorted.
@@ -77,7 +106,8 @@ func (w Workload) Check() error {
 	switch {
 	case !known:
 		return fmt.Errorf("the kind is %.80q, and only a Deployment or a StatefulSet has a history in Datadog", w.Kind)
-	case len(validation.IsDNS1123Label(w.Namespace)) > 0 || len(validation.IsDNS1123Subdomain(w.Name)) > 0:
+	case len(validation.IsDNS1123Label(w.Namespace)) > 0 || len(validation.IsDNS1123Subdomain(w.Name)) > 0 ||
+		w.Container != "" && len(validation.IsDNS1123Label(w.Container)) > 0:
 		return errors.New("the namespace or the name is not one that Kubernetes allows; correct it")
 	case len(kind.tag+":"+w.Name) > longestTag:
 		return fmt.Errorf("the name is cut short in Datadog, whose tags have %d characters, so it cannot be told from others", longestTag)
@@ -120,6 +150,9 @@ func (c *Client) workloadColumn(workload Workload, measure Measure) *column {
 	if _, known := measures[measure]; !known {
 		return &column{Series: Series{Err: fmt.Errorf("%.80q is not a measure; use one of %v", measure, Measures())}}
 	}
+	if ofHPA := measure == MinReplicas || measure == MaxReplicas || measure == Target; ofHPA != (workload.Kind == HPA) {
+		return &column{Series: Series{Err: fmt.Errorf("a %.80s has no measure %s", workload.Kind, measure)}}
+	}
 	_, err := c.filter(metav1.NamespaceAll)
 	if err = cmp.Or(workload.Check(), err); err != nil {
 		return &column{Series: Series{Err: err}}
@@ -140,10 +173,19 @@ func (c *Client) textOf(t term) string {
 	for _, each := range t {
 		names.Values = append(names.Values, each.workload.Name)
 	}
-	filter, _ := c.filter(first.workload.Namespace, names)
+	requirements, isState := []metav1.LabelSelectorRequirement{names}, strings.HasPrefix(metric, ".")
+	if container := first.workload.Container; container != "" && !isState {
+		requirements = append(requirements, metav1.LabelSelectorRequirement{Key: containerTag, Operator: metav1.LabelSelectorOpIn, Values: []string{container}})
+	}
+	filter, _ := c.filter(first.workload.Namespace, requirements...)
 	scope := "{" + filter + "} by {" + c.groupBy(kind.tag) + "}.fill(null).rollup(avg, 60)"
-	if strings.HasPrefix(metric, ".") {
+	switch {
+	case first.measure == Target:
+		return "avg:" + kind.statePrefix + metric + scope
+	case isState:
 		return "max:" + kind.statePrefix + metric + scope // two hosts report it while the check moves between them
+	case first.measure == CPUPeriods || first.measure == CPUThrottledPeriods: // which are rates, and only gauges can be weighted
+		return "sum:" + metric + scope
 	}
 	// Without fill(null), a pod would count for five minutes after its end, and
 	// without weighted() as a whole one in its first and last minute.

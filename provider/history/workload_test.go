@@ -21,10 +21,14 @@ const (
 )
 
 var (
-	web      = Workload{"shop", Deployment, "web"}
-	database = Workload{"shop", StatefulSet, "web"}
+	web      = deployment("shop", "web")
+	database = Workload{Namespace: "shop", Kind: StatefulSet, Name: "web"}
 	constant = fakedatadog.Constant
 )
+
+func deployment(namespace, name string) Workload {
+	return Workload{Namespace: namespace, Kind: Deployment, Name: name}
+}
 
 func TestEachMeasureIsOfOneWorkloadInOneClusterAndInItsUnits(t *testing.T) {
 	simulate(t, "Prod", func(r *rig) {
@@ -34,7 +38,7 @@ func TestEachMeasureIsOfOneWorkloadInOneClusterAndInItsUnits(t *testing.T) {
 			"kubernetes_state.statefulset.replicas_desired": 3, "kubernetes_state.statefulset.replicas_ready": 2,
 		} {
 			r.fake.SetSeries(metric, source("prod", web, constant(value)), source("prod", web, constant(value)), source("prod", database, constant(3*value)),
-				source("staging", web, constant(99*value)), source("prod", Workload{"bank", Deployment, "web"}, constant(99*value)))
+				source("staging", web, constant(99*value)), source("prod", deployment("bank", "web"), constant(99*value)))
 		}
 		result := r.fetchAll(last(time.Hour, Request{
 			Workloads: []Workload{web, database}, Measures: []Measure{CPU, CPURequests, Memory, MemoryRequests, Replicas, ReadyReplicas},
@@ -100,13 +104,13 @@ func TestNamesStayText(t *testing.T) {
 		var good []Workload
 		var sources []fakedatadog.Series
 		for i, name := range []string{"web", "or", "in", "web.v2", strings.Repeat("a", 184)} {
-			good = append(good, Workload{"shop", Deployment, name})
+			good = append(good, deployment("shop", name))
 			sources = append(sources, source("prod", good[i], constant(float64(i))))
 		}
 		r.fake.SetSeries(replicasMetric, sources...)
 		bad := []Workload{
-			{"shop", Deployment, "*"}, {"shop", Deployment, "web) OR (a"}, {"*", Deployment, "web"}, {"", Deployment, "web"},
-			{"shop", "Rollout", "web"}, {"shop", Deployment, strings.Repeat("a", 185)},
+			deployment("shop", "*"), deployment("shop", "web) OR (a"), deployment("*", "web"), deployment("", "web"),
+			{Namespace: "shop", Kind: "Rollout", Name: "web"}, {Namespace: "shop", Kind: Deployment, Name: "web", Container: "*"}, deployment("shop", strings.Repeat("a", 185)),
 		}
 		result := r.fetchAll(last(time.Hour, Request{Workloads: slices.Concat(good, bad), Measures: []Measure{Replicas}}))
 		for i := range good {
@@ -130,7 +134,7 @@ func TestNamesStayText(t *testing.T) {
 func (r *rig) fleet(size, namespaces int) (workloads []Workload) {
 	var sources []fakedatadog.Series
 	for i := range size {
-		workloads = append(workloads, Workload{fmt.Sprint("team", i*namespaces/size), Deployment, fmt.Sprintf("app%03d", i)})
+		workloads = append(workloads, deployment(fmt.Sprint("team", i*namespaces/size), fmt.Sprintf("app%03d", i)))
 		sources = append(sources, source("prod", workloads[i], constant(float64(i))))
 		sources[i].Interval = 0
 	}

@@ -1,5 +1,6 @@
 // Command demo runs Tidemark on a local control plane, and shows a
-// WatermarkPodAutoscaler and a HorizontalPodAutoscaler following one load.
+// WatermarkPodAutoscaler and a HorizontalPodAutoscaler following one load. It also
+// has a small fleet with history, for `kubectl wpa advise`.
 package main
 
 import (
@@ -10,9 +11,11 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"syscall"
 	"time"
 
+	"github.com/tidemark-autoscaler/tidemark/test/demofleet"
 	"github.com/tidemark-autoscaler/tidemark/test/stack"
 )
 
@@ -46,7 +49,14 @@ func run(ctx context.Context, o options, out io.Writer) (err error) {
 	}
 	defer func() { err = errors.Join(err, cluster.Close()) }()
 
+	plugin, err := cluster.Build(ctx, "kubectl-wpa")
+	if err != nil {
+		return err
+	}
 	if !o.usesRealDatadog() {
+		if err := demofleet.Install(ctx, cluster.ControlPlane, cluster.Datadog, "shop"); err != nil {
+			return err
+		}
 		cluster.Datadog.SetSeries(o.metricName(), movingLoad(time.Now()))
 	}
 	manifest, err := workloads(o)
@@ -56,14 +66,14 @@ func run(ctx context.Context, o options, out io.Writer) (err error) {
 	if err := cluster.Apply(ctx, namespace, manifest); err != nil {
 		return err
 	}
-	printIntroduction(out, cluster, o)
+	printIntroduction(out, cluster, o, filepath.Dir(plugin))
 	return follow(ctx, cluster, o, out)
 }
 
-func printIntroduction(out io.Writer, cluster *stack.Stack, o options) {
-	source := "a local stand-in for Datadog"
+func printIntroduction(out io.Writer, cluster *stack.Stack, o options, pluginFolder string) {
+	source, advice := "a local stand-in for Datadog", "\n  kubectl wpa advise -n shop    # seven more services, with two weeks of simulated history"
 	if o.usesRealDatadog() {
-		source = "Datadog"
+		source, advice = "Datadog", ""
 	}
 	fmt.Fprintf(out, `
 Two Deployments follow %[1]s, read from %[2]s.
@@ -71,7 +81,7 @@ The WPA keeps it between %[3]g and %[4]g per replica; the HPA aims at %[4]g.
 
 Try these in another terminal:
 
-  export KUBECONFIG=%[5]q PATH="$PATH:%[6]s"
+  export KUBECONFIG=%[5]q PATH="%[9]s:$PATH:%[6]s"%[10]s
   kubectl get recommendations
   kubectl get recommendation %[7]s -o yaml
   kubectl get wpa,hpa,deployments
@@ -79,5 +89,5 @@ Try these in another terminal:
 
 Press Ctrl-C to stop.
 
-`, o.metricName(), source, o.low, o.high, cluster.Kubeconfig, cluster.Binaries, wpaName, metricPath(o.metricName()))
+`, o.metricName(), source, o.low, o.high, cluster.Kubeconfig, cluster.Binaries, wpaName, metricPath(o.metricName()), pluginFolder, advice)
 }

@@ -83,9 +83,9 @@ func TestWorkloadHistoryFollowsRBAC(t *testing.T) {
 	}
 	const web, payroll, ledger = "kube_deployment:web", "kube_deployment:payroll", "kube_stateful_set:ledger"
 	usage := []fakedatadog.Series{source(1e9, "prod", web), source(5e8, "prod", web), source(9e9, "prod", payroll), source(2e9, "prod", ledger)}
-	cluster.Datadog.SetSeries("kubernetes.cpu.usage.total", usage...)
-	cluster.Datadog.SetSeries("kubernetes_state.deployment.replicas_desired", source(2, "prod", web), source(9, "prod", payroll))
-	cluster.Datadog.SetSeries("kubernetes_state.statefulset.replicas_desired", source(3, "prod", ledger))
+	cluster.Datadog.AddSeries("kubernetes.cpu.usage.total", usage...)
+	cluster.Datadog.AddSeries("kubernetes_state.deployment.replicas_desired", source(2, "prod", web), source(9, "prod", payroll))
+	cluster.Datadog.AddSeries("kubernetes_state.statefulset.replicas_desired", source(3, "prod", ledger))
 	apply(t, namespace, `
 apiVersion: autoscaling/v2
 kind: HorizontalPodAutoscaler
@@ -107,7 +107,7 @@ spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}, maxRe
 	analyst.refused(`workloads: [{kind: Deployment, name: "*"}]`, `workloads\[0\].name: Invalid`)
 	analyst.refused(`autoscaler: "hpa:front"`, `no External metric.*set spec.measures`)
 
-	cluster.Datadog.SetSeries("kubernetes.cpu.usage.total", append(usage, source(1e9, "staging", web))...)
+	cluster.Datadog.AddSeries("kubernetes.cpu.usage.total", source(1e9, "staging", web))
 	analyst.refused(`autoscaler: "hpa:front", measures: [cpu]`, `several clusters.*prod, staging; set --cluster-name`)
 }
 

@@ -1,6 +1,9 @@
 package fakedatadog
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Series is what one source reports over time.
 type Series struct {
@@ -64,6 +67,13 @@ func Constant(value float64) func(time.Time) float64 {
 // next request sees it whichever bucket the client picks.
 func (s *Server) Set(match string, value float64) {
 	s.SetSeries(match, Series{Value: Constant(value)})
+}
+
+// AddSeries adds to those of a query or a metric, so that tests can share it and keep apart by tags.
+func (s *Server) AddSeries(match string, series ...Series) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.series[match] = slices.Concat(s.series[match], series)
 }
 
 // SetSeries replaces the series of a query, or of every query on a metric. An

@@ -60,7 +60,7 @@ func Compile(spec *autoscalingv2.HorizontalPodAutoscalerSpec) (Policy, error) {
 		return policy, fields.Errorf("spec.minReplicas", "is 0, which needs an External or Object metric; add one, or set it to 1")
 	}
 	if behavior := spec.Behavior; behavior != nil {
-		policy.HasBehavior, policy.Up.Rates, policy.Down.Rates = true, doubleOrFour, allAtOnce
+		policy.AddBehavior()
 		if err := policy.Up.override("spec.behavior.scaleUp", behavior.ScaleUp); err != nil {
 			return policy, err
 		}
@@ -69,6 +69,13 @@ func Compile(spec *autoscalingv2.HorizontalPodAutoscalerSpec) (Policy, error) {
 		}
 	}
 	return policy, nil
+}
+
+// AddBehavior applies the defaults that come with any spec.behavior, unless there is one already.
+func (p *Policy) AddBehavior() {
+	if !p.HasBehavior {
+		p.HasBehavior, p.Up.Rates, p.Down.Rates = true, doubleOrFour, allAtOnce
+	}
 }
 
 func (p *Policy) canLeaveZero() bool {

@@ -30,6 +30,8 @@ type Decision struct {
 	Current, Proposed, Recommended int32
 	// Steps lead from Current to Recommended. There is always at least one.
 	Steps []decision.Step
+	// Reason is that of the last step.
+	Reason decision.Reason
 	// Proposals has one entry for each of the policy's metrics.
 	Proposals []decision.Proposal
 	// Lowest and Highest are as far as one scale may go now, within the bounds.
@@ -39,43 +41,58 @@ type Decision struct {
 // Decide is one pass of the controller. It returns the history for the next; a
 // caller that applies the decision then calls History.Scaled.
 func Decide(policy Policy, seen Observation, past History, now time.Time) (Decision, History) {
-	d := decider{policy: &policy, seen: &seen, history: past, now: now}
-	d.Current, d.Proposed, d.Recommended = seen.Replicas, seen.Replicas, seen.Replicas
-	// A controller that starts takes the current count for a proposal, so it never scales down at once.
-	if len(past.proposals) == 0 && !past.Unknown {
-		d.history.proposals = []record{{now, d.Current}}
-	}
-	d.readMetrics()
-	up, down := d.reach()
-
-	switch {
-	case d.Current == 0 && (!past.ScaledToZero || !policy.canLeaveZero()):
-		d.step(decision.ScalingDisabled, 0, "the target was set to 0 replicas, which switches autoscaling off; scale it to 1 or more to resume")
-	case d.Current > policy.Max:
-		d.step(decision.TooManyReplicas, policy.Max, d.describeMax())
-	case d.Current < policy.Min:
-		d.step(decision.TooFewReplicas, policy.Min, d.describeMin())
-	case d.propose():
-		d.stabilize()
-		d.limit(up, down)
-		d.warnOfUnknownHistory()
-	}
+	d := decider{policy: &policy, seen: &seen, history: past.clone(), now: now}
+	d.decide()
+	d.reach()
 	return d.Decision, d.history
 }
 
-// decider holds the inputs and the result of one call of Decide.
+// decide overwrites the last decision, and updates the history in place.
+func (d *decider) decide() {
+	d.Current, d.Proposed, d.Recommended = d.seen.Replicas, d.seen.Replicas, d.seen.Replicas
+	d.stabilized, d.clock = false, clockOf(d.now)
+	// A controller that starts takes the current count for a proposal, so it never scales down at once.
+	if h := &d.history; len(h.highs) == 0 && !h.Unknown {
+		h.highs, h.lows = window{{d.clock, d.Current}}, window{{d.clock, -d.Current}}
+	}
+	d.readMetrics()
+
+	switch {
+	case d.Current == 0 && (!d.history.ScaledToZero || !d.policy.canLeaveZero()):
+		d.step(decision.ScalingDisabled, 0, func() string {
+			return "the target was set to 0 replicas, which switches autoscaling off; scale it to 1 or more to resume"
+		})
+	case d.Current > d.policy.Max:
+		d.step(decision.TooManyReplicas, d.policy.Max, d.describeMax)
+	case d.Current < d.policy.Min:
+		d.step(decision.TooFewReplicas, d.policy.Min, d.describeMin)
+	case d.propose():
+		d.stabilize()
+		d.limit()
+		d.warnOfUnknownHistory()
+	}
+}
+
+// decider holds the inputs and the result of one pass.
 type decider struct {
 	Decision
 	policy  *Policy
 	seen    *Observation
 	history History
 	now     time.Time
+	clock   time.Duration // now, as records have it
+	// terse leaves out the steps, whose messages are most of a decision's cost.
+	terse bool
+	// stabilized is true once the pass has put its proposal into the windows.
+	stabilized bool
 }
 
 // step moves the recommendation, and records why.
-func (d *decider) step(reason decision.Reason, to int32, message string) {
-	d.Steps = append(d.Steps, decision.Step{Reason: reason, From: d.Recommended, To: to, Message: message})
-	d.Recommended = to
+func (d *decider) step(reason decision.Reason, to int32, message func() string) {
+	if !d.terse {
+		d.Steps = append(d.Steps, decision.Step{Reason: reason, From: d.Recommended, To: to, Message: message()})
+	}
+	d.Recommended, d.Reason = to, reason
 }
 
 func (d *decider) describeMin() string { return fmt.Sprint("minReplicas is ", d.policy.Min) }

@@ -19,7 +19,7 @@ type allowance struct {
 func (d *decider) reach() (up, down allowance) {
 	up.replicas = roundUp(max(2*float64(d.Current), 4))
 	if d.policy.HasBehavior {
-		up, down = d.allowed(d.policy.Up, +1), d.allowed(d.policy.Down, -1)
+		up, down = d.allowed(&d.policy.Up, +1), d.allowed(&d.policy.Down, -1)
 	}
 	bound := func(replicas int32) int32 { return min(max(replicas, d.policy.Min), d.policy.Max) }
 	d.Lowest, d.Highest = bound(down.replicas), bound(up.replicas)
@@ -27,13 +27,13 @@ func (d *decider) reach() (up, down allowance) {
 }
 
 // allowed counts each policy from the replicas at the start of its period. sign is the direction.
-func (d *decider) allowed(rules Rules, sign float64) allowance {
+func (d *decider) allowed(rules *Rules, sign float64) allowance {
 	chosen, chosenChange := allowance{replicas: d.Current}, 0.0
 	if rules.Select == autoscalingv2.DisabledPolicySelect {
 		return chosen
 	}
 	for i, rate := range rules.Rates {
-		start := float64(d.history.replicasBefore(seconds(rate.PeriodSeconds), d.Current, d.now))
+		start := float64(d.history.replicasBefore(seconds(rate.PeriodSeconds), d.Current, d.clock))
 		end := start + sign*float64(rate.Value)
 		if rate.Type == autoscalingv2.PercentScalingPolicy { // rounded away from the start, so that it always moves
 			end = sign * math.Ceil(sign*start*(1+sign*float64(rate.Value)/100))
@@ -47,16 +47,20 @@ func (d *decider) allowed(rules Rules, sign float64) allowance {
 }
 
 // limit keeps one scale within the policies and the bounds.
-func (d *decider) limit(up, down allowance) {
+func (d *decider) limit() {
+	if d.Recommended == d.Current {
+		return
+	}
+	up, down := d.reach()
 	switch wanted := d.Recommended; {
 	case wanted > d.Highest && up.replicas < d.policy.Max:
-		d.step(decision.ScaleUpLimit, d.Highest, d.describeAllowance("scaleUp", up))
+		d.step(decision.ScaleUpLimit, d.Highest, func() string { return d.describeAllowance("scaleUp", up) })
 	case wanted > d.Highest:
-		d.step(decision.TooManyReplicas, d.Highest, d.describeMax())
+		d.step(decision.TooManyReplicas, d.Highest, d.describeMax)
 	case wanted < d.Lowest && down.replicas > d.policy.Min:
-		d.step(decision.ScaleDownLimit, d.Lowest, d.describeAllowance("scaleDown", down))
+		d.step(decision.ScaleDownLimit, d.Lowest, func() string { return d.describeAllowance("scaleDown", down) })
 	case wanted < d.Lowest:
-		d.step(decision.TooFewReplicas, d.Lowest, d.describeMin())
+		d.step(decision.TooFewReplicas, d.Lowest, d.describeMin)
 	}
 }
 

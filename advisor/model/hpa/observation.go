@@ -42,42 +42,58 @@ type History struct {
 	// ScaledToZero tells the HPA's own zero from a person's.
 	ScaledToZero bool
 
-	proposals []record // of replica counts, oldest first
-	scales    []record // of changes in them
+	// highs has the recent proposals, and lows has their negatives.
+	highs, lows window
+	scales      []record // of changes in the count, oldest first
 }
 
 type record struct {
-	time     time.Time
+	clock    time.Duration
 	replicas int32
 }
+
+// clockOf counts from the epoch, since subtracting times is slow.
+func clockOf(now time.Time) time.Duration { return time.Duration(now.UnixNano()) }
 
 // longestPeriod is the API's limit on a policy's periodSeconds.
 const longestPeriod = 30 * time.Minute
 
-// Scaled returns the history after a recommendation was applied.
-func (h History) Scaled(from, to int32, now time.Time) History {
-	if from != to {
-		h.LastScale, h.ScaledToZero = now, to == 0
-		h.scales = appendRecord(h.scales, record{now, to - from}, longestPeriod)
-	}
+// clone leaves the caller its old history.
+func (h History) clone() History {
+	h.highs, h.lows, h.scales = slices.Clone(h.highs), slices.Clone(h.lows), slices.Clone(h.scales)
 	return h
 }
 
-// appendRecord drops what is older than keep. It copies, since the caller may still use the old history.
-func appendRecord(records []record, latest record, keep time.Duration) []record {
-	for len(records) > 0 && latest.time.Sub(records[0].time) > keep {
-		records = records[1:]
+// Scaled returns the history after a recommendation was applied.
+func (h History) Scaled(from, to int32, now time.Time) History {
+	h = h.clone()
+	h.scale(from, to, now)
+	return h
+}
+
+func (h *History) scale(from, to int32, now time.Time) {
+	if from != to {
+		h.LastScale, h.ScaledToZero = now, to == 0
+		h.scales = append(dropUntil(h.scales, clockOf(now)-longestPeriod), record{clockOf(now), to - from})
 	}
-	return slices.Concat(records, []record{latest})
+}
+
+// dropUntil removes the records up to a time, in place.
+func dropUntil(records []record, clock time.Duration) []record {
+	old := 0
+	for old < len(records) && records[old].clock <= clock {
+		old++
+	}
+	if old == 0 {
+		return records
+	}
+	return records[:copy(records, records[old:])]
 }
 
 // replicasBefore is the count at the start of a period that ends now.
-func (h History) replicasBefore(period time.Duration, current int32, now time.Time) int32 {
-	for _, scale := range slices.Backward(h.scales) {
-		if now.Sub(scale.time) >= period {
-			break
-		}
-		current -= scale.replicas
+func (h *History) replicasBefore(period time.Duration, current int32, now time.Duration) int32 {
+	for i := len(h.scales) - 1; i >= 0 && now-h.scales[i].clock < period; i-- {
+		current -= h.scales[i].replicas
 	}
 	return current
 }

@@ -56,7 +56,7 @@ func (m Metric) Label() string {
 }
 
 // PerPod reports whether each pod has a value of its own, which the controller averages.
-func (m Metric) PerPod() bool {
+func (m *Metric) PerPod() bool {
 	return m.Type != autoscalingv2.ExternalMetricSourceType && m.Type != autoscalingv2.ObjectMetricSourceType
 }
 
@@ -77,9 +77,12 @@ func Milli(quantity resource.Quantity) int64 {
 // milliOf does the same for a value that reaches the controller as its shortest
 // decimal. Rounding up the product would make 4.03 into 4031.
 func milliOf(value float64) float64 {
-	milli := math.Round(1000 * math.Abs(value))
+	milli := math.RoundToEven(1000 * math.Abs(value))
 	if milli/1000 < math.Abs(value) {
 		milli++
 	}
-	return math.Copysign(min(milli, maxMilli), value)
+	if milli > maxMilli {
+		milli = maxMilli
+	}
+	return math.Copysign(milli, value)
 }

@@ -1,7 +1,6 @@
 package hpa
 
 import (
-	"cmp"
 	"math"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -10,11 +9,13 @@ import (
 )
 
 func (d *decider) readMetrics() {
-	d.Proposals = make([]decision.Proposal, len(d.policy.Metrics))
-	for i, metric := range d.policy.Metrics {
-		sample := d.seen.Samples[i]
+	if d.Proposals == nil {
+		d.Proposals = make([]decision.Proposal, len(d.policy.Metrics))
+	}
+	for i := range d.policy.Metrics {
+		metric, sample := &d.policy.Metrics[i], &d.seen.Samples[i]
 		switch {
-		case sample.Failure != "" || math.IsNaN(sample.Value) || (metric.PerPod() && cmp.Or(sample.Pods, d.seen.Ready) == 0):
+		case sample.Failure != "" || math.IsNaN(sample.Value) || (metric.PerPod() && orElse(sample.Pods, d.seen.Ready) == 0):
 			d.Proposals[i] = decision.Proposal{Replicas: d.Current, Reason: decision.MetricFailed}
 		case metric.PerPod():
 			d.Proposals[i] = d.fromAverage(metric, sample)
@@ -42,12 +43,12 @@ func (d *decider) propose() bool {
 		winner = failed
 	}
 	d.Proposed = d.Proposals[winner].Replicas
-	d.step(d.Proposals[winner].Reason, d.Proposed, d.describeProposal(winner))
+	d.step(d.Proposals[winner].Reason, d.Proposed, func() string { return d.describeProposal(winner) })
 	return usable
 }
 
 // fromValue is for a figure that should fall as ready pods are added.
-func (d *decider) fromValue(metric Metric, sample Sample) decision.Proposal {
+func (d *decider) fromValue(metric *Metric, sample *Sample) decision.Proposal {
 	milli := milliOf(sample.Value)
 	ratio := milli / float64(metric.Target)
 	proposal := d.place(ratio, milli)
@@ -55,16 +56,16 @@ func (d *decider) fromValue(metric Metric, sample Sample) decision.Proposal {
 	case d.Current == 0:
 		proposal.Replicas = roundUp(ratio)
 	case proposal.Position == decision.Within:
-		proposal.Replicas = cmp.Or(sample.Replicas, d.Current)
+		proposal.Replicas = orElse(sample.Replicas, d.Current)
 	default:
-		proposal.Replicas = roundUp(ratio * float64(cmp.Or(sample.Pods, d.seen.Ready)))
+		proposal.Replicas = roundUp(ratio * float64(orElse(sample.Pods, d.seen.Ready)))
 	}
 	return proposal
 }
 
 // fromTotal shares a figure among all the pods that exist, ready or not. Within
 // the tolerance it asks for as many, which during a rollout includes the surge.
-func (d *decider) fromTotal(metric Metric, sample Sample) decision.Proposal {
+func (d *decider) fromTotal(metric *Metric, sample *Sample) decision.Proposal {
 	milli, pods := milliOf(sample.Value), d.seen.StatusReplicas
 	ratio := milli / (float64(metric.Target) * float64(pods))
 	proposal := d.place(ratio, math.Ceil(milli/float64(max(pods, 1))))
@@ -74,14 +75,13 @@ func (d *decider) fromTotal(metric Metric, sample Sample) decision.Proposal {
 	return proposal
 }
 
-func (d *decider) fromAverage(metric Metric, sample Sample) decision.Proposal {
+func (d *decider) fromAverage(metric *Metric, sample *Sample) decision.Proposal {
 	// A utilization is a whole percentage, and any other average whole thousandths.
-	unit := 1.0
+	unit, average, target := 1.0, milliOf(sample.Value), float64(metric.Target)
 	if metric.TargetType == autoscalingv2.UtilizationMetricType {
-		unit = 1000
+		unit, average, target = 1000, float64(int64(average)/1000), float64(metric.Target/1000)
 	}
-	average, target := math.Floor(milliOf(sample.Value)/unit), float64(metric.Target)/unit
-	pods, current := float64(cmp.Or(sample.Pods, d.seen.Ready)), cmp.Or(sample.Replicas, d.Current)
+	pods, current := float64(orElse(sample.Pods, d.seen.Ready)), orElse(sample.Replicas, d.Current)
 	ratio := average / target
 	proposal := d.place(ratio, average*unit)
 	proposal.Replicas = current
@@ -108,7 +108,7 @@ func (d *decider) fromAverage(metric Metric, sample Sample) decision.Proposal {
 			proposal.Replicas = replicas
 		}
 	}
-	if known := min(max(proposal.Replicas, sample.AtLeast), cmp.Or(sample.AtMost, math.MaxInt32)); known != proposal.Replicas {
+	if known := min(max(proposal.Replicas, sample.AtLeast), orElse(sample.AtMost, math.MaxInt32)); known != proposal.Replicas {
 		proposal.Replicas, proposal.Reason = known, AsReported
 	}
 	return proposal
@@ -128,4 +128,21 @@ func (d *decider) place(ratio, milli float64) decision.Proposal {
 	return proposal
 }
 
-func roundUp(replicas float64) int32 { return int32(min(max(math.Ceil(replicas), 0), math.MaxInt32)) }
+// roundUp branches, since min and max of floats take a tenth of a replay's time.
+func roundUp(replicas float64) int32 {
+	switch {
+	case replicas >= math.MaxInt32:
+		return math.MaxInt32
+	case replicas > 0:
+		return int32(math.Ceil(replicas))
+	}
+	return 0
+}
+
+// orElse is cmp.Or without its slice, which shows in a replay's time.
+func orElse(count, fallback int32) int32 {
+	if count != 0 {
+		return count
+	}
+	return fallback
+}

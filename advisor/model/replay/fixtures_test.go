@@ -61,7 +61,7 @@ func stockHPA(t testing.TB, averageValue float64) HPA {
 		}}},
 	})
 	must(t, err)
-	return HPA{policy}
+	return HPA{Policy: policy}
 }
 
 func must(t testing.TB, err error) {

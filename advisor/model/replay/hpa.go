@@ -9,58 +9,62 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/hpa"
 )
 
-// HPA is a HorizontalPodAutoscaler with one metric.
-type HPA struct{ Policy hpa.Policy }
+// HPA is a HorizontalPodAutoscaler.
+type HPA struct {
+	Policy hpa.Policy
+	Inputs Inputs
+}
 
 // Bounds are minReplicas and maxReplicas.
 func (a HPA) Bounds() (fewest, most int32) { return a.Policy.Min, a.Policy.Max }
 
 // PerReplica is false only where the HPA itself divides a total by the replicas.
-func (a HPA) PerReplica() bool {
-	metric := a.Policy.Metrics[0]
-	return metric.PerPod() || metric.TargetType != autoscalingv2.AverageValueMetricType
-}
+func (a HPA) PerReplica(metric int) bool { return hpaPerReplica(&a.Policy.Metrics[metric]) }
 
-// syncPeriod is kube-controller-manager's default. It matters: each pass may double the count.
-const syncPeriod = 15 * time.Second
+func hpaPerReplica(metric *hpa.Metric) bool {
+	return metric.TargetType != autoscalingv2.AverageValueMetricType || metric.PerPod()
+}
 
 func (a HPA) start(w *workload) controller {
-	var history hpa.History
-	seen := hpa.Observation{Samples: make([]hpa.Sample, 1)}
+	const passes = int(time.Minute / hpa.SyncPeriod)
+	seen, inputs := &hpa.Observation{Samples: make([]hpa.Sample, len(a.Policy.Metrics))}, make([]Input, len(a.Policy.Metrics))
+	for i := range inputs {
+		inputs[i] = a.Inputs.of(i, w.demand)
+	}
+	controller := hpa.NewController(a.Policy, seen)
 	return func() Minute {
-		minute, ready := Minute{Replicas: w.current()}, w.ready()
-		newest, known := w.read()
-		for pass := time.Duration(0); pass < time.Minute; pass += syncPeriod {
-			now, current := w.now().Add(pass), minute.Replicas
-			ready = min(ready, current)
-			seen.Replicas, seen.StatusReplicas, seen.Ready = current, current, ready
-			if seen.Samples[0] = a.sample(newest, seen); !known {
-				seen.Samples[0] = hpa.Sample{Failure: gapFailure}
+		replicas, ready := w.current(), w.ready()
+		var decided *hpa.Decision
+		for pass, made := 0, 0; pass < passes; pass += made {
+			ready = min(ready, replicas)
+			seen.Replicas, seen.StatusReplicas, seen.Ready = replicas, replicas, ready
+			for i := range inputs {
+				seen.Samples[i] = w.hpaSample(&a.Policy.Metrics[i], &inputs[i], seen)
 			}
-			var decided hpa.Decision
-			decided, history = hpa.Decide(a.Policy, seen, history, now)
-			history = history.Scaled(current, decided.Recommended, now)
-
-			minute = Minute{Replicas: decided.Recommended}
-			if reason := decided.Steps[len(decided.Steps)-1].Reason; decided.Recommended < decided.Proposed || reason == decision.MetricFailed {
-				minute.HeldBy = string(reason)
-			}
-			// If this sync asks for no change, neither will the minute's others. The stabilization windows need only the last.
-			if decided.Proposed == current && decided.Recommended == current {
-				pass = max(pass, time.Minute-2*syncPeriod)
-			}
+			now := w.demand.Start.Add(time.Duration(w.minute()*passes+pass) * hpa.SyncPeriod)
+			decided, made = controller.Sync(now, passes-pass-1)
+			replicas = decided.Recommended
 		}
-		return minute
+		if replicas < decided.Proposed || decided.Reason == decision.MetricFailed {
+			return Minute{Replicas: replicas, HeldBy: string(decided.Reason)}
+		}
+		return Minute{Replicas: replicas}
 	}
 }
 
-func (a HPA) sample(newest reading, seen hpa.Observation) hpa.Sample {
+func (w *workload) hpaSample(metric *hpa.Metric, input *Input, seen *hpa.Observation) hpa.Sample {
+	newest, known := w.readInput(input)
 	switch {
-	case a.Policy.Metrics[0].PerPod():
+	case !known:
+		return hpa.Sample{Failure: gapFailure}
+	case metric.PerPod():
 		sampled := min(newest.serving, seen.Ready)
 		return hpa.Sample{Value: newest.perReplica(), Pods: sampled, Unready: seen.Replicas - seen.Ready, Missing: seen.Ready - sampled}
-	case a.PerReplica():
-		return hpa.Sample{Value: newest.perReplica()}
 	}
-	return hpa.Sample{Value: newest.demand}
+	// Tidemark serves the peak, but not so that one which has passed adds replicas.
+	peak, steady := w.peak(input, newest), hpa.Reader{Metric: *metric, Replicas: seen.Replicas}.Steady()
+	if hpaPerReplica(metric) {
+		return hpa.Sample{Value: max(newest.perReplica(), min(peak.perReplica(), steady))}
+	}
+	return hpa.Sample{Value: max(newest.demand, min(peak.demand, steady))}
 }

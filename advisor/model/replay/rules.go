@@ -19,6 +19,8 @@ type Rules struct {
 	Lag time.Duration
 	// Warmup is the start of the history, which is replayed but not scored.
 	Warmup time.Duration
+	// Settling is how much later than a rise a fall in an External metric counts.
+	Settling time.Duration
 }
 
 // Rounded returns the rules as they are applied.
@@ -32,6 +34,12 @@ func (r Rules) Rounded() Rules {
 func (r Rules) startup() int { return minutes(r.Startup) }
 func (r Rules) lag() int     { return max(1, minutes(r.Lag)) }
 func (r Rules) warmup() int  { return minutes(r.Warmup) }
+
+// Weakened returns the rules for replicas that carry a share less.
+func (r Rules) Weakened(headroom float64) Rules {
+	r.Capacity *= 1 - headroom
+	return r
+}
 
 func minutes(span time.Duration) int { return int(math.Ceil(span.Minutes())) }
 

@@ -1,6 +1,8 @@
 package replay
 
 import (
+	"cmp"
+	"math"
 	"time"
 
 	"github.com/tidemark-autoscaler/tidemark/internal/timeseries"
@@ -10,10 +12,33 @@ import (
 type Autoscaler interface {
 	// Bounds are the fewest and the most replicas that it may ever choose.
 	Bounds() (fewest, most int32)
-	// PerReplica reports whether its metric is demand over the serving replicas, and not their total.
-	PerReplica() bool
 	// start returns a controller with no memory.
 	start(w *workload) controller
+}
+
+// Inputs say what each of an autoscaler's metrics reads. With the zero value, all read the demand.
+type Inputs struct {
+	Metrics []Input
+	// Lead is the index of the metric that stands for the demand. A search moves only its thresholds.
+	Lead int
+}
+
+// Input is the past of one metric.
+type Input struct {
+	// Total is the sum over all replicas, and starts with the demand. Without values, it is the demand.
+	Total timeseries.Series
+	// Unit is how much of Total makes one of the metric, such as a hundredth of the request for a utilization. 0 stands for 1.
+	Unit float64
+}
+
+func (in Inputs) of(metric int, demand timeseries.Series) (input Input) {
+	if metric < len(in.Metrics) {
+		input = in.Metrics[metric]
+	}
+	if input.Unit = cmp.Or(input.Unit, 1); input.Total.Values == nil {
+		input.Total = demand
+	}
+	return input
 }
 
 // controller makes the decision for the replay's current minute.
@@ -33,31 +58,51 @@ type Minute struct {
 // Run replays total demand, and returns an entry for each of its minutes. The
 // workload starts with the replicas that its first value needs, all serving.
 func Run(autoscaler Autoscaler, demand timeseries.Series, rules Rules) []Minute {
+	return runInto(make([]Minute, 0, len(demand.Values)), autoscaler, demand, rules)
+}
+
+func runInto(buffer []Minute, autoscaler Autoscaler, demand timeseries.Series, rules Rules) []Minute {
 	fewest, most := autoscaler.Bounds()
 	first, _ := demand.At(0)
 	w := &workload{
-		demand: demand, startup: rules.startup(), lag: rules.lag(),
+		demand: demand, startup: rules.startup(), lag: rules.lag(), settling: minutes(rules.Settling),
 		initial: min(max(rules.Need(first), fewest, 1), most),
-		past:    make([]Minute, 0, len(demand.Values)),
+		past:    buffer[:0],
 	}
 	decide := autoscaler.start(w)
 	for range demand.Values {
 		minute := decide()
-		minute.Serving = w.keptSince(w.minute() - w.startup)
-		if w.startup == 0 || minute.Replicas < minute.Serving {
-			minute.Serving = minute.Replicas
+		if minute.Serving = minute.Replicas; w.startup > 0 {
+			minute.Serving = min(minute.Replicas, w.ready())
 		}
 		w.past = append(w.past, minute)
 	}
 	return w.past
 }
 
+// Ran returns the run that really took place, for series that start together. A count lasts through a gap.
+func Ran(replicas, ready timeseries.Series) []Minute {
+	run := make([]Minute, len(replicas.Values))
+	count, _ := replicas.Trimmed().At(0)
+	for t := range run {
+		if value, known := replicas.At(t); known {
+			count = value
+		}
+		serving, known := ready.At(t)
+		if !known {
+			serving = count
+		}
+		run[t] = Minute{Replicas: int32(math.Round(count)), Serving: int32(math.Round(serving))}
+	}
+	return run
+}
+
 // workload is the simulated workload at the start of a minute, before that minute's decision.
 type workload struct {
-	demand       timeseries.Series
-	startup, lag int
-	initial      int32
-	past         []Minute
+	demand                 timeseries.Series
+	startup, lag, settling int
+	initial                int32
+	past                   []Minute
 }
 
 func (w *workload) minute() int    { return len(w.past) }
@@ -98,13 +143,25 @@ const overdue = 1
 
 const gapFailure = "the history has a gap"
 
-// read is the only way from a decision to the demand.
-func (w *workload) read() (reading, bool) {
+// read and readInput are the only way from a decision to the demand.
+func (w *workload) read() (reading, bool) { return w.readInput(&Input{Total: w.demand, Unit: 1}) }
+
+// readInput gives the total in the metric's own unit.
+func (w *workload) readInput(input *Input) (reading, bool) {
 	newest := w.minute() - w.lag
 	for minute := newest; minute >= newest-overdue; minute-- {
-		if demand, known := w.demand.At(minute); known {
-			return reading{minute, demand, w.past[minute].Serving}, true
+		if total, known := input.Total.At(minute); known {
+			return reading{minute, total / input.Unit, w.past[minute].Serving}, true
 		}
 	}
 	return reading{}, false
+}
+
+// peak is the highest reading since the newest that has settled.
+func (w *workload) peak(input *Input, newest reading) reading {
+	for minute := newest.minute - w.settling; minute < newest.minute; minute++ {
+		total, _ := input.Total.At(minute)
+		newest.demand = max(newest.demand, total/input.Unit)
+	}
+	return newest
 }

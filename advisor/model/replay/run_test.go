@@ -138,3 +138,29 @@ func BenchmarkReplay30Days(b *testing.B) {
 		})
 	}
 }
+
+func TestAFallSettlesAndARiseDoesNot(t *testing.T) {
+	eager := stockHPA(t, 100)
+	eager.Policy.Down.Window = 0
+	for name, autoscaler := range map[string]Autoscaler{"WPA": openWPA(), "HPA": eager} {
+		var replicas []int32
+		for _, minute := range Run(autoscaler, series(200, 400, 100, 100, 100, 100), Rules{Capacity: 100, Settling: 2 * time.Minute}) {
+			replicas = append(replicas, minute.Replicas)
+		}
+		if want := []int32{2, 2, 4, 4, 4, 1}; !slices.Equal(replicas, want) {
+			t.Errorf("%s: got %v, want %v", name, replicas, want)
+		}
+	}
+}
+
+func TestTheLargestOfSeveralMetricsDecides(t *testing.T) {
+	wpa, hpa := openWPA(), stockHPA(t, 100)
+	wpa.Policy.Metrics, hpa.Policy.Metrics = slices.Repeat(wpa.Policy.Metrics, 2), slices.Repeat(hpa.Policy.Metrics, 2)
+	inputs := Inputs{Metrics: []Input{{}, {Total: series(1, 4, 4, 4, 4), Unit: 0.01}}}
+	for name, autoscaler := range map[string]Tunable{"WPA": wpa, "HPA": hpa} {
+		run := Run(autoscaler.Reading(inputs), series(200, 200, 200, 700, 700), Rules{Capacity: 100})
+		if run[1].Replicas != 2 || run[2].Replicas != 4 || run[4].Replicas != 7 {
+			t.Errorf("%s: got %+v", name, run)
+		}
+	}
+}

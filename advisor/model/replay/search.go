@@ -2,9 +2,10 @@ package replay
 
 import (
 	"cmp"
+	"errors"
 	"math"
+	"slices"
 	"sync"
-	"time"
 
 	"github.com/tidemark-autoscaler/tidemark/internal/timeseries"
 )
@@ -13,146 +14,155 @@ const (
 	rounds = 3
 	// worthwhile is the least saving for which a setting changes. Less is noise.
 	worthwhile = 0.002
-	// eventPrice is the share of replica-hours that one scale event a day counts
-	// for. Were events free, the cheapest settings would follow every ripple.
-	eventPrice = 0.0001
+
+	// A level places the high threshold on a ladder, down to under 1% of the highest that is safe.
+	levels, levelRatio = 320, 1.015
+	// A remedy's ladder is coarser, and ends at a third. A lower threshold would only stand in for a higher minimum.
+	remedyLevels, remedyRatio = 16, 1.075
 )
 
-// search changes one setting at a time. For each profile it finds the highest
-// watermarks within the budget, as cost falls and overload grows with them.
-// It holds only the earlier part of the history.
-type search struct {
-	wpa    WPA
-	demand timeseries.Series
-	rules  Rules
-	limits Limits
+// Search finds an autoscaler's best settings on one history. It is safe for
+// concurrent use, and each result depends on its arguments alone.
+type Search struct {
+	autoscaler Tunable
+	demand     timeseries.Series
+	rules      Rules
+	headroom   float64
 
-	mu     sync.Mutex
-	scores map[Settings]func() fit
+	mu   sync.Mutex
+	fits map[Settings]func() Fit
 }
 
-// fit is a score with its statistical uncertainty.
-type fit struct {
-	Score
-	// risk is the overloaded share plus the standard error with which it predicts
-	// the unseen part. Settings that only just meet a budget are chosen for their
-	// luck, and mostly miss it later.
-	risk float64
-}
-
-func (f fit) cost() float64 { return f.ReplicaHours * (1 + eventPrice*f.EventsPerDay()) }
-
-func assess(run []Minute, demand timeseries.Series, rules Rules) fit {
-	// Overloaded minutes come in runs, so the error is taken between long stretches.
-	const stretches = 8
-	assessed := fit{Score: Evaluate(run, demand, rules)}
-	share, first, squares := assessed.OverloadedShare(), rules.warmup(), 0.0
-	edge := func(i int) int { return first + (len(run)-first)*i/stretches }
-	for i := range stretches {
-		rules.Warmup = time.Duration(edge(i)) * time.Minute
-		part := Evaluate(run[:edge(i+1)], demand, rules)
-		excess := float64(part.Overloaded) - share*float64(part.Minutes)
-		squares += excess * excess
+// NewSearch takes the share by which replicas may carry less than the rules say, with the budget still held.
+// Any forecast is left out, as it would take the place of the watermarks.
+func NewSearch(autoscaler Tunable, demand timeseries.Series, rules Rules, headroom float64) (*Search, error) {
+	if wpa, isWPA := autoscaler.(WPA); isWPA {
+		if !wpa.Policy.Average && !wpa.PerReplica(wpa.Inputs.Lead) {
+			return nil, errors.New("its metric is a sum that scaling cannot move; set algorithm: average first")
+		}
+		wpa.Policy.Predictive = nil
+		autoscaler = wpa
 	}
-	// The unseen part is half as long, so it adds twice this part's variance.
-	variance := (1 + 2) * squares * stretches / (stretches - 1)
-	assessed.risk = share + math.Sqrt(variance)/float64(assessed.Minutes)
-	return assessed
+	return &Search{autoscaler: autoscaler, demand: demand, rules: rules, headroom: headroom, fits: map[Settings]func() Fit{}}, nil
 }
 
-// attempt is a profile at one level of the watermarks, with its score.
+var buffers = sync.Pool{New: func() any { return new([]Minute) }}
+
+// Try replays some settings, unless it has already.
+func (s *Search) Try(settings Settings) Fit {
+	s.mu.Lock()
+	fit, known := s.fits[settings]
+	if !known { // profiles that are tried at once may come to the same settings
+		fit = sync.OnceValue(func() Fit {
+			run := buffers.Get().(*[]Minute)
+			defer buffers.Put(run)
+			*run = runInto(*run, s.autoscaler.With(settings), s.demand, s.rules)
+			return Fit{settings, Evaluate(*run, s.demand, s.rules), riskOf(*run, s.demand, s.rules.Weakened(s.headroom))}
+		})
+		s.fits[settings] = fit
+	}
+	s.mu.Unlock()
+	return fit()
+}
+
+// Best returns the cheapest settings found within the limits, or else the nearest to them.
+// It changes one setting at a time, and finds the best thresholds for each.
+func (s *Search) Best(limits Limits) Fit {
+	current := s.Try(s.autoscaler.Settings())
+	start, axes := s.autoscaler.space()
+	axes = append(axes,
+		along(func(p *profile, most int32) { p.Max = most }, limits.Maximums...),
+		along(func(p *profile, fewest int32) { p.Min = fewest }, limits.Minimums...))
+
+	toBeat := math.Inf(1)
+	if limits.ReplicaHours > 0 && !limits.Remedy {
+		toBeat = limits.ReplicaHours
+	}
+	best := s.calibrate(limits, start, current.High, toBeat)
+	// settled counts the axes in a row that have nothing better.
+	for step, settled := 0, 0; step < rounds*len(axes) && settled < len(axes); step++ {
+		if settled++; limits.Hold(best.Fit) {
+			toBeat = best.cost() * (1 - worthwhile)
+		}
+		others := slices.DeleteFunc(axes[step%len(axes)](best.profile), func(p profile) bool {
+			tooDear := float64(p.Min)*float64(current.Minutes)/60 > min(toBeat, cmp.Or(limits.ReplicaHours, toBeat))
+			return tooDear || limits.Remedy && (p.Min < start.Min || p.Down.Window < start.Down.Window)
+		})
+		for _, other := range inParallel(others, func(p profile) attempt { return s.calibrate(limits, p, best.High, toBeat) }) {
+			if other.cost() < toBeat && limits.compare(other.Fit, best.Fit) < 0 {
+				best, settled = other, 1
+			}
+		}
+	}
+	if !s.autoscaler.flaps() && limits.compare(current, best.Fit) <= 0 {
+		return current
+	}
+	if !limits.Remedy && !limits.Hold(best.Fit) {
+		return best.Fit
+	}
+	return s.simplify(limits, best.Fit, current.Settings)
+}
+
+// simplify takes back the changes that gain nothing, such as a new target where the minimum decides.
+func (s *Search) simplify(limits Limits, best Fit, current Settings) Fit {
+	for _, undo := range []func(*Settings){
+		func(to *Settings) { to.Low, to.High = current.Low, current.High },
+		func(to *Settings) { to.Down.Window = current.Down.Window },
+		func(to *Settings) { to.Min = current.Min },
+		func(to *Settings) { to.Max = max(current.Max, to.Min) },
+	} {
+		settings := best.Settings
+		undo(&settings)
+		if plainer := s.Try(settings); limits.compareExcess(plainer, best) <= 0 && plainer.cost() <= best.cost()*(1+worthwhile) && !s.autoscaler.With(settings).flaps() {
+			best = plainer
+		}
+	}
+	return best
+}
+
+// attempt is a profile at one level of the thresholds.
 type attempt struct {
 	profile profile
 	level   int
-	score   fit
+	Fit
 }
 
-func (s *search) score(settings Settings) fit {
-	s.mu.Lock()
-	score, known := s.scores[settings]
-	if !known { // profiles that are tried at once may come to the same settings
-		score = sync.OnceValue(func() fit { return assess(Run(s.wpa.with(settings), s.demand, s.rules), s.demand, s.rules) })
-		s.scores[settings] = score
+// calibrate finds the highest level within the budget, or the lowest that can be paid for, by strides from
+// a guess and then by halves: cost falls and overload grows with the level. It gives up once no level
+// within the budget can cost less than toBeat.
+func (s *Search) calibrate(limits Limits, p profile, guess, toBeat float64) attempt {
+	// Above this, a steady load could rest within the tolerance and still overload, whether or not the history shows it.
+	inputs := s.autoscaler.inputs()
+	top, count, ratio := s.rules.Weakened(s.headroom).Capacity/inputs.of(inputs.Lead, s.demand).Unit/(1+p.Tolerance), levels, levelRatio
+	if limits.Remedy {
+		top, count, ratio = min(top, s.autoscaler.Settings().High), remedyLevels, remedyRatio
 	}
-	s.mu.Unlock()
-	return score()
-}
-
-// descend returns the best profile found, and calls done after each of its rounds*len(axes) steps.
-func (s *search) descend(done func()) attempt {
-	best := s.calibrate(startingProfile, levels-60, s.limits.Budget, math.Inf(1))
-	// settled counts the axes in a row that have nothing better.
-	for step, settled := 0, 0; step < rounds*len(axes); step++ {
-		if settled++; settled <= len(axes) {
-			toBeat := math.Inf(1)
-			if s.limits.overBudget(best.score)+s.limits.overEvents(best.score.Score) == 0 {
-				toBeat = best.score.cost() * (1 - worthwhile)
-			}
-			alternatives := inParallel(axes[step%len(axes)](best.profile), func(other profile) attempt {
-				return s.calibrate(other, best.level, s.limits.Budget, toBeat)
-			})
-			for _, alternative := range alternatives {
-				if alternative.score.cost() < toBeat && s.limits.compare(alternative.score, best.score) < 0 {
-					best, settled = alternative, 1
-				}
-			}
-		}
-		done()
-	}
-	return best
-}
-
-// calibrate finds the highest level within a budget, by strides from a guess and
-// then by halves. It gives up once no such level can cost less than toBeat.
-func (s *search) calibrate(profile profile, guess int, budget, toBeat float64) attempt {
-	within, beyond := attempt{level: -1}, attempt{level: levels}
-	for level, stride := guess, 2; beyond.level-within.level > 1; stride *= 2 {
-		tried := attempt{profile, level, s.score(profile.at(level, s.rules.Capacity, s.wpa))}
+	level := count - 1 - int(min(max(math.Round(math.Log(top/guess)/math.Log(ratio)), 0), float64(count-1)))
+	low, high := attempt{level: -1}, attempt{level: count}
+	for stride := 2; high.level-low.level > 1; stride *= 2 {
+		tried := attempt{p, level, s.Try(s.autoscaler.at(p, top*math.Pow(ratio, float64(level-count+1))))}
 		switch {
-		case tried.score.risk <= budget:
-			within = tried
-		case tried.score.ReplicaHours >= toBeat:
+		case limits.overBudget(tried.Fit) == 0 || limits.Remedy && limits.overCost(tried.Fit) > 0:
+			low = tried
+		case tried.ReplicaHours >= toBeat:
 			return tried
 		default:
-			beyond = tried
+			high = tried
 		}
 		switch {
-		case within.level < 0:
+		case low.level < 0:
 			level = max(level-stride, 0)
-		case beyond.level == levels:
-			level = min(level+stride, levels-1)
+		case high.level == count:
+			// Cost is about in inverse proportion to the threshold, so no level short of this one beats toBeat.
+			level = min(level+max(stride, int(math.Log(max(low.cost()/toBeat, 1))/math.Log(ratio))), count-1)
 		default:
-			level = (within.level + beyond.level) / 2
+			level = (low.level + high.level) / 2
 		}
 	}
-	if within.level < 0 {
-		return beyond
+	if low.level < 0 || high.level < count && limits.overCost(low.Fit) > 0 {
+		return high
 	}
-	return within
-}
-
-// best returns the best of all settings tried, whichever order they were tried
-// in. It passes over the WPA's own if they flap.
-func (s *search) best(limits Limits) Settings {
-	var best Settings
-	found := false
-	for settings, score := range s.scores {
-		if settings == s.wpa.Settings() && s.wpa.flaps() {
-			continue
-		}
-		if !found || cmp.Or(limits.compare(score(), s.score(best)), compareSettings(settings, best)) < 0 {
-			best, found = settings, true
-		}
-	}
-	return best
-}
-
-// compareSettings breaks a tie in favour of the more cautious.
-func compareSettings(a, b Settings) int {
-	return cmp.Or(cmp.Compare(a.High, b.High), cmp.Compare(a.Low, b.Low), cmp.Compare(a.Tolerance, b.Tolerance),
-		cmp.Compare(b.Up.LimitPercent, a.Up.LimitPercent), cmp.Compare(a.Up.Window, b.Up.Window), cmp.Compare(a.Up.Delay, b.Up.Delay),
-		cmp.Compare(a.Down.LimitPercent, b.Down.LimitPercent), cmp.Compare(b.Down.Window, a.Down.Window), cmp.Compare(b.Down.Delay, a.Down.Delay),
-		cmp.Compare(a.Converge, b.Converge))
+	return low
 }
 
 func inParallel[In, Out any](inputs []In, work func(In) Out) []Out {

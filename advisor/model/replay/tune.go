@@ -1,11 +1,7 @@
 package replay
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
-	"math"
-	"slices"
 	"time"
 
 	"github.com/tidemark-autoscaler/tidemark/internal/timeseries"
@@ -17,31 +13,6 @@ const fewestMinutes = 60
 // curveFactors are the multiples of the budget that the trade-off curve shows.
 var curveFactors = []float64{0.1, 0.25, 0.5, 1, 2, 5}
 
-// Limits are what a tuned WPA must keep within.
-type Limits struct {
-	// Budget is the share of minutes that may be overloaded, as a fraction.
-	Budget float64
-	// EventsPerDay is 0 for any number.
-	EventsPerDay float64
-}
-
-// Allow reports whether a score is within both limits.
-func (l Limits) Allow(score Score) bool {
-	return score.OverloadedShare() <= l.Budget && l.overEvents(score) == 0
-}
-
-func (l Limits) overBudget(score fit) float64 { return max(score.risk-l.Budget, 0) }
-
-func (l Limits) overEvents(score Score) float64 {
-	return max(score.EventsPerDay()-cmp.Or(l.EventsPerDay, math.Inf(1)), 0)
-}
-
-// compare puts first the score nearer to the limits, and within them the cheaper.
-func (l Limits) compare(a, b fit) int {
-	return cmp.Or(cmp.Compare(l.overBudget(a), l.overBudget(b)), cmp.Compare(l.overEvents(a.Score), l.overEvents(b.Score)),
-		cmp.Compare(a.cost(), b.cost()), cmp.Compare(a.Overloaded, b.Overloaded), cmp.Compare(a.ScaleEvents, b.ScaleEvents))
-}
-
 // Tuning is the outcome of Tune.
 type Tuning struct {
 	// Split is the first minute that the search did not see.
@@ -51,11 +22,11 @@ type Tuning struct {
 	FittedIdeal, UnseenIdeal float64
 	// Chosen is the cheapest within the limits, or the nearest to them if none is.
 	Current, Chosen Candidate
-	// Curve has the cheapest settings for budgets around the one given, where any keep within them.
+	// Curve has what Chosen would be for budgets around the one given, where any settings keep within them.
 	Curve []Candidate
 	// Causes counts Chosen's overloaded minutes in the whole history, by cause.
 	Causes map[string]int
-	// Doubtful is true if no settings meet the budget with a margin for statistical error, so that Chosen is the safest and not the cheapest.
+	// Doubtful is true if no settings meet the budget with the headroom and room for chance, so that Chosen is the safest and not the cheapest.
 	Doubtful bool
 }
 
@@ -64,20 +35,12 @@ type Candidate struct {
 	Settings
 	Budget         float64
 	Fitted, Unseen Score
+	// Weakened is Unseen for replicas that lack the headroom.
+	Weakened Score
 }
 
-// Tune searches the first two thirds of the scored minutes, and scores what it
-// finds on the rest. The result depends on its arguments alone. Any forecast is
-// left out, as it would take the place of the watermarks.
-func Tune(autoscaler Autoscaler, demand timeseries.Series, rules Rules, limits Limits, progress func(done, total int)) (Tuning, error) {
-	wpa, ok := autoscaler.(WPA)
-	switch {
-	case !ok:
-		return Tuning{}, errors.New("only a WPA can be tuned; make one with `kubectl wpa convert`, and give that to -f")
-	case !wpa.Policy.Average && !wpa.PerReplica():
-		return Tuning{}, errors.New("its metric is a sum that scaling cannot move; set algorithm: average first")
-	}
-	wpa.Policy.Predictive = nil
+// Tune searches the first two thirds of the scored minutes, and scores what it finds on the rest.
+func Tune(autoscaler Tunable, demand timeseries.Series, rules Rules, limits Limits, headroom float64, progress func(share float64)) (Tuning, error) {
 	split, err := splitMinute(demand, rules)
 	if err != nil {
 		return Tuning{}, err
@@ -86,35 +49,33 @@ func Tune(autoscaler Autoscaler, demand timeseries.Series, rules Rules, limits L
 	later := rules
 	later.Warmup = time.Duration(split) * time.Minute
 
-	steps := 0
-	done := func() { steps++; progress(steps, rounds*len(axes)+2) }
-	s := &search{wpa: wpa, demand: earlier, rules: rules, limits: limits, scores: map[Settings]func() fit{}}
-	s.score(wpa.Settings())
-	best := s.descend(done)
-	inParallel(curveFactors, func(factor float64) attempt {
-		return s.calibrate(best.profile, best.level, factor*limits.Budget, math.Inf(1))
-	})
-	done()
-
-	candidates := []Candidate{{Settings: wpa.Settings(), Budget: limits.Budget}}
-	for _, factor := range curveFactors {
-		budget := factor * limits.Budget
-		candidates = append(candidates, Candidate{Settings: s.best(Limits{budget, limits.EventsPerDay}), Budget: budget})
+	search, err := NewSearch(autoscaler, earlier, rules, headroom)
+	if err != nil {
+		return Tuning{}, err
 	}
-	candidates = inParallel(candidates, func(c Candidate) Candidate {
-		c.Fitted, c.Unseen = s.score(c.Settings).Score, Evaluate(Run(wpa.with(c.Settings), demand, rules), demand, later)
-		return c
-	})
+	candidate := func(fit Fit, budget float64) Candidate {
+		run := Run(search.autoscaler.With(fit.Settings), demand, rules)
+		return Candidate{fit.Settings, budget, fit.Score, Evaluate(run, demand, later), Evaluate(run, demand, later.Weakened(headroom))}
+	}
 	tuning := Tuning{
-		Split: split, Tried: len(s.scores), FittedIdeal: Ideal(earlier, rules), UnseenIdeal: Ideal(demand, later),
-		Current: candidates[0], Chosen: candidates[1+slices.Index(curveFactors, 1)],
+		Split: split, FittedIdeal: Ideal(earlier, rules), UnseenIdeal: Ideal(demand, later),
+		Current: candidate(search.Try(autoscaler.Settings()), limits.Budget),
 	}
-	tuning.Curve = slices.DeleteFunc(candidates[1:], func(c Candidate) bool {
-		return c.Budget >= 1 || !Limits{c.Budget, limits.EventsPerDay}.Allow(c.Fitted)
-	})
-	tuning.Causes = Causes(Run(wpa.with(tuning.Chosen.Settings), demand, rules), demand, rules)
-	tuning.Doubtful = limits.overBudget(s.score(tuning.Chosen.Settings)) > 0
-	done()
+	// Each budget has a whole search, since the windows and limits that suit one can be far from another's.
+	for i, factor := range curveFactors {
+		scaled := limits
+		scaled.Budget *= factor
+		best := search.Best(scaled)
+		point := candidate(best, scaled.Budget)
+		if factor == 1 {
+			tuning.Chosen, tuning.Doubtful = point, scaled.overBudget(best) > 0
+		}
+		if scaled.Budget < 1 && scaled.Allow(best.Score) {
+			tuning.Curve = append(tuning.Curve, point)
+		}
+		progress(float64(i+1) / float64(len(curveFactors)))
+	}
+	tuning.Tried, tuning.Causes = len(search.fits), Causes(Run(search.autoscaler.With(tuning.Chosen.Settings), demand, rules), demand, rules)
 	return tuning, nil
 }
 

@@ -15,15 +15,15 @@ var tuneRules = Rules{Capacity: 100, Startup: 3 * time.Minute, Warmup: time.Hour
 
 func morning() timeseries.Series { return series(noisyDays(1).Values[:600]...) }
 
-func tuned(t testing.TB, wpa WPA, demand timeseries.Series, limits Limits) Tuning {
+func tuned(t testing.TB, wpa Tunable, demand timeseries.Series, limits Limits) Tuning {
 	t.Helper()
-	tuning, err := Tune(wpa, demand, tuneRules, limits, func(int, int) {})
+	tuning, err := Tune(wpa, demand, tuneRules, limits, 0, func(float64) {})
 	must(t, err)
 	return tuning
 }
 
 var tuneCalmMorning = sync.OnceValues(func() (Tuning, error) {
-	return Tune(openWPA(), morning(), tuneRules, Limits{Budget: 0.02}, func(int, int) {})
+	return Tune(openWPA(), morning(), tuneRules, Limits{Budget: 0.02}, 0, func(float64) {})
 })
 
 // calmTuning is what several tests compare with. They share one search.
@@ -44,14 +44,35 @@ func TestTuneFindsCheaperSettingsWithinTheBudget(t *testing.T) {
 	}
 	later := tuneRules
 	later.Warmup = time.Duration(tuning.Split) * time.Minute
-	if got := Evaluate(Run(cautious.with(tuning.Chosen.Settings), morning(), tuneRules), morning(), later); got != tuning.Chosen.Unseen || got.Minutes != 180 {
+	if got := Evaluate(Run(cautious.With(tuning.Chosen.Settings), morning(), tuneRules), morning(), later); got != tuning.Chosen.Unseen || got.Minutes != 180 {
 		t.Errorf("a replay of the last third scores %+v, but %+v was reported", got, tuning.Chosen.Unseen)
 	}
-	if len(tuning.Curve) != len(curveFactors) || !slices.IsSortedFunc(tuning.Curve, func(a, b Candidate) int { return int(60 * (b.Fitted.ReplicaHours - a.Fitted.ReplicaHours)) }) {
-		t.Errorf("cost should fall as the budget grows: %+v", tuning.Curve)
+}
+
+func TestEachPointOfTheCurveIsWhatItsBudgetGives(t *testing.T) {
+	curve := calmTuning(t).Curve
+	if len(curve) != len(curveFactors) {
+		t.Fatalf("got %+v", curve)
 	}
-	if diff := cmp.Diff(tuning, tuned(t, cautious, morning(), Limits{Budget: 0.02})); diff != "" {
-		t.Errorf("a second search differs:\n%s", diff)
+	if diff := cmp.Diff(tuned(t, openWPA(), morning(), Limits{Budget: curve[0].Budget}).Chosen, curve[0]); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestTunedSettingsHoldWhenReplicasCarryLess(t *testing.T) {
+	steady := series(make([]float64, 600)...)
+	for minute := range steady.Values {
+		steady.Values[minute] = 2000 + float64(minute)
+	}
+	for name, autoscaler := range map[string]Tunable{"WPA": openWPA(), "HPA": stockHPA(t, 40)} {
+		tuning, err := Tune(autoscaler, steady, tuneRules, Limits{Budget: 0.01}, 0.1, func(float64) {})
+		must(t, err)
+		weak := tuneRules
+		weak.Capacity = 90
+		score := Evaluate(Run(autoscaler.With(tuning.Chosen.Settings), steady, weak), steady, weak)
+		if score.OverloadedShare() > 0.01 || score.ReplicaHours > 1.2*Ideal(steady, weak) {
+			t.Errorf("%s: at a capacity of 90, %+v scores %+v", name, tuning.Chosen.Settings, score)
+		}
 	}
 }
 
@@ -91,7 +112,7 @@ func TestTunedSettingsRestUnderASteadyLoad(t *testing.T) {
 	for _, point := range append(tuning.Curve, tuning.Chosen) {
 		for load := 50.0; load < 400; load += 13 {
 			steady := series(slices.Repeat([]float64{load}, 240)...)
-			if events := Evaluate(Run(wpa.with(point.Settings), steady, tuneRules), steady, settled).ScaleEvents; events > 0 {
+			if events := Evaluate(Run(wpa.With(point.Settings), steady, tuneRules), steady, settled).ScaleEvents; events > 0 {
 				t.Fatalf("%+v scales %d times under a steady %v", point.Settings, events, load)
 			}
 		}

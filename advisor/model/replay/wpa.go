@@ -7,9 +7,10 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/forecast"
 )
 
-// WPA is a WatermarkPodAutoscaler with one External or Resource metric.
+// WPA is a WatermarkPodAutoscaler with External or Resource metrics.
 type WPA struct {
 	Policy decision.Policy
+	Inputs Inputs
 	// ReadinessDelay is how long a starting pod counts as ready.
 	ReadinessDelay time.Duration
 }
@@ -29,14 +30,14 @@ func (a WPA) Bounds() (fewest, most int32) {
 	return fewest, most
 }
 
-// PerReplica reports whether the metric falls as replicas are added. A Resource
+// PerReplica reports whether a metric falls as replicas are added. A Resource
 // metric is a sum over the pods under either algorithm.
-func (a WPA) PerReplica() bool {
-	return !a.Policy.Average && a.Policy.Metrics[0].Source == decision.External
+func (a WPA) PerReplica(metric int) bool {
+	return !a.Policy.Average && a.Policy.Metrics[metric].Source == decision.External
 }
 
 func (a WPA) start(w *workload) controller {
-	c := &wpaController{WPA: a, workload: w}
+	c := &wpaController{WPA: a, workload: w, samples: make([]decision.Sample, len(a.Policy.Metrics))}
 	if a.Policy.Predicts() {
 		c.model = forecast.New(a.Policy.ForecastGoal(a.Policy.Predictive.Goal), time.Duration(w.lag)*time.Minute)
 	}
@@ -51,18 +52,20 @@ type wpaController struct {
 	outlook *forecast.Outlook
 
 	// samples is a buffer, as a search makes millions of decisions.
-	samples [1]decision.Sample
+	samples []decision.Sample
 }
 
 func (c *wpaController) decide() Minute {
 	now, current := c.now(), c.current()
 	c.updateOutlook()
-	c.readSample()
+	for i := range c.samples {
+		c.samples[i] = c.sample(i)
+	}
 	starting := c.countedAsReady()
 	seen := decision.Observation{
 		Replicas: current, StatusReplicas: current,
 		Pods:    decision.Pods{Counted: current, Ready: c.ready() + starting, Starting: starting},
-		Samples: c.samples[:], Outlook: c.outlook, Terse: true,
+		Samples: c.samples, Outlook: c.outlook, Terse: true,
 	}
 
 	var decided decision.Decision
@@ -90,18 +93,23 @@ func (c *wpaController) updateOutlook() {
 	}
 }
 
-func (c *wpaController) readSample() {
-	newest, known := c.read()
-	sample := decision.Sample{HasValue: true, Value: newest.demand, Time: c.demand.Time(newest.minute), SummedPods: newest.serving}
+func (c *wpaController) sample(metric int) decision.Sample {
+	input := c.Inputs.of(metric, c.demand)
+	newest, known := c.readInput(&input)
 	switch {
 	case c.minute() < c.lag:
-		sample = decision.Sample{}
+		return decision.Sample{}
 	case !known:
-		sample = decision.Sample{Failure: gapFailure}
-	case c.PerReplica():
-		sample.Value = newest.perReplica()
+		return decision.Sample{Failure: gapFailure}
 	}
-	c.samples[0] = sample
+	sample := decision.Sample{HasValue: true, Value: newest.demand, Time: c.demand.Time(newest.minute), SummedPods: newest.serving}
+	if c.Policy.Metrics[metric].Source == decision.External {
+		peak := c.peak(&input, newest)
+		if sample.Peak = peak.demand; !c.Policy.Average {
+			sample.Value, sample.Peak = newest.perReplica(), peak.perReplica()
+		}
+	}
+	return sample
 }
 
 // countedAsReady counts the starting pods that are younger than the readiness

@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
@@ -22,16 +25,17 @@ const maxListedPods = 1_000_000
 
 // Subject is an autoscaler from a manifest, ready to be replayed.
 type Subject struct {
-	replay.Autoscaler
+	replay.Tunable
 	// Label is printable, and differs from that of any subject loaded with it.
 	Label  string
 	Object *unstructured.Unstructured
 	// Live is true if both the autoscaler and its ScalingPolicy come from a cluster.
-	Live   bool
-	Metric string
-	// External is true of a metric whose history Datadog may have.
-	External bool
-	// WhyPerReplica names the setting that makes PerReplica true, where it is.
+	Live bool
+	// Metrics has at least one.
+	Metrics []Metric
+	// HPAName is that of the HPA which does the scaling, if one does.
+	HPAName string
+	// WhyPerReplica names the setting that makes the first metric per replica, where it is.
 	WhyPerReplica string
 	// Summary gives the settings that matter most, in a few words.
 	Summary string
@@ -41,55 +45,78 @@ type Subject struct {
 	Predicts bool
 	// Notes say what in the manifests a replay leaves out, or what may surprise.
 	Notes []string
+
+	lead     int
+	triggers []trigger
 }
 
-func (p pairing) compile() (Subject, error) {
-	subject := Subject{Object: p.autoscaler.Object, Live: p.live()}
-	if subject.Object.GetKind() == hpa.Kind {
-		err := subject.compileHPA()
-		return subject, err
-	}
-	var policy *unstructured.Unstructured
-	if p.policy != nil {
-		policy = p.policy.Object
-		if p.policy.Source == "" && !subject.Live {
-			subject.Notes = append(subject.Notes, "it keeps the live ScalingPolicy, as it would if applied")
+// Autoscaler compiles an HPA, a ScaledObject, or a WPA with its ScalingPolicy, which may be nil.
+func Autoscaler(object, policy *unstructured.Unstructured) (subject Subject, err error) {
+	switch subject.Object = object; object.GetKind() {
+	case hpa.Kind:
+		var decoded *autoscalingv2.HorizontalPodAutoscaler
+		if decoded, err = HPA(object); err == nil {
+			subject.HPAName, err = decoded.Name, subject.compileHPASpec(&decoded.Spec)
 		}
+	case ScaledObjectKind:
+		err = subject.compileScaledObject()
+	default:
+		err = subject.compileWPA(policy)
 	}
-	err := subject.compileWPA(policy)
 	return subject, err
 }
 
-func oneMetric(count int) error {
-	switch {
-	case count == 0:
-		return errors.New("it has no metric; add the one that the history is of")
-	case count > 1:
-		return fmt.Errorf("it has %d metrics, and one demand cannot say how the others would have moved; give -f a copy with only one", count)
+// TargetOf reads what an autoscaler scales, even if the rest of its spec is invalid.
+func TargetOf(autoscaler *unstructured.Unstructured) (target autoscalingv2.CrossVersionObjectReference) {
+	field := func(name string) string {
+		value, _, _ := unstructured.NestedString(autoscaler.Object, "spec", "scaleTargetRef", name)
+		return value
 	}
+	target.APIVersion, target.Kind, target.Name = cmp.Or(field("apiVersion"), "apps/v1"), cmp.Or(field("kind"), "Deployment"), field("name")
+	for _, kind := range []string{"Deployment", "StatefulSet"} {
+		if strings.EqualFold(target.Kind, kind) {
+			target.Kind = kind
+		}
+	}
+	return target
+}
+
+func (p pairing) compile() (Subject, error) {
+	var policy *unstructured.Unstructured
+	if p.policy != nil {
+		policy = p.policy.Object
+	}
+	subject, err := Autoscaler(p.autoscaler.Object, policy)
+	if subject.Live = p.live(); policy != nil && p.policy.Source == "" && !subject.Live {
+		subject.Notes = slices.Insert(subject.Notes, 0, "it keeps the live ScalingPolicy, as it would if applied")
+	}
+	return subject, err
+}
+
+func (s *Subject) compileHPASpec(written *autoscalingv2.HorizontalPodAutoscalerSpec) error {
+	policy, err := hpa.Compile(written)
+	if err != nil {
+		return err
+	}
+	for _, m := range policy.Metrics {
+		metric := Metric{Name: m.Name, Selector: m.Selector, External: m.Type == autoscalingv2.ExternalMetricSourceType}
+		if m.PerPod() && m.Type != autoscalingv2.PodsMetricSourceType {
+			metric.Resource, metric.Container, metric.Utilization = corev1.ResourceName(m.Name), m.Of, m.TargetType == autoscalingv2.UtilizationMetricType
+		}
+		s.Metrics = append(s.Metrics, metric)
+	}
+	metric := policy.Metrics[0]
+	s.Tunable = replay.HPA{Policy: policy}
+	s.WhyPerReplica = fmt.Sprintf("its metric has the type %s and the target type %s", metric.Type, metric.TargetType)
+	s.Summary = fmt.Sprintf("HPA, %s target %.6g%s, %d to %d replicas", metric.TargetType, float64(metric.Target)/1000, s.otherMetrics(), policy.Min, policy.Max)
 	return nil
 }
 
-func (s *Subject) compileHPA() error {
-	decoded, err := HPA(s.Object)
-	if err != nil {
-		return err
+func (s *Subject) otherMetrics() string {
+	if len(s.Metrics) == 1 {
+		return ""
 	}
-	policy, err := hpa.Compile(&decoded.Spec)
-	if err == nil {
-		err = oneMetric(len(policy.Metrics))
-	}
-	if err != nil {
-		return err
-	}
-	metric := policy.Metrics[0]
-	s.Autoscaler, s.Metric, s.External = replay.HPA{Policy: policy}, metric.Name, metric.Type == autoscalingv2.ExternalMetricSourceType
-	s.WhyPerReplica = fmt.Sprintf("its metric has the type %s and the target type %s", metric.Type, metric.TargetType)
-	s.Summary = fmt.Sprintf("HPA, %s target %.6g, %d to %d replicas", metric.TargetType, float64(metric.Target)/1000, policy.Min, policy.Max)
-	if metric.TargetType == autoscalingv2.UtilizationMetricType {
-		s.Notes = append(s.Notes, "its target is a utilization, so demand and capacity count in percent of one pod's request")
-	}
-	return nil
+	return fmt.Sprintf(" on the first of %d metrics", len(s.Metrics))
 }
 
 func (s *Subject) compileWPA(extension *unstructured.Unstructured) error {
@@ -103,8 +130,17 @@ func (s *Subject) compileWPA(extension *unstructured.Unstructured) error {
 		return err
 	case written.Recommender != nil:
 		return errors.New("it follows a recommender, whose past advice is unknown; give -f a copy with a metric in its place")
-	case len(policy.Metrics) != 1:
-		return oneMetric(len(policy.Metrics))
+	case len(policy.Metrics) == 0:
+		return errors.New("it has no metric; add the one that the history is of")
+	}
+	for i, m := range policy.Metrics {
+		metric := Metric{Name: m.Name, External: m.Source == decision.External}
+		if metric.External {
+			metric.Selector = written.Metrics[i].External.MetricSelector
+		} else {
+			metric.Resource = corev1.ResourceName(m.Name)
+		}
+		s.Metrics = append(s.Metrics, metric)
 	}
 	s.noteSpec(&written, &policy)
 	if extension != nil {
@@ -116,9 +152,9 @@ func (s *Subject) compileWPA(extension *unstructured.Unstructured) error {
 	if _, most := wpa.Bounds(); most > maxListedPods && !policy.Average {
 		return fmt.Errorf("it allows %d replicas, over the limit of %d for algorithm: absolute; lower maxReplicas", most, maxListedPods)
 	}
-	s.Autoscaler, s.Metric, s.External = wpa, metric.Name, metric.Source == decision.External
+	s.Tunable = wpa
 	s.WhyPerReplica = fmt.Sprintf(`its algorithm is %.40q and not "average"`, cmp.Or(written.Algorithm, "absolute"))
-	s.Summary = fmt.Sprintf("WPA, watermarks %.6g to %.6g, %d to %d replicas", metric.Low, metric.High, policy.Min, policy.Max)
+	s.Summary = fmt.Sprintf("WPA, watermarks %.6g to %.6g%s, %d to %d replicas", metric.Low, metric.High, s.otherMetrics(), policy.Min, policy.Max)
 	if s.Predicts = policy.Predicts(); s.Predicts {
 		s.Summary = fmt.Sprintf("WPA, predictive with a %.6g%% budget, %d to %d replicas", 100*policy.Predictive.Budget, policy.Min, policy.Max)
 	}

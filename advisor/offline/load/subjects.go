@@ -52,7 +52,7 @@ type pairing struct {
 func pair(documents []Document) (pairs []pairing, refused []error) {
 	var loose, live []*Document
 	for i := range documents {
-		if kind := documents[i].Object.GetKind(); kind == wpav1alpha1.Kind || kind == hpa.Kind {
+		if kind := documents[i].Object.GetKind(); kind == wpav1alpha1.Kind || kind == hpa.Kind || kind == ScaledObjectKind {
 			pairs = append(pairs, pairing{autoscaler: &documents[i]})
 		}
 	}

@@ -53,7 +53,7 @@ func TestLoadPairsWPAsWithPolicies(t *testing.T) {
 			subjects, refused := subjectsOf(t, test.files...)
 			var got []string
 			for _, subject := range subjects {
-				got = append(got, fmt.Sprintf("%s: %d", subject.Label, subject.Autoscaler.(replay.WPA).Policy.FallbackReplicas))
+				got = append(got, fmt.Sprintf("%s: %d", subject.Label, subject.Tunable.(replay.WPA).Policy.FallbackReplicas))
 			}
 			if diff := cmp.Diff(test.want, got); diff != "" || refused != nil {
 				t.Errorf("refused %v; (-want +got):\n%s", refused, diff)
@@ -66,7 +66,6 @@ func TestLoadSaysWhatCannotBeReplayed(t *testing.T) {
 	const metrics = "metrics: [{type: External, external: {metricName: hits, highWatermark: 80}}]"
 	edited := func(from, to string) string { return strings.Replace(wpaManifest, from, to, 1) }
 	for _, test := range []struct{ text, want string }{
-		{edited("80}}", "80}}, {type: Resource, resource: {name: cpu, highWatermark: 1}}"), "it has 2 metrics"},
 		{edited(metrics, ""), "it has no metric"},
 		{edited(metrics, "recommender: {url: 'http://advice.example', highWatermark: 1}"), "it follows a recommender"},
 		{edited("maxReplicas: 9", "maxReplicas: 2000000"), "lower maxReplicas"},

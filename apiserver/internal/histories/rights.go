@@ -16,6 +16,7 @@ import (
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
+	providerv1alpha1 "github.com/tidemark-autoscaler/tidemark/provider/api/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/provider/history"
 )
 
@@ -34,6 +35,9 @@ func toGetAutoscaler(namespace, autoscaler string) right {
 }
 
 func toGetWorkload(workload history.Workload) right {
+	if workload.Kind == history.HPA {
+		return toGetAutoscaler(workload.Namespace, v1alpha1.HPAPrefix+workload.Name)
+	}
 	return right{"get", appsv1.SchemeGroupVersion.WithResource(strings.ToLower(workload.Kind) + "s"), workload.Namespace, workload.Name}
 }
 
@@ -46,6 +50,9 @@ func (s *Storage) authorize(ctx context.Context, namespace string, spec v1alpha1
 	}
 	if metric := spec.ReplicasMetric; metric != nil {
 		needed = append(needed, right{"list", externalmetrics.SchemeGroupVersion.WithResource(metric.Name), namespace, ""})
+	}
+	if len(spec.Queries) > 0 { // whoever may do that can have any query answered already
+		needed = append(needed, right{"create", providerv1alpha1.Resource, namespace, ""})
 	}
 	for _, workload := range spec.Workloads {
 		if create := (right{"create", v1alpha1.HistoryResource, workload.Namespace, ""}); workload.Namespace != "" && workload.Namespace != namespace && !slices.Contains(needed, create) {
@@ -79,7 +86,7 @@ func (s *Storage) divide(ctx context.Context, workloads []history.Workload) (rea
 			}
 		}
 		// The authorizer caches its answers, so a right to the whole namespace costs one review for all.
-		exact := append([]right{toGetWorkload(workload)}, byAutoscaler[workload]...)
+		exact := append([]right{toGetWorkload(workload)}, byAutoscaler[history.Workload{Namespace: workload.Namespace, Kind: workload.Kind, Name: workload.Name}]...)
 		broad := slices.Clone(exact)
 		for i := range broad {
 			broad[i].name = ""

@@ -13,7 +13,9 @@ import (
 func statusOf(asked provider.HistoryRequest, past provider.History, lastIsReplicas bool) v1alpha1.MetricHistoryStatus {
 	status := v1alpha1.MetricHistoryStatus{Until: metav1.NewTime(past.Until), ClusterName: past.Cluster}
 	for i, metric := range past.Metrics {
-		if series := seriesOf(asked.Metrics[i].Name, metric); lastIsReplicas && i == len(asked.Metrics)-1 {
+		if len(asked.Queries) > 0 {
+			status.Metrics = append(status.Metrics, seriesOf("query", metric))
+		} else if series := seriesOf(asked.Metrics[i].Name, metric); lastIsReplicas && i == len(asked.Metrics)-1 {
 			status.Replicas = &series
 		} else {
 			status.Metrics = append(status.Metrics, series)
@@ -21,7 +23,7 @@ func statusOf(asked provider.HistoryRequest, past provider.History, lastIsReplic
 	}
 	for i, measured := range past.Workloads {
 		of := asked.Workloads[i]
-		workload := v1alpha1.WorkloadHistory{WorkloadReference: v1alpha1.WorkloadReference{Namespace: of.Namespace, Kind: of.Kind, Name: of.Name}}
+		workload := v1alpha1.WorkloadHistory{WorkloadReference: v1alpha1.WorkloadReference{Namespace: of.Namespace, Kind: of.Kind, Name: of.Name, Container: of.Container}}
 		for j, measure := range measured {
 			workload.Measures = append(workload.Measures, seriesOf(string(asked.Measures[j]), measure))
 		}

@@ -94,8 +94,8 @@ func (s *Storage) Create(ctx context.Context, object runtime.Object, _ rest.Vali
 
 func (s *Storage) withDefaults(spec v1alpha1.MetricHistorySpec) v1alpha1.MetricHistorySpec {
 	spec.Until = cmp.Or(spec.Until, &metav1.Time{Time: s.Clock.Now()})
-	if spec.Autoscaler == "" && len(spec.Measures) == 0 {
-		for _, measure := range history.Measures() {
+	if spec.Autoscaler == "" && len(spec.Queries)+len(spec.Measures) == 0 {
+		for _, measure := range history.UsualMeasures() {
 			spec.Measures = append(spec.Measures, v1alpha1.Measure(measure))
 		}
 	}
@@ -104,7 +104,7 @@ func (s *Storage) withDefaults(spec v1alpha1.MetricHistorySpec) v1alpha1.MetricH
 
 // admit checks the caller's rights, and finds all that can be found without Datadog.
 func (s *Storage) admit(ctx context.Context, namespace string, spec v1alpha1.MetricHistorySpec) (wanted provider.HistoryRequest, err error) {
-	wanted = provider.HistoryRequest{Namespace: namespace, From: spec.From.Time, Until: spec.Until.Time}
+	wanted = provider.HistoryRequest{Namespace: namespace, Queries: spec.Queries, Cluster: spec.ClusterName, From: spec.From.Time, Until: spec.Until.Time}
 	for _, measure := range spec.Measures {
 		wanted.Measures = append(wanted.Measures, history.Measure(measure))
 	}

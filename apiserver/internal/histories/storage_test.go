@@ -167,9 +167,9 @@ func TestACallerGetsOnlyTheWorkloadsThatItMayRead(t *testing.T) {
 		answer, err := cluster.createWith(t, spec)
 		got := string(apierrors.ReasonForError(err))
 		if err == nil {
-			var workloads []v1alpha1.WorkloadReference
+			var workloads []struct{ namespace, kind, name string }
 			for _, workload := range answer.Status.Workloads {
-				workloads = append(workloads, workload.WorkloadReference)
+				workloads = append(workloads, struct{ namespace, kind, name string }{workload.Namespace, workload.Kind, workload.Name})
 			}
 			got = fmt.Sprint(workloads)
 		}
@@ -183,5 +183,19 @@ func TestDryRunSpendsNoQuota(t *testing.T) {
 	c := &cluster{rights: rights}
 	if _, err := c.create(t, "hpa:web", "pods", metav1.DryRunAll); err != nil || !slices.Equal(c.calls, []string{"look up"}) {
 		t.Errorf("got %v after %v", err, c.calls)
+	}
+}
+
+func TestQueriesAndHPAsNeedTheirOwnRights(t *testing.T) {
+	for right, spec := range map[string]v1alpha1.MetricHistorySpec{
+		"analyst create datadoghq.com datadogmetrics shop ":         {Queries: []string{"avg:load{*}", "avg:pods{*}"}},
+		"analyst get autoscaling horizontalpodautoscalers shop web": {Workloads: []v1alpha1.WorkloadReference{{Kind: history.HPA, Name: "web"}}},
+	} {
+		if _, err := (&cluster{rights: []string{"analyst get apps deployments shop web"}}).createWith(t, spec); !apierrors.IsForbidden(err) {
+			t.Errorf("without %q: got %v", right, err)
+		}
+		if answer, err := (&cluster{rights: []string{right}}).createWith(t, spec); err != nil || len(answer.Status.Metrics) != len(spec.Queries) {
+			t.Errorf("with %q: got %+v, %v", right, answer, err)
+		}
 	}
 }

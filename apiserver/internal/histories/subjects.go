@@ -40,7 +40,7 @@ func (s *Storage) namedWorkloads(ctx context.Context, namespace string, spec v1a
 	}
 	var named []history.Workload
 	for _, workload := range spec.Workloads {
-		named = append(named, history.Workload{Namespace: cmp.Or(workload.Namespace, namespace), Kind: workload.Kind, Name: workload.Name})
+		named = append(named, history.Workload{Namespace: cmp.Or(workload.Namespace, namespace), Kind: workload.Kind, Name: workload.Name, Container: workload.Container})
 	}
 	readable, hidden, err := s.divide(ctx, named)
 	if len(hidden) > 0 {

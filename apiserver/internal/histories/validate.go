@@ -17,13 +17,23 @@ const (
 	longestMetricName = 350
 	// mostWorkloads bounds the access reviews of one request.
 	mostWorkloads = 1000
+	mostQueries   = 100
 )
 
 // validate leaves the span and the selector to the provider, which has the limits.
 func validate(namespace string, spec v1alpha1.MetricHistorySpec) (problems field.ErrorList) {
 	path := field.NewPath("spec")
 	switch name, isHPA := strings.CutPrefix(spec.Autoscaler, v1alpha1.HPAPrefix); {
+	case len(spec.Queries) > mostQueries:
+		problems = append(problems, field.TooMany(path.Child("queries"), len(spec.Queries), mostQueries))
+	case len(spec.Queries) > 0:
+		if spec.Autoscaler != "" || len(spec.Workloads) > 0 || spec.AllWorkloads || spec.ReplicasMetric != nil {
+			problems = append(problems, field.Forbidden(path.Child("queries"), "cannot be combined with autoscaler, workloads, allWorkloads or replicasMetric"))
+		}
 	case len(spec.Workloads) > 0 || spec.AllWorkloads:
+		if spec.AllWorkloads && spec.ClusterName != "" {
+			problems = append(problems, field.Forbidden(path.Child("clusterName"), "cannot be combined with allWorkloads; name the workloads"))
+		}
 		if spec.Autoscaler != "" || len(spec.Workloads) > 0 && spec.AllWorkloads {
 			problems = append(problems, field.Forbidden(path, "set only one of autoscaler, workloads and allWorkloads"))
 		}
@@ -59,7 +69,7 @@ func validateWorkloads(path *field.Path, namespace string, workloads []v1alpha1.
 		return field.ErrorList{field.TooMany(path, len(workloads), mostWorkloads)}
 	}
 	for i, workload := range workloads {
-		if kinds := []string{history.Deployment, history.StatefulSet}; !slices.Contains(kinds, workload.Kind) {
+		if kinds := []string{history.Deployment, history.StatefulSet, history.HPA}; !slices.Contains(kinds, workload.Kind) {
 			problems = append(problems, field.NotSupported(path.Index(i).Child("kind"), field.OmitValueType{}, kinds))
 		}
 		if len(validation.IsDNS1123Subdomain(workload.Name)) > 0 {

@@ -525,7 +525,7 @@ func schema_advisor_api_recommendation_v1alpha1_MetricHistorySpec(ref common.Ref
 	return common.OpenAPIDefinition{
 		Schema: spec.Schema{
 			SchemaProps: spec.SchemaProps{
-				Description: "MetricHistorySpec has a span of at most 31 days, and one of autoscaler, workloads and allWorkloads.",
+				Description: "MetricHistorySpec has a span of at most 31 days, and one of autoscaler, workloads, allWorkloads and queries.",
 				Type:        []string{"object"},
 				Properties: map[string]spec.Schema{
 					"autoscaler": {
@@ -560,6 +560,32 @@ func schema_advisor_api_recommendation_v1alpha1_MetricHistorySpec(ref common.Ref
 							Format:      "",
 						},
 					},
+					"queries": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "Up to 100 queries, written as in a DatadogMetric. The caller must be allowed to create DatadogMetrics in this namespace.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Type:   []string{"string"},
+										Format: "",
+									},
+								},
+							},
+						},
+					},
+					"clusterName": {
+						SchemaProps: spec.SchemaProps{
+							Description: "The kube_cluster_name of the workloads. If Tidemark has a --cluster-name, this must be the same.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
 					"measures": {
 						VendorExtensible: spec.VendorExtensible{
 							Extensions: spec.Extensions{
@@ -567,7 +593,7 @@ func schema_advisor_api_recommendation_v1alpha1_MetricHistorySpec(ref common.Ref
 							},
 						},
 						SchemaProps: spec.SchemaProps{
-							Description: "What to fetch of each workload, or of the autoscaler's target: cpu, cpuRequests, memory, memoryRequests, replicas or readyReplicas. Defaults to all of them, but with autoscaler to none.",
+							Description: "What to fetch of each workload, or of the autoscaler's target. Defaults to cpu, cpuRequests, memory, memoryRequests, replicas and readyReplicas, but with autoscaler to none. There are also cpuPeriods and cpuThrottledPeriods. An HPA has only minReplicas, maxReplicas and target.",
 							Type:        []string{"array"},
 							Items: &spec.SchemaOrArray{
 								Schema: &spec.Schema{
@@ -626,7 +652,7 @@ func schema_advisor_api_recommendation_v1alpha1_MetricHistoryStatus(ref common.R
 							},
 						},
 						SchemaProps: spec.SchemaProps{
-							Description: "One series for each External metric, in the autoscaler's order.",
+							Description: "One series for each External metric, in the autoscaler's order, or for each of spec.queries.",
 							Type:        []string{"array"},
 							Items: &spec.SchemaOrArray{
 								Schema: &spec.Schema{
@@ -1382,7 +1408,7 @@ func schema_advisor_api_recommendation_v1alpha1_WorkloadHistory(ref common.Refer
 					},
 					"kind": {
 						SchemaProps: spec.SchemaProps{
-							Description: "Deployment or StatefulSet.",
+							Description: "Deployment, StatefulSet or HorizontalPodAutoscaler.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
@@ -1392,6 +1418,13 @@ func schema_advisor_api_recommendation_v1alpha1_WorkloadHistory(ref common.Refer
 						SchemaProps: spec.SchemaProps{
 							Description: "The workload's name.",
 							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"container": {
+						SchemaProps: spec.SchemaProps{
+							Description: "The only container whose CPU and memory count. Defaults to all.",
 							Type:        []string{"string"},
 							Format:      "",
 						},
@@ -1427,7 +1460,7 @@ func schema_advisor_api_recommendation_v1alpha1_WorkloadReference(ref common.Ref
 	return common.OpenAPIDefinition{
 		Schema: spec.Schema{
 			SchemaProps: spec.SchemaProps{
-				Description: "WorkloadReference names a Deployment or a StatefulSet.",
+				Description: "WorkloadReference names a Deployment, a StatefulSet or an HPA.",
 				Type:        []string{"object"},
 				Properties: map[string]spec.Schema{
 					"namespace": {
@@ -1439,7 +1472,7 @@ func schema_advisor_api_recommendation_v1alpha1_WorkloadReference(ref common.Ref
 					},
 					"kind": {
 						SchemaProps: spec.SchemaProps{
-							Description: "Deployment or StatefulSet.",
+							Description: "Deployment, StatefulSet or HorizontalPodAutoscaler.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
@@ -1449,6 +1482,13 @@ func schema_advisor_api_recommendation_v1alpha1_WorkloadReference(ref common.Ref
 						SchemaProps: spec.SchemaProps{
 							Description: "The workload's name.",
 							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"container": {
+						SchemaProps: spec.SchemaProps{
+							Description: "The only container whose CPU and memory count. Defaults to all.",
 							Type:        []string{"string"},
 							Format:      "",
 						},

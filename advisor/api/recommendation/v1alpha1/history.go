@@ -26,7 +26,7 @@ type MetricHistory struct {
 	Status MetricHistoryStatus `json:"status,omitzero"`
 }
 
-// MetricHistorySpec has a span of at most 31 days, and one of autoscaler, workloads and allWorkloads.
+// MetricHistorySpec has a span of at most 31 days, and one of autoscaler, workloads, allWorkloads and queries.
 type MetricHistorySpec struct {
 	// The name of a WPA, or hpa:NAME for an HPA.
 	// +optional
@@ -39,9 +39,16 @@ type MetricHistorySpec struct {
 	// replicas Datadog had in the span, even if it has since been deleted.
 	// +optional
 	AllWorkloads bool `json:"allWorkloads,omitempty"`
-	// What to fetch of each workload, or of the autoscaler's target: cpu, cpuRequests,
-	// memory, memoryRequests, replicas or readyReplicas. Defaults to all of them, but
-	// with autoscaler to none.
+	// Up to 100 queries, written as in a DatadogMetric. The caller must be allowed to create DatadogMetrics in this namespace.
+	// +optional
+	// +listType=atomic
+	Queries []string `json:"queries,omitempty"`
+	// The kube_cluster_name of the workloads. If Tidemark has a --cluster-name, this must be the same.
+	// +optional
+	ClusterName string `json:"clusterName,omitempty"`
+	// What to fetch of each workload, or of the autoscaler's target. Defaults to cpu, cpuRequests,
+	// memory, memoryRequests, replicas and readyReplicas, but with autoscaler to none. There are
+	// also cpuPeriods and cpuThrottledPeriods. An HPA has only minReplicas, maxReplicas and target.
 	// +optional
 	// +listType=set
 	Measures []Measure `json:"measures,omitempty"`
@@ -69,15 +76,18 @@ const (
 	MeasureReadyReplicas  Measure = "readyReplicas"
 )
 
-// WorkloadReference names a Deployment or a StatefulSet.
+// WorkloadReference names a Deployment, a StatefulSet or an HPA.
 type WorkloadReference struct {
 	// Defaults to the MetricHistory's. In another, the caller must be allowed to create metrichistories too.
 	// +optional
 	Namespace string `json:"namespace,omitempty"`
-	// Deployment or StatefulSet.
+	// Deployment, StatefulSet or HorizontalPodAutoscaler.
 	Kind string `json:"kind"`
 	// The workload's name.
 	Name string `json:"name"`
+	// The only container whose CPU and memory count. Defaults to all.
+	// +optional
+	Container string `json:"container,omitempty"`
 }
 
 // MetricIdentifier names an external metric as an HPA does.
@@ -93,7 +103,7 @@ type MetricIdentifier struct {
 type MetricHistoryStatus struct {
 	// Where the answer ends. If that is before spec.until, ask again from here.
 	Until metav1.Time `json:"until"`
-	// One series for each External metric, in the autoscaler's order.
+	// One series for each External metric, in the autoscaler's order, or for each of spec.queries.
 	// +optional
 	// +listType=atomic
 	Metrics []MetricSeries `json:"metrics,omitempty"`

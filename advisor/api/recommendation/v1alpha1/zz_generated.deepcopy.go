@@ -192,6 +192,11 @@ func (in *MetricHistorySpec) DeepCopyInto(out *MetricHistorySpec) {
 		*out = make([]WorkloadReference, len(*in))
 		copy(*out, *in)
 	}
+	if in.Queries != nil {
+		in, out := &in.Queries, &out.Queries
+		*out = make([]string, len(*in))
+		copy(*out, *in)
+	}
 	if in.Measures != nil {
 		in, out := &in.Measures, &out.Measures
 		*out = make([]Measure, len(*in))

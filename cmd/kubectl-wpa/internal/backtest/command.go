@@ -23,29 +23,44 @@ const (
 func NewCommand(env plugin.Environment) *cobra.Command {
 	var flags scenario.Flags
 	var output string
+	var load float64
 	command := &cobra.Command{
-		Use:   "backtest [NAME | hpa:NAME] [-f FILE]... [--trace CSV] --capacity N --startup DURATION",
+		Use:   "backtest [NAME | hpa:NAME] [-f FILE]... [--trace CSV --capacity N --startup DURATION]",
 		Short: "Replay autoscalers over past demand, and compare their cost and overload",
 		Long: `Replay autoscalers over past demand with the real decision function, and compare their
 replica-hours, waste, overloaded minutes and scale events. History is a CSV file, or comes
-from Datadog for a live autoscaler. Nothing in the cluster changes.`,
+from Datadog for a live autoscaler, whose capacity and start-up are then measured. Nothing
+in the cluster changes.`,
 		Example: `  # Compare two manifests on a CSV file, with no cluster
   kubectl wpa backtest -f hpa.yaml -f wpa.yaml --trace requests.csv --capacity 100 --startup 3m
 
   # Try a change beside the live WPA, on its last 30 days, as a web page
-  kubectl wpa backtest web -f new.yaml --since 30d --capacity 100 --startup 3m -o html > web.html`,
+  kubectl wpa backtest web -f new.yaml --since 30d -o html > web.html
+
+  # Set the week since a change against the former settings
+  kubectl wpa backtest hpa:web -f former.yaml --since 7d --warmup 1h
+
+  # Rehearse a sale
+  kubectl wpa backtest hpa:web --load 4`,
 		RunE: func(command *cobra.Command, args []string) error {
 			if !slices.Contains([]string{"", "csv", "json", "yaml", "html"}, output) {
 				return fmt.Errorf("--output is %.40q; use csv, json, yaml or html", output)
 			}
-			s, err := flags.Load(command.Context(), env, args, scenario.Needs{Warmup: defaultWarmup})
+			if !(load > 0 && load <= 1000) {
+				return fmt.Errorf("--load is %v; write a multiple above 0 and up to 1000, such as 4", load)
+			}
+			s, err := flags.Load(command.Context(), env, args, scenario.Needs{Warmup: defaultWarmup, Load: load})
 			if err != nil {
 				return err
 			}
 			hintAtOtherGoals(env.ErrOut, s)
-			switch r := newReport(s); output {
+			r := newReport(s)
+			if command.Flags().Changed("load") {
+				r.rehearse(command.Context(), load)
+			}
+			switch output {
 			case "csv":
-				for _, note := range s.Notes {
+				for _, note := range slices.Concat(s.Notes, r.Rehearsal()) {
 					fmt.Fprintln(env.ErrOut, "note:", note)
 				}
 				err = r.writeCSV(env.Out)
@@ -61,6 +76,7 @@ from Datadog for a live autoscaler. Nothing in the cluster changes.`,
 		},
 	}
 	flags.Add(command, "7d, or a quarter of a history under 8d")
+	command.Flags().Float64Var(&load, "load", 1, "Multiply demand by this, and name the maxReplicas that it needs")
 	command.Flags().StringVarP(&output, "output", "o", "", "Print csv with a row a minute, json, yaml, or an html page")
 	return command
 }

@@ -11,14 +11,23 @@ import (
 	"time"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/replay"
+	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/chart"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/scenario"
 )
 
 type report struct {
 	scenario.Conditions
 	Autoscalers []result `json:"autoscalers"`
+	// Actual scores the replicas that really ran, where they are known.
+	Actual *result `json:"actual,omitempty"`
+	// Load is the multiple of demand that was rehearsed, and Schedulable the replicas that today's nodes can hold.
+	Load        float64  `json:"load,omitempty"`
+	Schedulable *int32   `json:"schedulable,omitempty"`
 	Notes       []string `json:"notes,omitempty"`
 
+	// noRoom says what limits Schedulable, or why it is unknown.
+	noRoom   string
+	runs     chart.Runs
 	scenario *scenario.Scenario
 }
 
@@ -29,24 +38,34 @@ type result struct {
 	OverloadCauses map[string]int `json:"overloadCauses,omitempty"`
 	// ForecastMinutes are those scored in which a forecast made the proposal.
 	ForecastMinutes int `json:"forecastMinutes,omitempty"`
+	// NeededMaxReplicas is the most that it would ask for under the report's Load, with no maximum.
+	NeededMaxReplicas int32 `json:"neededMaxReplicas,omitempty"`
 
 	minutes []replay.Minute
 }
 
 func newReport(s *scenario.Scenario) *report {
 	r := &report{Conditions: s.Conditions(), Autoscalers: make([]result, len(s.Subjects)), Notes: slices.Clone(s.Notes), scenario: s}
+	ideal := replay.Ideal(s.Demand, s.Rules)
+	resultOf := func(name, summary string, minutes []replay.Minute) result {
+		score := replay.Evaluate(minutes, s.Demand, s.Rules)
+		return result{Name: name, Summary: summary, Score: scenario.NewScore(score, ideal), ForecastMinutes: score.Forecast, minutes: minutes}
+	}
 	var group sync.WaitGroup
 	for i, subject := range s.Subjects {
 		group.Go(func() {
-			minutes := replay.Run(subject.Autoscaler, s.Demand, s.Rules)
-			score := replay.Evaluate(minutes, s.Demand, s.Rules)
-			r.Autoscalers[i] = result{
-				Name: subject.Label, Summary: subject.Summary, Score: scenario.NewScore(score, replay.Ideal(s.Demand, s.Rules)),
-				OverloadCauses: replay.Causes(minutes, s.Demand, s.Rules), ForecastMinutes: score.Forecast, minutes: minutes,
-			}
+			r.Autoscalers[i] = resultOf(subject.Label, subject.Summary, replay.Run(subject, s.Demand, s.Rules))
+			r.Autoscalers[i].OverloadCauses = replay.Causes(r.Autoscalers[i].minutes, s.Demand, s.Rules)
 		})
 	}
 	group.Wait()
+	if s.Ran != nil {
+		r.Actual = new(resultOf("(actual)", "the replicas that really ran", s.Ran))
+	}
+	r.runs = chart.Runs{Demand: s.Demand, Rules: s.Rules}
+	for _, result := range r.rows() {
+		r.runs.Runs = append(r.runs.Runs, result.minutes)
+	}
 
 	for i, result := range r.Autoscalers {
 		if without := result.ScoredMinutes - result.ForecastMinutes; s.Subjects[i].Predicts && without > 0 {
@@ -58,6 +77,14 @@ func newReport(s *scenario.Scenario) *report {
 		r.Notes = append(r.Notes, "Less than a day is scored, so this may say little of other days.")
 	}
 	return r
+}
+
+// rows end with what really ran.
+func (r *report) rows() []result {
+	if r.Actual == nil {
+		return r.Autoscalers
+	}
+	return append(slices.Clip(r.Autoscalers), *r.Actual)
 }
 
 // Scored is one line on the minutes that count.

@@ -9,7 +9,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -19,27 +18,14 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/offline/convert"
 	"github.com/tidemark-autoscaler/tidemark/advisor/offline/load"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/plugin"
-	"github.com/tidemark-autoscaler/tidemark/internal/figure"
 )
 
 // lookupTimeout is short because files are often converted far from their cluster.
 const lookupTimeout = 5 * time.Second
 
-func parseRequest(text string) (request resource.Quantity, valid bool) {
-	request, valid = figure.ParseQuantity(text)
-	return request, valid && request.Sign() >= 0
-}
-
 func parseRequests(flag map[string]string) (corev1.ResourceList, error) {
-	requests := corev1.ResourceList{}
-	for name, text := range flag {
-		request, valid := parseRequest(text)
-		if !valid || request.IsZero() || (name != string(corev1.ResourceCPU) && name != string(corev1.ResourceMemory)) {
-			return nil, fmt.Errorf("--requests has %.60q; write cpu or memory with a quantity above 0, such as cpu=500m,memory=1Gi", name+"="+text)
-		}
-		requests[corev1.ResourceName(name)] = request
-	}
-	return requests, nil
+	pod, err := load.PodRequesting("", flag)
+	return pod.Requests(), err
 }
 
 type podFinder struct {
@@ -86,51 +72,11 @@ func (f *podFinder) find(ctx context.Context, namespace string, target wpav1alph
 	return podOf(object, "the cluster's "+workload)
 }
 
-// podOf adds up requests as the HPA's controller does: the pod's own, or else
-// those of its containers and sidecars, which must all have one.
 func podOf(workload *unstructured.Unstructured, origin string) convert.Pod {
-	field, _, _ := unstructured.NestedFieldNoCopy(workload.Object, "spec", "template", "spec")
-	spec, _ := field.(map[string]any)
-	var containers []map[string]any
-	pod := convert.Pod{Requests: corev1.ResourceList{}, Origin: origin}
-	for _, list := range []string{"containers", "initContainers"} {
-		items, _ := spec[list].([]any)
-		for _, item := range items {
-			if container, _ := item.(map[string]any); list == "containers" || container["restartPolicy"] == string(corev1.ContainerRestartPolicyAlways) {
-				containers, pod.Containers = append(containers, container), append(pod.Containers, fmt.Sprint(container["name"]))
-			}
-		}
-	}
-	if len(containers) == 0 {
+	template := load.PodOf(workload)
+	pod := convert.Pod{Containers: template.Names(), Requests: template.Requests(), Origin: origin}
+	if len(pod.Containers) == 0 {
 		pod.Problem = origin + " has no spec.template with containers"
 	}
-	for _, name := range []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory} {
-		if own, set := requestOf(spec, name, "requests"); set {
-			pod.Requests[name] = own
-		} else if sum, complete := sumRequests(containers, name); complete {
-			pod.Requests[name] = sum
-		}
-	}
 	return pod
-}
-
-func sumRequests(containers []map[string]any, name corev1.ResourceName) (sum resource.Quantity, complete bool) {
-	for _, container := range containers {
-		request, set := requestOf(container, name, "requests", "limits") // a pod's request defaults to its limit
-		if !set {
-			return sum, false
-		}
-		sum.Add(request)
-	}
-	return sum, true
-}
-
-// requestOf reads the first of the sections that names the resource.
-func requestOf(owner map[string]any, name corev1.ResourceName, sections ...string) (resource.Quantity, bool) {
-	for _, section := range sections {
-		if value, found, _ := unstructured.NestedFieldNoCopy(owner, "resources", section, string(name)); found {
-			return parseRequest(fmt.Sprint(value))
-		}
-	}
-	return resource.Quantity{}, false
 }

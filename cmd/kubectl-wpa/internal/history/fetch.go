@@ -1,5 +1,6 @@
-// Package history fetches the past of an autoscaler's metrics from Datadog,
-// through Tidemark, so that the plugin needs no keys.
+// Package history fetches the past of metrics and workloads from Datadog: through
+// Tidemark where that runs, and otherwise with the user's keys. It keeps what it
+// has fetched in a private cache.
 package history
 
 import (
@@ -7,147 +8,250 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"math"
 	"slices"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/clock"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/plugin"
 	"github.com/tidemark-autoscaler/tidemark/internal/timeseries"
+	"github.com/tidemark-autoscaler/tidemark/provider/history"
 )
 
 const (
 	day = 24 * time.Hour
 	// longestSpan takes 90 requests of the organisation's quota for a plain name.
 	longestSpan = 90 * day
-	// piece is what one call asks for. The server reads its days in parallel, and may answer less.
-	piece = 14 * day
 )
 
-// Request names an autoscaler in the cluster's namespace, and a span.
-type Request struct {
-	// Autoscaler is a WPA's name, or hpa:NAME.
+// Flags choose the source.
+type Flags struct{ ClusterName, URL string }
+
+// Add declares them.
+func (f *Flags) Add(flags *pflag.FlagSet) {
+	flags.StringVar(&f.ClusterName, "cluster-name", "", "The cluster's kube_cluster_name in Datadog; by default, it is found")
+	flags.StringVar(&f.URL, "datadog-url", "", "Read history from this base URL, with DD_API_KEY and DD_APP_KEY, even where Tidemark runs")
+}
+
+// Want names one series: a Measure of a Workload, or else a metric in the Workload's namespace.
+type Want struct {
+	history.Workload
+	Measure history.Measure
+
+	// Query is the metric's, with its variables unexpanded. Without one, Unresolved says why.
+	Query      string
+	Unresolved error
+	// Autoscaler, as NAME or hpa:NAME, lets Tidemark resolve the metric: the one at
+	// Index among its External ones, or else Extra.
 	Autoscaler string
-	// From and Until are rounded down to minutes. Until is left out.
-	From, Until time.Time
-	// ReplicasMetric is optional: NAME or NAME{tag=value,…}.
-	ReplicasMetric string
-	// Progress, if set, is told how far the fetch is and what it waits for.
-	Progress io.Writer
+	Index      int
+	Extra      *v1alpha1.MetricIdentifier
 }
 
-// Result has series that all cover the whole span, with gaps where Datadog has no value.
-type Result struct {
-	// Metrics has an entry for each External metric of the autoscaler, in its order.
-	Metrics []Metric
-	// Replicas is nil without a ReplicasMetric.
-	Replicas *timeseries.Series
-}
-
-// Metric is one External metric's past.
-type Metric struct {
-	Name, Query string
+// Series covers a whole span, with gaps where Datadog has no value, unless it has an error.
+type Series struct {
 	timeseries.Series
+	Query string
+	// Step is how long each of Datadog's points stood for, where that is known.
+	Step time.Duration
+	// Cluster is the one that reported a workload, if none was named.
+	Cluster string
+	Err     error
 }
 
-// Fetch asks piece by piece, and waits when the server has no quota to spare.
-// A metric that fails, or has no value in the whole span, is an error.
-func Fetch(ctx context.Context, cluster plugin.Cluster, request Request) (Result, error) {
-	return fetch(ctx, cluster, request, clock.RealClock{})
+// backend is Tidemark or Datadog.
+type backend interface {
+	// batchOf is the same for metrics that can be fetched together.
+	batchOf(Want) string
+	// fetch takes metrics of one batch, or each of some measures of one workload after another.
+	fetch(ctx context.Context, wants []Want, from, until time.Time, progress func(share float64)) ([]Series, error)
 }
 
-func fetch(ctx context.Context, cluster plugin.Cluster, request Request, clock clock.Clock) (Result, error) {
-	from, until := request.From.UTC().Truncate(time.Minute), request.Until.UTC().Truncate(time.Minute)
-	if now := clock.Now().UTC().Truncate(time.Minute); until.After(now) {
-		until = now
+// Source supplies one span of history.
+type Source struct {
+	From, Until time.Time
+	// ThroughTidemark is false where the user's keys are used.
+	ThroughTidemark bool
+	// Now is when it was opened.
+	Now time.Time
+
+	named   string
+	seen    sets.Set[string]
+	backend backend
+	cache   cache
+}
+
+// Open rounds the span down to minutes, and ends it now at the latest. progress is told of waits.
+func (f Flags) Open(ctx context.Context, env plugin.Environment, cluster plugin.Cluster, from, until time.Time, progress *plugin.Progress) (*Source, error) {
+	s := &Source{From: from.UTC().Truncate(time.Minute), Until: until.UTC().Truncate(time.Minute), Now: env.Clock.Now(), named: f.ClusterName, seen: sets.New[string]()}
+	if s.Until.After(s.Now) {
+		s.Until = s.Now.UTC().Truncate(time.Minute)
 	}
-	switch span := until.Sub(from); {
+	switch span := s.Until.Sub(s.From); {
 	case span <= 0:
-		return Result{}, errors.New("the span of history is empty; start it at least a minute before its end, and in the past")
+		return nil, errors.New("the span of history is empty; start it at least a minute before its end, and in the past")
 	case span > longestSpan:
-		return Result{}, fmt.Errorf("at most %d days of history can be fetched; ask for fewer", longestSpan/day)
+		return nil, fmt.Errorf("at most %d days of history can be fetched; ask for fewer", longestSpan/day)
 	}
-	replicas, err := parseMetric(request.ReplicasMetric)
+	if s.named == "" {
+		s.named = agentsClusterName(ctx, cluster)
+	}
+	tidemark, err := connect(cluster, s.named, clock.RealClock{}, progress)
 	if err != nil {
-		return Result{}, err
+		return nil, err
 	}
-	progress := plugin.NewProgress(cmp.Or(request.Progress, io.Discard), "Fetching history")
-	defer progress.End()
-	server, err := connect(cluster, clock, progress)
-	if err != nil {
-		return Result{}, err
+	keys := history.Config{APIKey: env.Getenv("DD_API_KEY"), AppKey: env.Getenv("DD_APP_KEY"), Site: env.Getenv("DD_SITE"), URL: f.URL, ClusterName: s.named}
+	_, absent := cluster.Discovery.ServerResourcesForGroupVersion(v1alpha1.GroupVersion.String())
+	switch {
+	case f.URL == "" && absent == nil && (keys.AppKey == "" || tidemark.admits(ctx, s.From)):
+		s.ThroughTidemark, s.backend, s.cache = true, tidemark, openCache(cluster.CacheDir, s.Now, cluster.Config.Host, s.named)
+		return s, nil
+	case keys.AppKey == "" && f.URL != "":
+		return nil, errors.New("--datadog-url needs keys; set DD_API_KEY and DD_APP_KEY")
+	case keys.AppKey == "":
+		return nil, fmt.Errorf("there is no source of history, as Tidemark does not answer in this cluster (%w); set DD_API_KEY, DD_APP_KEY and DD_SITE to read it from Datadog", absent)
 	}
-
-	all := collection{from: from, minutes: int(until.Sub(from) / time.Minute)}
-	for next := from; next.Before(until); {
-		end := next.Add(min(piece, until.Sub(next)))
-		status, err := server.ask(ctx, v1alpha1.MetricHistorySpec{
-			Autoscaler: request.Autoscaler, From: metav1.NewTime(next), Until: &metav1.Time{Time: end}, ReplicasMetric: replicas,
-		})
-		if err == nil {
-			err = all.add(status)
-		}
-		if err != nil {
-			return Result{}, err
-		}
-		if !status.Until.After(next) {
-			break // the rest is in the future by the server's clock
-		}
-		next = status.Until.Time
-		progress.Set(int(next.Sub(from)/time.Minute), all.minutes)
-	}
-	return all.result(replicas != nil)
+	client, err := history.New(keys)
+	// The keys stand for the organisation. Only a hash of them reaches the disk.
+	s.backend, s.cache = direct{client, s}, openCache(cluster.CacheDir, s.Now, keys.Site, keys.URL, keys.APIKey, keys.AppKey, s.named)
+	return s, err
 }
 
-// collection joins the pieces. The replicas metric, if any, comes last.
-type collection struct {
-	from    time.Time
-	minutes int
-	metrics []Metric
+// Cluster is the name of the one whose workloads were read, or "" if it has none that is known.
+func (s *Source) Cluster() string {
+	if names := sets.List(s.seen); len(names) == 1 {
+		return names[0]
+	}
+	return s.named
 }
 
-func (c *collection) add(status v1alpha1.MetricHistoryStatus) error {
-	answers := status.Metrics
-	if status.Replicas != nil {
-		answers = append(answers, *status.Replicas)
+// Fetch returns a series for each want. A series that fails costs no other its values. The error, which
+// those that it cost have too, says that no workload's history can be trusted to be this cluster's.
+func (s *Source) Fetch(ctx context.Context, wants []Want, progress func(share float64)) ([]Series, error) {
+	all, kept := make([]Series, len(wants)), make([]entry, len(wants))
+	for i, want := range wants {
+		kept[i] = s.cache.read(want)
 	}
-	if c.metrics == nil {
-		for _, answer := range answers {
-			gaps := timeseries.Series{Start: c.from, Values: slices.Repeat([]float64{math.NaN()}, c.minutes)}
-			c.metrics = append(c.metrics, Metric{Name: answer.Name, Query: answer.Query, Series: gaps})
+	var refusal error
+	done := 0
+	for _, b := range s.batches(wants, kept) {
+		report := func(share float64) { progress((float64(done) + share*float64(len(b.indexes))) / float64(len(wants))) }
+		fetched, err := s.fetchBatch(ctx, b, wants, kept, report)
+		if isAboutClusters(err) {
+			refusal = err
 		}
-	}
-	for _, answer := range answers {
-		if answer.Reason != "" {
-			return fmt.Errorf("cannot fetch the history of %q: %s", answer.Name, answer.Message)
-		}
-	}
-	if !slices.EqualFunc(c.metrics, answers, func(m Metric, a v1alpha1.MetricSeries) bool { return m.Name == a.Name && m.Query == a.Query }) {
-		return errors.New("the autoscaler's metrics changed while their history was being fetched; run the command again")
-	}
-	for i, answer := range answers {
-		for _, segment := range answer.Segments {
-			if first := int(segment.Start.Sub(c.from) / time.Minute); 0 <= first && first < c.minutes {
-				copy(c.metrics[i].Values[first:], segment.Values)
+		for j, i := range b.indexes {
+			if all[i].Err = err; err == nil {
+				all[i] = s.join(wants[i], kept[i], fetched[j])
+			}
+			if all[i].Cluster != "" {
+				s.seen.Insert(all[i].Cluster)
 			}
 		}
+		report(1)
+		done += len(b.indexes)
 	}
-	return nil
-}
-
-func (c *collection) result(withReplicas bool) (Result, error) {
-	for _, metric := range c.metrics {
-		if metric.Known() == 0 {
-			return Result{}, fmt.Errorf("no value of %q is in Datadog from %s to %s; check the name and tags in %q, or choose another span",
-				metric.Name, c.from.Format(time.RFC3339), metric.Time(c.minutes).Format(time.RFC3339), metric.Query)
+	if s.seen.Len() > 1 {
+		refusal = &history.ClustersError{Names: sets.List(s.seen)}
+	}
+	for i := range all {
+		if refusal != nil && wants[i].Measure != "" {
+			all[i] = Series{Err: refusal}
 		}
 	}
-	if last := len(c.metrics) - 1; withReplicas && last >= 0 {
-		return Result{Metrics: c.metrics[:last:last], Replicas: &c.metrics[last].Series}, nil
+	return all, refusal
+}
+
+// batch is wants that are fetched together, from one time on.
+type batch struct {
+	indexes []int
+	from    time.Time
+}
+
+// batches puts those of workloads first, as they tell the cluster's name, which a query may need.
+func (s *Source) batches(wants []Want, kept []entry) (batches []*batch) {
+	measures, from := map[history.Workload][]int{}, func(i int) time.Time { return kept[i].lacksFrom(s.From) }
+	byKey := map[string]*batch{}
+	add := func(key string, indexes ...int) {
+		since := from(slices.MinFunc(indexes, func(a, b int) int { return from(a).Compare(from(b)) }))
+		if key += since.String(); byKey[key] == nil {
+			byKey[key] = &batch{from: since}
+			batches = append(batches, byKey[key])
+		}
+		byKey[key].indexes = append(byKey[key].indexes, indexes...)
 	}
-	return Result{Metrics: c.metrics}, nil
+	for i, want := range wants {
+		if want.Measure != "" {
+			measures[want.Workload] = append(measures[want.Workload], i)
+		}
+	}
+	for i, want := range wants {
+		if indexes := measures[want.Workload]; want.Measure != "" && indexes[0] == i {
+			var key string
+			for _, index := range indexes {
+				key += string(wants[index].Measure) + ","
+			}
+			add(key, indexes...)
+		}
+	}
+	for i, want := range wants {
+		if want.Measure == "" {
+			add(s.backend.batchOf(want), i)
+		}
+	}
+	return batches
+}
+
+// fetchBatch starts again, without the cache, if a series has come to have another query.
+func (s *Source) fetchBatch(ctx context.Context, b *batch, wants []Want, kept []entry, progress func(float64)) ([]Series, error) {
+	if !b.from.Before(s.Until) {
+		return make([]Series, len(b.indexes)), nil
+	}
+	var asked []Want
+	for _, i := range b.indexes {
+		asked = append(asked, wants[i])
+	}
+	fetched, err := s.backend.fetch(ctx, asked, b.from, s.Until, progress)
+	changed := false
+	for j, series := range fetched {
+		if old := &kept[b.indexes[j]]; series.Err == nil && old.Query != "" && old.Query != series.Query {
+			*old, changed = entry{}, true
+		}
+	}
+	if changed && b.from.After(s.From) {
+		return s.backend.fetch(ctx, asked, s.From, s.Until, progress)
+	}
+	return fetched, err
+}
+
+// join lays what was fetched over what was kept, and keeps the result.
+func (s *Source) join(want Want, old entry, fetched Series) Series {
+	if fetched.Err != nil {
+		return fetched
+	}
+	joined := Series{Series: old.series().Between(s.From, s.Until), Query: cmp.Or(fetched.Query, old.Query), Step: cmp.Or(fetched.Step, old.Step), Cluster: cmp.Or(fetched.Cluster, old.Cluster)}
+	if old.Cluster != "" {
+		s.seen.Insert(old.Cluster)
+	}
+	if fetched.Values != nil {
+		joined.Overlay(fetched.Series)
+		s.cache.write(want, old, joined)
+	}
+	return joined
+}
+
+// gridOf splits the wants of a batch into its workloads and its measures.
+func gridOf(wants []Want) (workloads []history.Workload, measures []history.Measure) {
+	for i, want := range wants {
+		if want.Workload == wants[0].Workload {
+			measures = append(measures, want.Measure)
+		}
+		if i == 0 || want.Workload != wants[i-1].Workload {
+			workloads = append(workloads, want.Workload)
+		}
+	}
+	return workloads, measures
 }

@@ -1,7 +1,9 @@
 package history
 
 import (
+	"cmp"
 	"encoding/json"
+	"io"
 	"maps"
 	"net/http"
 	"net/http/httptest"
@@ -11,11 +13,13 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/clock"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/plugin"
+	"github.com/tidemark-autoscaler/tidemark/provider/history"
 )
 
 var monday = time.Date(2020, 3, 2, 0, 0, 0, 0, time.UTC)
@@ -47,7 +51,7 @@ func oneDay(call int, history *v1alpha1.MetricHistory) *apierrors.StatusError {
 	return nil
 }
 
-func fetchFrom(t *testing.T, answer answerer, request Request) (Result, time.Duration, error) {
+func fetchFrom(t *testing.T, answer answerer, days time.Duration, remarks io.Writer, wants ...Want) ([]Series, time.Duration, error) {
 	calls := 0
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var history v1alpha1.MetricHistory
@@ -68,9 +72,20 @@ func fetchFrom(t *testing.T, answer answerer, request Request) (Result, time.Dur
 	}))
 	defer server.Close()
 	clock := &impatientClock{}
-	result, err := fetch(t.Context(), plugin.Cluster{Config: &rest.Config{Host: server.URL, QPS: -1}, Namespace: "shop"}, request, clock)
-	return result, clock.waited, err
+	progress := plugin.NewProgress(remarks, "Fetching history")
+	tidemark, err := connect(plugin.Cluster{Config: &rest.Config{Host: server.URL, QPS: -1}, Namespace: "shop"}, "", clock, progress)
+	if err != nil {
+		t.Fatal(err)
+	}
+	source := Source{From: monday, Until: monday.Add(days * day), backend: tidemark, seen: sets.New[string]()}
+	all, err := source.Fetch(t.Context(), wants, progress.Reach)
+	return all, clock.waited, cmp.Or(err, all[0].Err)
 }
+
+var (
+	load = Want{Workload: history.Workload{Namespace: "shop"}, Autoscaler: "web"}
+	pods = Want{Workload: load.Workload, Autoscaler: "web", Extra: &v1alpha1.MetricIdentifier{Name: "pods"}}
+)
 
 func TestFetchJoinsPiecesAndWaitsForQuota(t *testing.T) {
 	var progress strings.Builder
@@ -82,13 +97,13 @@ func TestFetchJoinsPiecesAndWaitsForQuota(t *testing.T) {
 			history.Status.Metrics[0].Reason = "Outage"
 		}
 		return nil
-	}, Request{Autoscaler: "web", From: monday, Until: monday.Add(3 * day), ReplicasMetric: "pods", Progress: &progress})
-	if err != nil || len(result.Metrics) != 1 || result.Replicas == nil || waited != 40*time.Second+retryPause {
-		t.Fatalf("got %d metrics after waiting %s: %v", len(result.Metrics), waited, err)
+	}, 3, &progress, load, pods)
+	if err != nil || result[1].Known() != 3 || waited != 40*time.Second+retryPause {
+		t.Fatalf("got %d replica counts after waiting %s: %v", result[1].Known(), waited, err)
 	}
 	known := map[int]float64{}
 	for minute := range 3 * 1440 {
-		if value, ok := result.Metrics[0].At(minute); ok {
+		if value, ok := result[0].At(minute); ok {
 			known[minute] = value
 		}
 	}
@@ -114,31 +129,30 @@ func TestFetchNamesWhatWentWrong(t *testing.T) {
 	resource := v1alpha1.HistoryResource.GroupResource()
 	for want, answer := range map[string]answerer{
 		"bind the ClusterRole tidemark-history": refusing(apierrors.NewForbidden(resource, "", http.ErrAbortHandler)),
-		"install or upgrade Tidemark":           refusing(apierrors.NewNotFound(resource, "")),
+		"upgrade Tidemark":                      refusing(apierrors.NewNotFound(resource, "")),
 		`"web" not found`:                       refusing(apierrors.NewNotFound(resource, "web")),
 		"giving up":                             refusing(apierrors.NewTooManyRequests("no quota", 40)),
-		`of "load": 3 series`:                   editing(func(_ int, s *v1alpha1.MetricSeries) { s.Reason, s.Message = "SeveralSeries", "3 series" }),
-		`no value of "load"`:                    editing(func(_ int, s *v1alpha1.MetricSeries) { s.Segments = nil }),
+		"3 series":                              editing(func(_ int, s *v1alpha1.MetricSeries) { s.Reason, s.Message = "SeveralSeries", "3 series" }),
 		"metrics changed":                       editing(func(call int, s *v1alpha1.MetricSeries) { s.Query = strings.Repeat("q", call) }),
 	} {
-		if _, _, err := fetchFrom(t, answer, Request{Autoscaler: "web", From: monday, Until: monday.Add(2 * day)}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, _, err := fetchFrom(t, answer, 2, io.Discard, load); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error with %q", err, want)
 		}
 	}
 	for want, until := range map[string]time.Time{"is empty": monday, "at most 90 days": monday.Add(91 * day)} {
-		if _, _, err := fetchFrom(t, oneDay, Request{From: monday, Until: until}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := (Flags{}).Open(t.Context(), plugin.Environment{Clock: clock.RealClock{}}, plugin.Cluster{}, monday, until, nil); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error with %q", err, want)
 		}
 	}
 }
 
 func TestParseMetric(t *testing.T) {
-	metric, err := parseMetric(" pods { app=web, env:live } ")
+	metric, err := ParseMetric(" pods { app=web, env:live } ")
 	if err != nil || metric.Name != "pods" || !maps.Equal(metric.Selector.MatchLabels, map[string]string{"app": "web", "env": "live"}) {
 		t.Errorf("got %+v, %v", metric, err)
 	}
 	for _, text := range []string{"{a=b}", "pods{a=b", "pods{a}", "pods{a=}", "pods{a=b,a=c}", "pods{a=b}x"} {
-		if metric, err := parseMetric(text); err == nil {
+		if metric, err := ParseMetric(text); err == nil {
 			t.Errorf("%s was read as %+v", text, metric)
 		}
 	}

@@ -9,8 +9,8 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
 )
 
-// parseMetric reads NAME or NAME{tag=value,…}, and takes Datadog's tag:value too.
-func parseMetric(text string) (*v1alpha1.MetricIdentifier, error) {
+// ParseMetric reads NAME or NAME{tag=value,…}, and takes Datadog's tag:value too.
+func ParseMetric(text string) (*v1alpha1.MetricIdentifier, error) {
 	if text == "" {
 		return nil, nil
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -26,23 +27,30 @@ const (
 	retryPause = 2 * time.Second
 )
 
-// server does not use the dynamic client, which would wait out a 429 without telling the user.
+// server reads through Tidemark. It does not use the dynamic client, which would wait out a 429 without telling the user.
 type server struct {
-	client    rest.Interface
-	namespace string
-	clock     clock.Clock
-	progress  *plugin.Progress
+	client rest.Interface
+	// namespace is the user's own, and cluster the name of the cluster if that is known.
+	namespace, cluster string
+	clock              clock.Clock
+	progress           *plugin.Progress
 }
 
-func connect(cluster plugin.Cluster, clock clock.Clock, progress *plugin.Progress) (*server, error) {
+func connect(cluster plugin.Cluster, name string, clock clock.Clock, progress *plugin.Progress) (*server, error) {
 	client, err := rest.UnversionedRESTClientFor(dynamic.ConfigFor(cluster.Config))
-	return &server{client: client, namespace: cluster.Namespace, clock: clock, progress: progress}, err
+	return &server{client: client, namespace: cluster.Namespace, cluster: name, clock: clock, progress: progress}, err
 }
 
-func (s *server) ask(ctx context.Context, spec v1alpha1.MetricHistorySpec) (v1alpha1.MetricHistoryStatus, error) {
+// admits reports whether the user may ask for history, and Tidemark has that of workloads. It costs no quota.
+func (s *server) admits(ctx context.Context, from time.Time) bool {
+	_, err := s.create(ctx, s.namespace, v1alpha1.MetricHistorySpec{AllWorkloads: true, From: metav1.NewTime(from)}, metav1.DryRunAll)
+	return err == nil
+}
+
+func (s *server) ask(ctx context.Context, namespace string, spec v1alpha1.MetricHistorySpec) (v1alpha1.MetricHistoryStatus, error) {
 	var waited time.Duration
 	for failures := 0; ; {
-		status, err := s.create(ctx, spec)
+		status, err := s.create(ctx, namespace, spec)
 		pause, cause := retryPause, "to try again"
 		switch {
 		case apierrors.IsTooManyRequests(err):
@@ -54,7 +62,7 @@ func (s *server) ask(ctx context.Context, spec v1alpha1.MetricHistorySpec) (v1al
 		case failures < retries && isTransient(status, err):
 			failures++
 		default:
-			return status, s.explain(err)
+			return status, explain(err, namespace)
 		}
 		s.progress.Remark(fmt.Sprintf("waiting %s %s", pause, cause))
 		select {
@@ -65,7 +73,7 @@ func (s *server) ask(ctx context.Context, spec v1alpha1.MetricHistorySpec) (v1al
 	}
 }
 
-func (s *server) create(ctx context.Context, spec v1alpha1.MetricHistorySpec) (v1alpha1.MetricHistoryStatus, error) {
+func (s *server) create(ctx context.Context, namespace string, spec v1alpha1.MetricHistorySpec, dryRun ...string) (v1alpha1.MetricHistoryStatus, error) {
 	resource := v1alpha1.HistoryResource
 	history := v1alpha1.MetricHistory{
 		TypeMeta: metav1.TypeMeta{APIVersion: resource.GroupVersion().String(), Kind: v1alpha1.HistoryKind}, Spec: spec,
@@ -74,8 +82,11 @@ func (s *server) create(ctx context.Context, spec v1alpha1.MetricHistorySpec) (v
 	if err != nil {
 		return history.Status, err
 	}
-	result := s.client.Post().AbsPath("apis", resource.Group, resource.Version).Namespace(s.namespace).Resource(resource.Resource).
-		SetHeader("Accept", "application/json").Body(body).MaxRetries(0).Do(ctx)
+	request := s.client.Post().AbsPath("apis", resource.Group, resource.Version).Namespace(namespace).Resource(resource.Resource)
+	for _, stage := range dryRun {
+		request.Param("dryRun", stage)
+	}
+	result := request.SetHeader("Accept", "application/json").Body(body).MaxRetries(0).Do(ctx)
 	if err := result.Error(); err != nil {
 		return history.Status, err
 	}
@@ -85,17 +96,12 @@ func (s *server) create(ctx context.Context, spec v1alpha1.MetricHistorySpec) (v
 }
 
 func isTransient(status v1alpha1.MetricHistoryStatus, err error) bool {
-	for _, metric := range status.Metrics {
-		if metric.Reason == inspect.ReasonOutage {
-			return true
-		}
-	}
-	return status.Replicas != nil && status.Replicas.Reason == inspect.ReasonOutage ||
-		apierrors.IsServiceUnavailable(err) || apierrors.IsTimeout(err)
+	return apierrors.IsServiceUnavailable(err) || apierrors.IsTimeout(err) ||
+		slices.ContainsFunc(seriesIn(status), func(series v1alpha1.MetricSeries) bool { return series.Reason == inspect.ReasonOutage })
 }
 
 // explain adds a remedy to kube-apiserver's errors about the resource. Tidemark's own errors have one already.
-func (s *server) explain(err error) error {
+func explain(err error, namespace string) error {
 	refusal, isRefusal := errors.AsType[*apierrors.StatusError](err)
 	if !isRefusal {
 		return err
@@ -104,9 +110,9 @@ func (s *server) explain(err error) error {
 	switch {
 	case details != nil && details.Name != "":
 	case apierrors.IsForbidden(err):
-		return fmt.Errorf("%w; bind the ClusterRole tidemark-history in namespace %s", err, s.namespace)
+		return fmt.Errorf("%w; bind the ClusterRole tidemark-history in namespace %s, or set DD_API_KEY, DD_APP_KEY and DD_SITE", err, namespace)
 	case apierrors.IsNotFound(err):
-		return fmt.Errorf("this cluster does not serve %s; install or upgrade Tidemark, or use a CSV file", v1alpha1.HistoryResource.GroupResource())
+		return fmt.Errorf("this cluster does not serve %s; upgrade Tidemark, or set DD_API_KEY, DD_APP_KEY and DD_SITE", v1alpha1.HistoryResource.GroupResource())
 	}
 	return err
 }

@@ -22,6 +22,7 @@ type Environment struct {
 	// Connect is called once a cluster is needed, so that the rest works with no kubeconfig.
 	Connect func() (Cluster, error)
 	Clock   clock.PassiveClock
+	Getenv  func(string) string
 }
 
 // Cluster is the one that kubectl's flags and the kubeconfig choose.
@@ -36,6 +37,8 @@ type Cluster struct {
 	Namespace string
 	// NamespaceGiven says that Namespace came from --namespace, not from the context.
 	NamespaceGiven bool
+	// CacheDir is kubectl's; empty for no cache.
+	CacheDir string
 }
 
 // Connector returns an Environment's Connect, which reads flags when it is called.
@@ -58,7 +61,7 @@ func Connector(flags *genericclioptions.ConfigFlags) func() (Cluster, error) {
 		if cluster.Metadata, err = metadata.NewForConfig(config); err != nil {
 			return Cluster{}, err
 		}
-		cluster.Config = config
+		cluster.Config, cluster.CacheDir = config, *flags.CacheDir
 		cluster.Namespace, cluster.NamespaceGiven, err = flags.ToRawKubeConfigLoader().Namespace()
 		return cluster, err
 	}

@@ -40,11 +40,16 @@ func (f Format) Write(out io.Writer, report Report) error {
 		encoder.SetEscapeHTML(false)
 		return encoder.Encode(report)
 	case "yaml":
-		text, err := yaml.Marshal(report)
-		if err == nil {
-			_, err = out.Write(text)
-		}
-		return err
+		return WriteYAML(out, report)
 	}
 	return report.WriteText(out)
+}
+
+// WriteYAML prints one document.
+func WriteYAML(out io.Writer, document any) error {
+	text, err := yaml.Marshal(document)
+	if err == nil {
+		_, err = out.Write(text)
+	}
+	return err
 }

@@ -8,7 +8,7 @@ import (
 	"k8s.io/cli-runtime/pkg/printers"
 )
 
-// Progress draws a bar on a terminal. Elsewhere it writes only remarks, one a line.
+// Progress draws a bar with the time left on a terminal. Elsewhere it writes only remarks, one a line.
 type Progress struct {
 	out   io.Writer
 	title string
@@ -22,13 +22,13 @@ func NewProgress(out io.Writer, title string) *Progress {
 		screen, out = out, io.Discard
 	}
 	return &Progress{out, title, progressbar.NewOptions(100, progressbar.OptionSetWriter(screen), progressbar.OptionSetDescription(title),
-		progressbar.OptionSetPredictTime(false), progressbar.OptionSetRenderBlankState(true), progressbar.OptionClearOnFinish())}
+		progressbar.OptionSetRenderBlankState(true), progressbar.OptionClearOnFinish())}
 }
 
-// Set moves the bar, and takes away any remark.
-func (p *Progress) Set(done, total int) {
+// Reach moves the bar to a share of the work, and takes away any remark. Only End fills it, as a full bar is erased.
+func (p *Progress) Reach(share float64) {
 	p.bar.Describe(p.title)
-	_ = p.bar.Set(100 * done / total)
+	_ = p.bar.Set(min(int(100*share), 99))
 }
 
 // Remark says why the work has paused.

@@ -2,14 +2,18 @@ package scenario
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/replay"
 	"github.com/tidemark-autoscaler/tidemark/advisor/offline/load"
+	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/plugin"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/trace"
 	"github.com/tidemark-autoscaler/tidemark/internal/printable"
 	"github.com/tidemark-autoscaler/tidemark/internal/timeseries"
@@ -20,6 +24,8 @@ func askForReplicas(subject load.Subject, remedy string) error {
 	return fmt.Errorf("%s takes its metric to be per replica, since %s, so its history depends on the replicas of the time; to recover demand, %s",
 		subject.Label, subject.WhyPerReplica, remedy)
 }
+
+const multiplied = "Demand is the metric times the replicas of the time. That holds for a rate or a utilization, and only roughly for a latency."
 
 // The columns of `backtest -o csv`, and the usual one of other files.
 const (
@@ -78,14 +84,71 @@ func (f file) series(chosen, flag, other string, usual ...string) (series timese
 	return series, spacing, nil
 }
 
-func (f *Flags) readDemand(s *Scenario, stdin io.Reader) error {
-	values, err := f.open(s, f.trace, stdin)
+func (f *Flags) readTrace(ctx context.Context, s *Scenario, env plugin.Environment) error {
+	if err := f.setTraceRules(s); err != nil {
+		return err
+	}
+	if err := f.chooseUnits(ctx, s); err != nil {
+		return err
+	}
+	values, err := f.open(s, f.trace, env.In)
 	if err != nil {
 		return err
 	}
+	if err := f.readDemand(s, values, env.In); err != nil {
+		return err
+	}
+	if f.until != "" {
+		until, err := f.end(env)
+		if err != nil {
+			return err
+		}
+		if until.Before(s.Demand.End()) {
+			s.Demand = s.Demand.Between(s.Demand.Start, until)
+		}
+		if s.Demand.Known() == 0 {
+			return fmt.Errorf("%s has no value before --until, as it starts at %s", values.name, Moment(s.Demand.Start))
+		}
+	}
+	return f.readColumns(s, values)
+}
+
+// readColumns gives autoscalers with several metrics the columns that are named for those.
+func (f *Flags) readColumns(s *Scenario, values file) error {
+	s.totals = map[string]timeseries.Series{}
+	for _, subject := range s.Subjects {
+		for i, metric := range subject.Metrics {
+			if len(subject.Metrics) == 1 || !values.Has(metric.Name) {
+				continue
+			}
+			total, _, err := values.series(metric.Name, "", "")
+			switch {
+			case err != nil:
+				return err
+			case !subject.PerReplica(i) || f.total:
+			case s.counts == nil:
+				return fmt.Errorf("%s takes %.80q to be per replica; give the replica history with --replicas CSV or --replicas-column NAME, or pass --total if every column is a total", subject.Label, metric.Name)
+			default:
+				total = total.Times(*s.counts)
+			}
+			if s.totals[metric.Key()] = total.Between(s.Demand.Start, s.Demand.End()); strings.EqualFold(metric.Name, s.lead) {
+				s.lead = metric.Key()
+			}
+		}
+	}
+	if s.counts != nil {
+		s.Ran = replay.Ran(s.counts.Between(s.Demand.Start, s.Demand.End()), timeseries.Series{})
+	}
+	return nil
+}
+
+func (f *Flags) readDemand(s *Scenario, values file, stdin io.Reader) (err error) {
+	s.Source, s.lead = values.name, f.column
+	if first := s.Subjects[0].Metrics; s.lead == "" && len(first) > 1 && values.Has(first[0].Name) {
+		s.lead = first[0].Name
+	}
 	var spacing trace.Spacing
-	s.Source = values.name
-	if s.Demand, spacing, err = values.series(f.column, "--column", cmp.Or(f.replicasColumn, replicasColumn), valueColumn, demandColumn); err != nil {
+	if s.Demand, spacing, err = values.series(s.lead, "--column", cmp.Or(f.replicasColumn, replicasColumn), valueColumn, demandColumn); err != nil {
 		return err
 	}
 	s.noteSpacing(spacing)
@@ -95,8 +158,8 @@ func (f *Flags) readDemand(s *Scenario, stdin io.Reader) error {
 	}
 
 	column := f.replicasColumn
-	perReplica := slices.IndexFunc(s.Subjects, load.Subject.PerReplica)
-	switch mixed := slices.ContainsFunc(s.Subjects, func(subject load.Subject) bool { return !subject.PerReplica() }); {
+	perReplica := slices.IndexFunc(s.Subjects, func(subject load.Subject) bool { return subject.PerReplica(0) })
+	switch mixed := slices.ContainsFunc(s.Subjects, func(subject load.Subject) bool { return !subject.PerReplica(0) }); {
 	case column != "":
 	case f.total || perReplica < 0:
 		return nil
@@ -144,10 +207,10 @@ func (s *Scenario) multiply(replicas *timeseries.Series) error {
 	if replicas == nil {
 		return nil
 	}
-	if s.Demand = s.Demand.Times(*replicas); s.Demand.Known() == 0 {
+	if s.Demand, s.counts = s.Demand.Times(*replicas), replicas; s.Demand.Known() == 0 {
 		return fmt.Errorf("the history starts at %s and the replica counts at %s, and no minute has both; export the same span of each",
 			Moment(s.Demand.Start), Moment(replicas.Start))
 	}
-	s.notef("Demand is the metric times the replicas of the time. That holds for a rate or a utilization, and only roughly for a latency.")
+	s.notef(multiplied)
 	return nil
 }

@@ -5,12 +5,12 @@ package scenario
 import (
 	"errors"
 	"fmt"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/history"
+	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/plugin"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/trace"
 )
 
@@ -22,27 +22,32 @@ type Flags struct {
 
 	trace, column                string
 	decimal, dateOrder, timeZone string
-	since                        span
+	since                        Duration
+	until                        string
+	source                       history.Flags
+	requests                     map[string]string
 
 	total                                       bool
 	replicasFile, replicasColumn, replicasQuery string
 
-	capacity             string
-	startup, lag, warmup span
+	capacity             plugin.Amount
+	startup, lag, warmup Duration
 }
 
 // Add declares the flags. warmup describes the command's default for that one.
 func (f *Flags) Add(command *cobra.Command, warmup string) {
-	f.since.Duration, f.lag.Duration = 14*day, time.Minute
+	f.since.Duration = 14 * day
 	flags := command.Flags()
 	flags.SortFlags = false
 	flags.StringArrayVarP(&f.files, "filename", "f", nil, "Manifests of an HPA, or a WPA and its ScalingPolicy; - for stdin. Repeatable")
 	flags.StringVar(&f.trace, "trace", "", "CSV file of times and values; - for stdin")
 	flags.Var(&f.since, "since", "How much history to fetch from Datadog, without --trace")
-	flags.StringVar(&f.capacity, "capacity", "", "Demand that one replica can carry; by default, a predictive ScalingPolicy's")
-	flags.Var(&f.startup, "startup", "Time until a new replica serves; by default, a predictive ScalingPolicy's")
-	flags.Var(&f.lag, "lag", "Age of the newest minute that a decision sees")
+	flags.StringVar(&f.until, "until", "", "End of the history: a time such as 2027-03-01T09:00:00Z, a date, or how long ago; by default, now")
+	flags.Var(&f.capacity, "capacity", "Demand that one replica can carry; by default, a predictive ScalingPolicy's, or measured")
+	flags.Var(&f.startup, "startup", "Time until a new replica serves; by default, a predictive ScalingPolicy's, or measured")
+	flags.Var(&f.lag, "lag", "Age of the newest minute that a decision sees; by default, measured, or 1m")
 	flags.Var(&f.warmup, "warmup", "Start of the history that is replayed but not scored; by default, "+warmup)
+	flags.StringToStringVar(&f.requests, "requests", nil, "A pod's requests, such as cpu=500m, so that a Utilization target can read a --trace in cores or bytes")
 	flags.BoolVar(&f.total, "total", false, "The history is total demand, although the autoscaler's metric is per replica")
 	flags.StringVar(&f.replicasFile, "replicas", "", "CSV file of past replica counts, to multiply a per-replica history by")
 	flags.StringVar(&f.replicasColumn, "replicas-column", "", "Column of those counts, in --replicas or else in --trace")
@@ -51,6 +56,7 @@ func (f *Flags) Add(command *cobra.Command, warmup string) {
 	flags.StringVar(&f.decimal, "decimal", "", "Decimal mark, where a CSV file leaves it open: point or comma")
 	flags.StringVar(&f.dateOrder, "date-order", "", "How to read 01/02/2027, where a CSV file leaves it open: dmy or mdy")
 	flags.StringVar(&f.timeZone, "time-zone", "", "Zone of CSV times that have none, such as Europe/Paris; by default, UTC")
+	f.source.Add(flags)
 }
 
 func (f *Flags) validate(name string) error {
@@ -71,6 +77,8 @@ func (f *Flags) validate(name string) error {
 		return errors.New("--since and --replicas-metric are for history from Datadog; drop them, or drop --trace")
 	case f.trace == "" && (f.column != "" || (f.replicasColumn != "" && f.replicasFile == "")):
 		return errors.New("--column and --replicas-column choose from a CSV file; give one with --trace, or drop them")
+	case f.trace == "" && len(f.requests) > 0:
+		return errors.New("--requests is for --trace, since the cluster has those of a live autoscaler's pods; drop it")
 	case f.total && (fromCSV || f.replicasQuery != ""):
 		return errors.New("--total says that no replica counts are needed; drop it, or drop them")
 	case fromCSV && f.replicasQuery != "":
@@ -79,6 +87,20 @@ func (f *Flags) validate(name string) error {
 		return errors.New("--startup and --lag are limited to 1h each; check their units")
 	}
 	return nil
+}
+
+// end reads --until. A date stands for its start, in UTC.
+func (f *Flags) end(env plugin.Environment) (time.Time, error) {
+	for _, layout := range []string{time.RFC3339, "2006-01-02 15:04", time.DateOnly} {
+		if moment, err := time.Parse(layout, f.until); err == nil {
+			return moment, nil
+		}
+	}
+	var ago Duration
+	if f.until != "" && ago.Set(f.until) != nil {
+		return time.Time{}, fmt.Errorf("--until is %.40q; write a time such as 2027-03-01T09:00:00Z, a date, or how long ago, such as 7d", f.until)
+	}
+	return env.Clock.Now().Add(-ago.Duration), nil
 }
 
 func (f *Flags) csvOptions() (options trace.Options, err error) {
@@ -100,35 +122,4 @@ func (f *Flags) csvOptions() (options trace.Options, err error) {
 		}
 	}
 	return options, nil
-}
-
-// span is a duration that may also count days.
-type span struct {
-	time.Duration
-	given bool
-}
-
-func (*span) Type() string { return "duration" }
-
-func (s *span) String() string {
-	if s.Duration == 0 {
-		return "0" // so that help shows no default
-	}
-	return Span(s.Duration)
-}
-
-func (s *span) Set(text string) error {
-	days, rest, hasDays := strings.Cut(text, "d")
-	if !hasDays {
-		days, rest = "0", text
-	} else if rest == "" {
-		rest = "0"
-	}
-	count, badDays := strconv.ParseUint(days, 10, 16)
-	duration, badRest := time.ParseDuration(rest)
-	if badDays != nil || badRest != nil || duration < 0 || duration > trace.MaxSpan {
-		return errors.New("write a duration such as 90s, 3m, 12h or 7d")
-	}
-	s.Duration, s.given = time.Duration(count)*day+duration, true
-	return nil
 }

@@ -1,20 +1,28 @@
 package scenario
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	policyv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/policy/v1alpha1"
+	recommendationv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/spec"
+	"github.com/tidemark-autoscaler/tidemark/advisor/offline/advise"
 	"github.com/tidemark-autoscaler/tidemark/advisor/offline/load"
+	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/fleet"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/history"
+	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/inspect"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/plugin"
+	"github.com/tidemark-autoscaler/tidemark/internal/figure"
 	"github.com/tidemark-autoscaler/tidemark/internal/printable"
 )
 
@@ -50,44 +58,101 @@ func (s *Scenario) readLive(ctx context.Context) ([]load.Document, error) {
 
 // fetchDemand checks all that it can first, as a fetch spends the organisation's quota.
 func (f *Flags) fetchDemand(ctx context.Context, s *Scenario, env plugin.Environment, live load.Subject) error {
-	counted := f.replicasQuery != "" || f.replicasFile != ""
-	switch {
-	case !live.External:
-		return fmt.Errorf("%s follows %.80q, which is no External metric, so its history cannot be fetched; export it, and give the file to --trace", live.Label, live.Metric)
-	case live.PerReplica() && !counted && !f.total:
-		return askForReplicas(live, "pass --replicas-metric 'kubernetes_state.deployment.replicas_ready{kube_namespace=NAMESPACE,kube_deployment=NAME}' "+
-			"or --replicas CSV, or --total if the metric is a total after all")
-	case !live.PerReplica() && counted:
+	multiplies := false
+	for i, metric := range live.Metrics {
+		multiplies = multiplies || metric.External && live.PerReplica(i)
+	}
+	if !multiplies && (f.replicasQuery != "" || f.replicasFile != "") {
 		return fmt.Errorf("the metric of %s is total demand already; drop --replicas and --replicas-metric", live.Label)
 	}
-	replicas, err := f.readReplicasFile(s, env.In)
+	service := fleet.Of(ctx, s.cluster, live)
+	from, err := f.fetchHistory(ctx, s, env, service)
 	if err != nil {
 		return err
 	}
-	now := env.Clock.Now()
-	fetched, err := history.Fetch(ctx, s.cluster, history.Request{
-		Autoscaler: s.named.String(), From: now.Add(-f.since.Duration), Until: now, ReplicasMetric: f.replicasQuery, Progress: env.ErrOut,
-	})
-	if err != nil {
-		return err
+	stated, hasStartup := f.statedRules(s)
+	model, err := service.Model(advise.Options{Capacity: stated.Capacity, Totals: f.total})
+	if errors.Is(err, advise.ErrNoReplicas) {
+		return askForReplicas(live, "pass --replicas-metric 'NAME{tag=value}' or --replicas CSV, or --total if the metric is a total after all")
+	} else if err != nil {
+		return fmt.Errorf("%s cannot be replayed: %s", live.Label, printable.Text(err.Error()))
 	}
-	if len(fetched.Metrics) != 1 {
-		return errors.New("the autoscaler's metrics changed while their history was being fetched; run the command again")
+	s.Demand, s.Rules, s.Ran, s.totals, s.lead, s.pod = model.Demand, model.Rules, model.Ran, model.Totals, model.Subject.Lead().Key(), service.Pod
+	s.Source = printable.Text(service.History.Metrics[s.lead].Query)
+	if stated.Capacity == 0 {
+		s.Rules.Capacity, _ = strconv.ParseFloat(figure.Format(s.Rules.Capacity), 64) // which is then what is printed
+		s.notef("Capacity is measured (%s); --capacity states it.", model.CapacityFrom)
 	}
-	metric := fetched.Metrics[0]
-	s.Source, s.Demand = printable.Text(metric.Query), metric.Series
-	if fetched.Replicas != nil {
-		replicas = fetched.Replicas
+	if hasStartup {
+		s.Rules.Startup = stated.Startup
+	} else {
+		s.notef("Start-up is %s (%s); --startup states it.", Span(s.Rules.Startup), model.StartupFrom)
 	}
-	if err := s.multiply(replicas); err != nil {
-		return err
-	}
-	if minute := slices.IndexFunc(s.Demand.Values, func(value float64) bool { return value < 0 }); minute >= 0 {
-		return fmt.Errorf("%s is negative at %s, which demand cannot be; clamp its query with clamp_min", s.Source, Moment(s.Demand.Time(minute)))
+	s.Rules.Lag = cmp.Or(f.lag.Duration, s.Rules.Lag)
+	s.noteRounding()
+	if multiplies && !f.total {
+		s.notef(multiplied)
 	}
 	// A young metric would otherwise spend its warm-up on the time before it began.
-	if s.Demand = s.Demand.Trimmed(); s.Demand.Start.Sub(metric.Start) > f.since.Duration/10 {
+	if s.Demand.Start.Sub(from) > f.since.Duration/10 {
 		s.notef("Datadog has no value before %s, so the history starts there.", Moment(s.Demand.Start))
 	}
 	return nil
+}
+
+// fetchHistory fills in a service's, and returns where it starts.
+func (f *Flags) fetchHistory(ctx context.Context, s *Scenario, env plugin.Environment, service *advise.Service) (from time.Time, _ error) {
+	until, badTime := f.end(env)
+	replicasMetric, badMetric := history.ParseMetric(f.replicasQuery)
+	replicas, badFile := f.readReplicasFile(s, env.In)
+	if err := cmp.Or(badTime, badMetric, badFile); err != nil {
+		return from, err
+	}
+	progress := plugin.NewProgress(env.ErrOut, "Fetching history")
+	defer progress.End()
+	source, err := f.source.Open(ctx, env, s.cluster, until.Add(-f.since.Duration), until, progress)
+	if err != nil {
+		return from, err
+	}
+	order := fleet.Order{Cluster: s.cluster, Source: source}
+	var others []load.Metric
+	for _, subject := range s.Subjects {
+		others = append(others, subject.Metrics...)
+	}
+	order.Add(ctx, service, others...)
+	if replicasMetric != nil {
+		order.AddMetric(ctx, service, replicasMetric, func(series history.Series) {
+			if replicas = &series.Series; series.Err != nil || series.Known() == 0 {
+				err = fmt.Errorf("there is no history of %.200q: %w", f.replicasQuery, cmp.Or(series.Err, errors.New("check its name and tags")))
+			}
+		})
+	}
+	if refusal := order.Fetch(ctx, progress.Reach); refusal != nil {
+		s.notef("The workload's own history is left out: %v.", refusal)
+	}
+	if replicas != nil {
+		service.History.Ready = replicas.Between(source.From, source.Until)
+	}
+	return source.From, err
+}
+
+// Room is the replicas in all that today's nodes can hold of a live autoscaler's target, with what
+// limits them. Where that is unknown, it is nil and the text says why.
+func (s *Scenario) Room(ctx context.Context) (*int32, string) {
+	if s.cluster.Client == nil {
+		return nil, "name the live autoscaler for that"
+	}
+	live, err := inspect.Get[recommendationv1alpha1.Recommendation](ctx, s.cluster.Client.Resource(recommendationv1alpha1.Resource).Namespace(s.cluster.Namespace), s.named.String())
+	switch {
+	case err != nil:
+		return nil, "Tidemark works that out, and gave no Recommendation (" + err.Error() + ")"
+	case live.Placement == nil:
+		return nil, "its Recommendation has no placement"
+	}
+	return live.Placement.Schedulable, live.Placement.Message
+}
+
+// ManagedBy names what would undo a change to an autoscaler in the cluster, or is "". A file takes after the live object.
+func (s *Scenario) ManagedBy(subject load.Subject) string {
+	return cmp.Or(fleet.ManagerOf(subject.Object), fleet.ManagerOf(s.documents[0].Object))
 }

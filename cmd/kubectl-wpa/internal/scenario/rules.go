@@ -1,17 +1,18 @@
 package scenario
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/replay"
-	"github.com/tidemark-autoscaler/tidemark/internal/figure"
 	"github.com/tidemark-autoscaler/tidemark/internal/timeseries"
 )
 
-func (f *Flags) setRules(s *Scenario) error {
+// statedRules has the flags, or else what all predictive ScalingPolicies agree on.
+func (f *Flags) statedRules(s *Scenario) (rules replay.Rules, hasStartup bool) {
 	var capacities []float64
 	var startups []time.Duration
 	for _, subject := range s.Subjects {
@@ -19,30 +20,33 @@ func (f *Flags) setRules(s *Scenario) error {
 			capacities, startups = append(capacities, goal.Capacity), append(startups, goal.Startup)
 		}
 	}
-	s.Rules = replay.Rules{Startup: f.startup.Duration, Lag: f.lag.Duration}
-	switch {
-	case f.capacity != "":
-		if quantity, valid := figure.ParseQuantity(f.capacity); valid {
-			s.Rules.Capacity = figure.Float(quantity)
-		}
-		if s.Rules.Capacity <= 0 {
-			return fmt.Errorf("--capacity is %.40q; write a quantity above 0, such as 100, 0.5 or 2Mi", f.capacity)
-		}
-	case len(slices.Compact(capacities)) == 1:
-		s.Rules.Capacity = capacities[0]
-	default:
+	rules = replay.Rules{Capacity: float64(f.capacity), Startup: f.startup.Duration, Lag: cmp.Or(f.lag.Duration, time.Minute)}
+	if rules.Capacity == 0 && len(slices.Compact(capacities)) == 1 {
+		rules.Capacity = capacities[0]
+	}
+	if !f.startup.given && len(slices.Compact(startups)) == 1 {
+		rules.Startup = startups[0]
+	}
+	return rules, f.startup.given || rules.Startup > 0
+}
+
+// setTraceRules has nothing to measure from.
+func (f *Flags) setTraceRules(s *Scenario) error {
+	var hasStartup bool
+	switch s.Rules, hasStartup = f.statedRules(s); {
+	case s.Rules.Capacity == 0:
 		return errors.New("--capacity is needed, as no one predictive ScalingPolicy gives it: the demand that one replica can carry, in the metric's units")
+	case !hasStartup:
+		return errors.New("--startup is needed, as no one predictive ScalingPolicy gives it: the time until a new replica serves, such as 3m")
 	}
-	if !f.startup.given {
-		if len(slices.Compact(startups)) != 1 {
-			return errors.New("--startup is needed, as no one predictive ScalingPolicy gives it: the time until a new replica serves, such as 3m")
-		}
-		s.Rules.Startup = startups[0]
-	}
+	s.noteRounding()
+	return nil
+}
+
+func (s *Scenario) noteRounding() {
 	if rounded := s.Rules.Rounded(); rounded != s.Rules {
 		s.notef("A replay moves in whole minutes, and sees one only once it has ended, so start-up counts as %s and lag as %s.", Span(rounded.Startup), Span(rounded.Lag))
 	}
-	return nil
 }
 
 func (f *Flags) setWarmup(s *Scenario, byDefault func(time.Duration) time.Duration) error {

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,8 +25,20 @@ type Scenario struct {
 	Source string
 	Demand timeseries.Series
 	Rules  replay.Rules
+	// Ran is what really ran, or nil where that is unknown or the load was changed.
+	Ran []replay.Minute
 	// Notes are printable, and say what a reader should know to trust the result.
 	Notes []string
+
+	// totals has each metric's history by load.Metric.Key, and lead is the key of the demand.
+	totals map[string]timeseries.Series
+	lead   string
+	pod    load.Pod
+	// inPercent is true where the demand counts in percent of a pod's request, so that a Utilization target reads it as it is.
+	inPercent bool
+	// counts are the replicas that a trace was multiplied by, if it was.
+	counts    *timeseries.Series
+	documents []load.Document
 
 	// These are set where a live autoscaler was named.
 	named   inspect.Autoscaler
@@ -38,6 +51,8 @@ type Needs struct {
 	Warmup func(time.Duration) time.Duration
 	// Choose may drop or refuse autoscalers, before any history is fetched.
 	Choose func([]load.Subject) ([]load.Subject, error)
+	// Load multiplies the demand, unless it is 0.
+	Load float64
 }
 
 // Load reads the files and the cluster. args may name a live autoscaler.
@@ -67,19 +82,49 @@ func (f *Flags) Load(ctx context.Context, env plugin.Environment, args []string,
 			return nil, err
 		}
 	}
-	if err := f.setRules(s); err != nil {
-		return nil, err
-	}
 	if f.trace != "" {
-		err = f.readDemand(s, env.In)
+		err = f.readTrace(ctx, s, env)
 	} else {
 		err = f.fetchDemand(ctx, s, env, live)
+	}
+	if err == nil {
+		err = s.feed(cmp.Or(needs.Load, 1))
 	}
 	if err != nil {
 		return nil, err
 	}
 	s.noteSubjects(live)
 	return s, f.setWarmup(s, needs.Warmup)
+}
+
+// feed gives each autoscaler its metrics' histories, and refuses one that lacks any.
+func (s *Scenario) feed(factor float64) error {
+	if factor != 1 {
+		s.Demand, s.Ran = s.Demand.Scaled(factor), nil
+		for key, total := range s.totals {
+			s.totals[key] = total.Scaled(factor)
+		}
+	}
+	var fed []load.Subject
+	for _, subject := range s.Subjects {
+		if s.inPercent && len(subject.Metrics) == 1 {
+			fed = append(fed, subject)
+		} else if err := subject.Feed(s.totals, s.lead, s.pod); err != nil {
+			s.Refused = append(s.Refused, fmt.Errorf("%s cannot be replayed: %w; a --trace needs a column named for each metric, and --requests for a Utilization", subject.Label, err))
+		} else {
+			fed = append(fed, subject)
+		}
+	}
+	if s.Subjects = fed; len(fed) == 0 {
+		return errors.Join(s.Refused...)
+	}
+	return nil
+}
+
+// FollowsDemand reports whether the demand is in the units of an autoscaler's lead metric.
+func (s *Scenario) FollowsDemand(subject load.Subject) bool {
+	_, hasOwn := s.totals[subject.Lead().Key()]
+	return !hasOwn || subject.Lead().Key() == s.lead
 }
 
 func (s *Scenario) loadSubjects(ctx context.Context, env plugin.Environment, name string, files []string) error {
@@ -100,6 +145,7 @@ func (s *Scenario) loadSubjects(ctx context.Context, env plugin.Environment, nam
 		}
 		documents = append(live, documents...)
 	}
+	s.documents = documents
 	if s.Subjects, s.Refused = load.Subjects(documents); len(s.Subjects) == 0 {
 		return errors.Join(s.Refused...)
 	}
@@ -111,8 +157,12 @@ func (s *Scenario) noteSubjects(first load.Subject) {
 		for _, note := range subject.Notes {
 			s.notef("%s: %s.", subject.Label, note)
 		}
-		if subject.Metric != first.Metric {
-			s.notef("%s follows %.80q and %s follows %.80q, but both are replayed on this one history.", subject.Label, subject.Metric, first.Label, first.Metric)
+		own, other := subject.Lead(), first.Lead()
+		if s.inPercent && own.Utilization {
+			s.notef("%s: its target is a utilization, so demand and capacity count in percent of one pod's request.", subject.Label)
+		}
+		if _, hasOwn := s.totals[own.Key()]; own.Name != other.Name && !hasOwn {
+			s.notef("%s follows %.80q and %s follows %.80q, but both are replayed on this one history.", subject.Label, own.Name, first.Label, other.Name)
 		}
 	}
 }

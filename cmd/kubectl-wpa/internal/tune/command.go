@@ -1,4 +1,4 @@
-// Package tune is `kubectl wpa tune`, which finds the cheapest WPA within an overload budget.
+// Package tune is `kubectl wpa tune`, which finds the cheapest settings within an overload budget.
 package tune
 
 import (
@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"runtime/debug"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -21,21 +19,22 @@ import (
 
 type options struct {
 	scenario.Flags
-	budget, output string
-	maxEvents      uint
+	budget, headroom plugin.Percent
+	output           string
+	maxEvents        uint
 }
 
 // NewCommand returns the command.
 func NewCommand(env plugin.Environment) *cobra.Command {
-	var o options
+	o := options{budget: plugin.Percent{Percent: 1, Most: 25}, headroom: plugin.Percent{Percent: 10, Most: 50}}
 	command := &cobra.Command{
-		Use:   "tune [NAME] [-f FILE] [--trace CSV] --capacity N --startup DURATION [--budget PERCENT]",
-		Short: "Find the cheapest watermarks, windows and limits within an overload budget",
-		Long: `Find the cheapest watermarks, windows and limits of a WPA within an overload budget. The search
-sees the first two thirds of the history, and its result is scored on the rest. It prints a
-patch, and changes nothing in the cluster.`,
+		Use:   "tune [NAME | hpa:NAME] [-f FILE] [--trace CSV --capacity N --startup DURATION] [--budget PERCENT]",
+		Short: "Find the cheapest settings of a WPA or an HPA within an overload budget",
+		Long: `Find the cheapest watermarks, windows and limits of a WPA, or target and scale-down window of
+an HPA, within an overload budget. The search sees the first two thirds of the history, and its
+result is scored on the rest. It prints a patch, and changes nothing in the cluster.`,
 		Example: `  # Tune the live WPA on its last 14 days, with 0.5% of minutes overloaded at most
-  kubectl wpa tune web --capacity 100 --startup 3m --budget 0.5
+  kubectl wpa tune web --budget 0.5
 
   # Tune a manifest on a CSV file, and apply the result
   kubectl wpa tune -f wpa.yaml --trace requests.csv --capacity 100 --startup 3m -o patch > patch.yaml
@@ -45,7 +44,7 @@ patch, and changes nothing in the cluster.`,
 			if err != nil {
 				return err
 			}
-			s, err := o.Load(command.Context(), env, args, scenario.Needs{Warmup: defaultWarmup, Choose: chooseWPA})
+			s, err := o.Load(command.Context(), env, args, scenario.Needs{Warmup: defaultWarmup, Choose: chooseOne})
 			if err != nil {
 				return err
 			}
@@ -54,39 +53,35 @@ patch, and changes nothing in the cluster.`,
 	}
 	o.Add(command, "1h")
 	flags := command.Flags()
-	flags.StringVar(&o.budget, "budget", "1", "Percent of minutes that may be overloaded")
+	flags.Var(&o.budget, "budget", "Percent of minutes that may be overloaded")
+	flags.Var(&o.headroom, "headroom", "Percent less than its capacity that a replica may carry, with the budget still held")
 	flags.UintVar(&o.maxEvents, "max-events", 0, "Most scale events a day; by default, any number")
 	flags.StringVarP(&o.output, "output", "o", "", "Print json, yaml, or the patch alone")
 	return command
 }
 
 func (o *options) validate() (replay.Limits, error) {
-	percent, err := strconv.ParseFloat(strings.TrimSuffix(o.budget, "%"), 64)
-	switch {
-	case err != nil || !(percent >= 0 && percent <= 25):
-		return replay.Limits{}, fmt.Errorf("--budget is %.40q; write a percentage from 0 to 25, such as 0.5", o.budget)
-	case !slices.Contains([]string{"", "json", "yaml", "patch"}, o.output):
+	if !slices.Contains([]string{"", "json", "yaml", "patch"}, o.output) {
 		return replay.Limits{}, fmt.Errorf("--output is %.40q; use json, yaml or patch", o.output)
 	}
-	return replay.Limits{Budget: percent / 100, EventsPerDay: float64(o.maxEvents)}, nil
+	return replay.Limits{Budget: o.budget.Share(), EventsPerDay: float64(o.maxEvents)}, nil
 }
 
 // defaultWarmup is short: watermarks learn nothing, so only the effect of the starting count must fade.
 func defaultWarmup(time.Duration) time.Duration { return time.Hour }
 
-// chooseWPA prefers a file to the live autoscaler, which then supplies only its history.
-func chooseWPA(subjects []load.Subject) ([]load.Subject, error) {
-	subjects = slices.DeleteFunc(subjects, func(s load.Subject) bool { return s.Object.GetKind() != wpav1alpha1.Kind })
+// chooseOne prefers a file to the live autoscaler, which then supplies only its history, and a WPA to the HPA that it replaces.
+func chooseOne(subjects []load.Subject) ([]load.Subject, error) {
 	if len(subjects) > 1 && subjects[0].Live {
 		subjects = subjects[1:]
 	}
-	switch len(subjects) {
-	case 0:
-		return nil, errors.New("only a WPA can be tuned; make one with `kubectl wpa convert`, and give that to -f")
-	case 1:
-		return subjects, nil
+	if wpas := slices.DeleteFunc(slices.Clone(subjects), func(s load.Subject) bool { return s.Object.GetKind() != wpav1alpha1.Kind }); len(wpas) > 0 {
+		subjects = wpas
 	}
-	return nil, fmt.Errorf("one WPA is tuned at a time, but there are %d, such as %s and %s; give only one", len(subjects), subjects[0].Label, subjects[1].Label)
+	if len(subjects) > 1 {
+		return nil, fmt.Errorf("one autoscaler is tuned at a time, but there are %d, such as %s and %s; give only one", len(subjects), subjects[0].Label, subjects[1].Label)
+	}
+	return subjects, nil
 }
 
 func (o *options) run(env plugin.Environment, s *scenario.Scenario, limits replay.Limits) error {
@@ -94,15 +89,18 @@ func (o *options) run(env plugin.Environment, s *scenario.Scenario, limits repla
 	if len(s.Refused) > 0 {
 		return errors.Join(s.Refused...)
 	}
+	if subject := s.Subjects[0]; !s.FollowsDemand(subject) {
+		return fmt.Errorf("%s follows %.80q, and the demand is %s; tune an autoscaler on the metric of the demand", subject.Label, subject.Lead().Name, s.Source)
+	}
 	// The search makes much garbage on a small heap, where collecting it takes a third of the time.
 	defer debug.SetGCPercent(debug.SetGCPercent(400))
 	progress := plugin.NewProgress(env.ErrOut, "Searching")
-	tuning, err := replay.Tune(s.Subjects[0].Autoscaler, s.Demand, s.Rules, limits, progress.Set)
+	tuning, err := replay.Tune(s.Subjects[0].Tunable, s.Demand, s.Rules, limits, o.headroom.Share(), progress.Reach)
 	progress.End()
 	if err != nil {
 		return err
 	}
-	r, err := newReport(s, limits, tuning)
+	r, err := newReport(s, limits, o.headroom.Percent, tuning)
 	switch {
 	case err != nil:
 	case o.output != "patch":
@@ -112,7 +110,7 @@ func (o *options) run(env plugin.Environment, s *scenario.Scenario, limits repla
 		for _, note := range r.Notes {
 			fmt.Fprintln(env.ErrOut, "note:", note)
 		}
-		err = plugin.Format("yaml").Write(env.Out, r.Patch)
+		err = plugin.WriteYAML(env.Out, r.Patch)
 	}
 	if err == nil && r.Patch == nil {
 		return r.failure()

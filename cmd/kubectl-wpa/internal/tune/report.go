@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/replay"
+	"github.com/tidemark-autoscaler/tidemark/advisor/offline/load"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/scenario"
 )
 
@@ -14,9 +15,10 @@ type report struct {
 	Name string `json:"name"`
 	scenario.Conditions
 	// UnseenFrom starts the history that the search did not see.
-	UnseenFrom    time.Time `json:"unseenFrom"`
-	BudgetPercent float64   `json:"budgetPercent"`
-	SettingsTried int       `json:"settingsTried"`
+	UnseenFrom      time.Time `json:"unseenFrom"`
+	BudgetPercent   float64   `json:"budgetPercent"`
+	HeadroomPercent float64   `json:"headroomPercent"`
+	SettingsTried   int       `json:"settingsTried"`
 
 	Current candidate   `json:"current"`
 	Tuned   candidate   `json:"tuned"`
@@ -25,28 +27,40 @@ type report struct {
 	BudgetHeld bool   `json:"budgetHeld"`
 	Verdict    string `json:"verdict,omitempty"`
 	// Patch is nil where no settings keep within the limits.
-	Patch *patch   `json:"patch,omitempty"`
-	Notes []string `json:"notes,omitempty"`
+	Patch load.Object `json:"patch,omitempty"`
+	Notes []string    `json:"notes,omitempty"`
 
-	limits  replay.Limits
-	causes  map[string]int
-	command string
+	limits replay.Limits
+	causes map[string]int
+	// closing says how to apply the patch, if that is advisable.
+	closing string
 }
 
 type candidate struct {
 	BudgetPercent float64        `json:"budgetPercent"`
-	Settings      settings       `json:"settings"`
+	Settings      load.Object    `json:"settings"`
 	Fitted        scenario.Score `json:"fitted"`
 	Unseen        scenario.Score `json:"unseen"`
+	// WeakenedPercent is the overload on the unseen history, were replicas to lack the headroom.
+	WeakenedPercent float64 `json:"unseenOverloadedPercentWithoutHeadroom"`
+
+	fields []load.Field
 }
 
-func newReport(s *scenario.Scenario, limits replay.Limits, tuning replay.Tuning) (*report, error) {
+func newReport(s *scenario.Scenario, limits replay.Limits, headroom float64, tuning replay.Tuning) (*report, error) {
+	subject := s.Subjects[0]
 	describe := func(c replay.Candidate) candidate {
-		return candidate{math.Round(c.Budget*1e10) / 1e8, settingsOf(c), scenario.NewScore(c.Fitted, tuning.FittedIdeal), scenario.NewScore(c.Unseen, tuning.UnseenIdeal)}
+		described := candidate{
+			math.Round(c.Budget*1e10) / 1e8, load.Object{}, scenario.NewScore(c.Fitted, tuning.FittedIdeal), scenario.NewScore(c.Unseen, tuning.UnseenIdeal),
+			scenario.NewScore(c.Weakened, 0).OverloadedPercent, subject.Fields(c.Settings)[2:], // the bounds stay
+		}
+		for _, field := range described.fields {
+			described.Settings[field.Name] = field.Value
+		}
+		return described
 	}
-	wpa := s.Subjects[0]
 	r := &report{
-		Name: wpa.Label, Conditions: s.Conditions(), UnseenFrom: s.Demand.Time(tuning.Split), SettingsTried: tuning.Tried,
+		Name: subject.Label, HeadroomPercent: headroom, Conditions: s.Conditions(), UnseenFrom: s.Demand.Time(tuning.Split), SettingsTried: tuning.Tried,
 		Current: describe(tuning.Current), Tuned: describe(tuning.Chosen), Curve: []candidate{}, BudgetHeld: tuning.Chosen.Unseen.OverloadedShare() <= limits.Budget,
 		Notes: slices.Clone(s.Notes), limits: limits, causes: tuning.Causes,
 	}
@@ -54,7 +68,7 @@ func newReport(s *scenario.Scenario, limits replay.Limits, tuning replay.Tuning)
 	for _, point := range tuning.Curve {
 		r.Curve = append(r.Curve, describe(point))
 	}
-	if wpa.Predicts {
+	if subject.Predicts {
 		r.Notes = append(r.Notes, "The forecast is left out of every row. These settings decide only while it is not in force, but their windows and limits also hold it back: check them with backtest.")
 	}
 	if r.UnseenFrom.Sub(r.From) < 7*24*time.Hour {
@@ -64,18 +78,24 @@ func newReport(s *scenario.Scenario, limits replay.Limits, tuning replay.Tuning)
 		return r, nil
 	}
 	if tuning.Doubtful {
-		r.Notes = append(r.Notes, fmt.Sprintf("No settings leave room for chance, so these are the safest found, and may be far from the cheapest. Raise --budget, or remove what overloads them (%s).", scenario.Causes(r.causes)))
+		r.Notes = append(r.Notes, fmt.Sprintf("No settings leave the headroom and room for chance, so these are the safest found, and may be far from the cheapest. Raise --budget, or remove what overloads them (%s).", scenario.Causes(r.causes)))
 	}
 	if limits.Allow(tuning.Current.Fitted) && r.Current.Fitted.ReplicaHours < r.Tuned.Fitted.ReplicaHours {
-		r.Notes = append(r.Notes, "The current settings kept the budget on the fitted history for less, but with too little room for chance, or with more scale events or a band that can flap.")
+		r.Notes = append(r.Notes, "The current settings kept the budget on the fitted history for less, but with too little headroom or room for chance, or with more scale events or a band that can flap.")
 	}
 	if limits.EventsPerDay == 0 && r.Tuned.Fitted.ScaleEvents > 2*r.Current.Fitted.ScaleEvents {
 		r.Notes = append(r.Notes, "These settings scale over twice as often as the current ones. --max-events trades cost for calm.")
 	}
 	r.Verdict = r.verdict()
 	var err error
-	if r.Patch, err = newPatch(wpa.Object, r.Tuned.Settings); err == nil {
-		r.command, err = r.Patch.command(wpa.Object)
+	switch r.Patch, err = subject.Patch(tuning.Chosen.Settings); {
+	case err != nil:
+	case !r.BudgetHeld:
+		r.closing = "These settings are not advised.\n"
+	case tuning.Chosen.Settings == tuning.Current.Settings:
+		r.closing = "The current settings are the best that were found.\n"
+	default:
+		r.closing, err = scenario.HowToApply(subject.Object.GetKind(), subject.Object.GetNamespace(), subject.Object.GetName(), s.ManagedBy(subject), r.Patch)
 	}
 	return r, err
 }
@@ -85,7 +105,7 @@ func (r *report) verdict() string {
 	tuned, current := r.Tuned.Unseen, r.Current.Unseen
 	outcome, advice := "held", ""
 	if !r.BudgetHeld {
-		outcome, advice = "was MISSED", "\nFor more headroom, tune with a lower --budget or on a longer history."
+		outcome, advice = "was MISSED", "\nTune with more --headroom or a lower --budget, or on a longer history."
 	}
 	cost := "the same replica-hours as"
 	switch change := 100 * (tuned.ReplicaHours - current.ReplicaHours) / current.ReplicaHours; {
@@ -95,6 +115,9 @@ func (r *report) verdict() string {
 		cost = fmt.Sprintf("%.0f%% fewer replica-hours than", -change)
 	case change >= 0.5:
 		cost = fmt.Sprintf("%.0f%% more replica-hours than", change)
+	}
+	if r.HeadroomPercent > 0 {
+		advice = fmt.Sprintf("\nWith replicas that carry %v%% less, it would have overloaded %s.", r.HeadroomPercent, scenario.Percent(r.Tuned.WeakenedPercent/100)) + advice
 	}
 	if most := r.limits.EventsPerDay; most > 0 && tuned.ScaleEventsPerDay > most {
 		advice += fmt.Sprintf("\nIt also scaled %.1f times a day there, over --max-events.", tuned.ScaleEventsPerDay)

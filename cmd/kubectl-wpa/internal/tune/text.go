@@ -25,9 +25,8 @@ func (r *report) WriteText(out io.Writer) error {
 	r.writeScores(table)
 	if r.Patch != nil {
 		fmt.Fprintln(table, "\nFIELD\tCURRENT\tTUNED")
-		current := r.Current.Settings.fields()
-		for i, tuned := range r.Tuned.Settings.fields() {
-			fmt.Fprintf(table, "%s\t%s\t%s\n", tuned.name, current[i].value, tuned.value)
+		for i, tuned := range r.Tuned.fields {
+			fmt.Fprintf(table, "%s\t%s\t%s\n", tuned.Name, r.Current.fields[i], tuned)
 		}
 	}
 	if err := table.Flush(); err != nil {
@@ -35,7 +34,7 @@ func (r *report) WriteText(out io.Writer) error {
 	}
 	scenario.WriteNotes(&text, r.Notes)
 	if r.Patch != nil {
-		fmt.Fprintf(&text, "\n%s\n\nTo apply it (-o patch prints the patch alone):\n  %s\n", r.Verdict, r.command)
+		fmt.Fprintf(&text, "\n%s\n\n%s", r.Verdict, r.closing)
 	}
 	_, err := io.WriteString(out, text.String())
 	return err
@@ -49,13 +48,17 @@ func (r *report) writeCurve(table io.Writer) {
 	for _, point := range r.Curve {
 		dearest = max(dearest, point.Unseen.ReplicaHours)
 	}
-	fmt.Fprintln(table, "\n\t\tOVERLOADED\t\tREPLICA-HOURS\nBUDGET\tWATERMARKS\tFITTED\tUNSEEN\tUNSEEN")
+	heading, thresholds := "TARGET, WINDOW", "%s, %ss"
+	if r.Tuned.Settings["highWatermark"] != nil {
+		heading, thresholds = "WATERMARKS", "%s to %s"
+	}
+	fmt.Fprintf(table, "\n\t\tOVERLOADED\t\tREPLICA-HOURS\nBUDGET\t%s\tFITTED\tUNSEEN\tUNSEEN\n", heading)
 	for _, point := range r.Curve {
 		bar := strings.Repeat("█", int(math.Round(barWidth*point.Unseen.ReplicaHours/max(dearest, math.SmallestNonzeroFloat64)))) + " " + point.Unseen.Cost()
 		if point.BudgetPercent == r.BudgetPercent {
 			bar += "  ← chosen"
 		}
-		fmt.Fprintf(table, "%v%%\t%s to %s\t%s\t%s\t%s\n", point.BudgetPercent, point.Settings.LowWatermark, point.Settings.HighWatermark,
+		fmt.Fprintf(table, "%v%%\t%s\t%s\t%s\t%s\n", point.BudgetPercent, fmt.Sprintf(thresholds, point.fields[0], point.fields[1]),
 			scenario.Percent(point.Fitted.OverloadedPercent/100), scenario.Percent(point.Unseen.OverloadedPercent/100), bar)
 	}
 }

@@ -1,4 +1,4 @@
-package backtest
+package chart
 
 import (
 	"math"
@@ -16,7 +16,7 @@ type scale struct {
 }
 
 // newScale turns logarithmic where a flash crowd would flatten everything else.
-func newScale(c chart) scale {
+func newScale(c Chart) scale {
 	var peaks []float64
 	for _, b := range c.rows[0] {
 		if b.peak > 0 {
@@ -52,10 +52,15 @@ func (s scale) ticks() (ticks []tick) {
 		next = func(value float64) float64 { return value + step }
 	}
 	for value := s.bottom; value <= s.top; value = next(value) {
-		ticks = append(ticks, tick{percent(s.share(value), 1), scenario.Number(value)})
+		ticks = append(ticks, tick{Percent(s.share(value), 1), scenario.Number(value)})
 	}
 	return ticks
 }
+
+const (
+	day  = 24 * time.Hour
+	week = 7 * day
+)
 
 var tickSteps = []time.Duration{
 	time.Minute, 5 * time.Minute, 15 * time.Minute, 30 * time.Minute, time.Hour, 3 * time.Hour, 6 * time.Hour, 12 * time.Hour,
@@ -74,7 +79,7 @@ func timeTicks(start time.Time, minutes, most int) (ticks []tick) {
 		if moment.Equal(moment.Truncate(day)) {
 			layout = "2 Jan"
 		}
-		ticks = append(ticks, tick{percent(moment.Sub(start).Minutes(), length.Minutes()), moment.Format(layout)})
+		ticks = append(ticks, tick{Percent(moment.Sub(start).Minutes(), length.Minutes()), moment.Format(layout)})
 	}
 	return ticks
 }

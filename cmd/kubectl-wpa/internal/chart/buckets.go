@@ -1,4 +1,21 @@
-package backtest
+// Package chart draws demand against the capacity of replayed replicas, for a terminal or a web page.
+package chart
+
+import (
+	"time"
+
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/replay"
+	"github.com/tidemark-autoscaler/tidemark/internal/timeseries"
+)
+
+// Runs are some replays of one demand.
+type Runs struct {
+	Demand timeseries.Series
+	Rules  replay.Rules
+	Runs   [][]replay.Minute
+}
+
+func (r Runs) warmup() int { return int(r.Rules.Warmup / time.Minute) }
 
 // bucket is the minutes behind one column of a chart. It keeps extremes, as a
 // mean would hide the very peaks that overload.
@@ -12,17 +29,16 @@ type bucket struct {
 	shortDemand, shortCapacity float64
 }
 
-// buckets divides the minutes from one until another into at most columns.
-func (r *report) buckets(result result, from, until, columns int) []bucket {
-	rules := r.scenario.Rules
+func (r Runs) buckets(run []replay.Minute, from, until, columns int) []bucket {
+	rules := r.Rules
 	buckets := make([]bucket, min(columns, until-from))
 	for i := range buckets {
 		b := bucket{from: from + (until-from)*i/len(buckets), until: from + (until-from)*(i+1)/len(buckets)}
 		for minute := b.from; minute < b.until; minute++ {
-			serving := result.minutes[minute].Serving
+			serving := run[minute].Serving
 			capacity := float64(serving) * rules.Capacity
 			b.capacity = max(b.capacity, capacity)
-			demand, known := r.scenario.Demand.At(minute)
+			demand, known := r.Demand.At(minute)
 			if !known {
 				continue
 			}
@@ -30,7 +46,7 @@ func (r *report) buckets(result result, from, until, columns int) []bucket {
 				b.trough = demand
 			}
 			b.peak, b.trough = max(b.peak, demand), min(b.trough, demand)
-			if minute >= r.WarmupMinutes && rules.Need(demand) > serving {
+			if minute >= r.warmup() && rules.Need(demand) > serving {
 				if b.overloaded++; demand-capacity > b.shortDemand-b.shortCapacity {
 					b.shortDemand, b.shortCapacity = demand, capacity
 				}
@@ -41,8 +57,9 @@ func (r *report) buckets(result result, from, until, columns int) []bucket {
 	return buckets
 }
 
-// chart holds every autoscaler's buckets for one stretch, so that they share their scales.
-type chart struct {
+// Chart holds every run's buckets for one stretch, so that they share their scales.
+type Chart struct {
+	runs        Runs
 	from, until int
 	rows        [][]bucket
 	// top is the highest demand or capacity, and worst the most overloaded minutes in a bucket.
@@ -50,10 +67,11 @@ type chart struct {
 	worst int
 }
 
-func (r *report) chart(from, until, columns int) chart {
-	c := chart{from: from, until: until, top: r.Capacity}
-	for _, result := range r.Autoscalers {
-		row := r.buckets(result, from, until, columns)
+// Chart divides the minutes from one until another into at most columns.
+func (r Runs) Chart(from, until, columns int) Chart {
+	c := Chart{runs: r, from: from, until: until, top: r.Rules.Capacity}
+	for _, run := range r.Runs {
+		row := r.buckets(run, from, until, columns)
 		for _, b := range row {
 			c.top, c.worst = max(c.top, b.peak, b.capacity), max(c.worst, b.overloaded)
 		}
@@ -62,12 +80,12 @@ func (r *report) chart(from, until, columns int) chart {
 	return c
 }
 
-// worstStretch centres a stretch of some length on the hour with the most
+// WorstStretch centres a stretch of some length on the hour with the most
 // overload, of all autoscalers together; failing any, on the highest demand.
-func (r *report) worstStretch(length int) (from, until int) {
+func (r Runs) WorstStretch(length int) (from, until int) {
 	const hour = 60
-	end := len(r.scenario.Demand.Values)
-	hours := r.chart(r.WarmupMinutes, end, (end-r.WarmupMinutes+hour-1)/hour)
+	end := len(r.Demand.Values)
+	hours := r.Chart(r.warmup(), end, (end-r.warmup()+hour-1)/hour)
 	worst, most := hours.rows[0][0], 0
 	for i, b := range hours.rows[0] {
 		overloaded := 0

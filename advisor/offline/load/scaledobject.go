@@ -1,0 +1,123 @@
+package load
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strconv"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/tidemark-autoscaler/tidemark/internal/fields"
+	"github.com/tidemark-autoscaler/tidemark/internal/figure"
+	"github.com/tidemark-autoscaler/tidemark/internal/metricname"
+)
+
+// ScaledObjectKind is KEDA's autoscaler, which works through an HPA of its making.
+const ScaledObjectKind = "ScaledObject"
+
+type scaledObjectSpec struct {
+	MinReplicaCount int32  `json:"minReplicaCount"`
+	MaxReplicaCount *int32 `json:"maxReplicaCount"`
+	Advanced        struct {
+		HPA struct {
+			Name     string                                         `json:"name"`
+			Behavior *autoscalingv2.HorizontalPodAutoscalerBehavior `json:"behavior"`
+		} `json:"horizontalPodAutoscalerConfig"`
+		ScalingModifiers struct {
+			Formula string `json:"formula"`
+		} `json:"scalingModifiers"`
+	} `json:"advanced"`
+	Triggers []trigger `json:"triggers"`
+}
+
+type trigger struct {
+	Type       string                         `json:"type"`
+	MetricType autoscalingv2.MetricTargetType `json:"metricType"`
+	Metadata   map[string]string              `json:"metadata"`
+}
+
+// targetKey is where a trigger's metadata has its target.
+func (t trigger) targetKey() string {
+	switch {
+	case t.Type != "datadog":
+		return "value"
+	case t.Metadata["targetValue"] != "":
+		return "targetValue"
+	}
+	return "queryValue"
+}
+
+// compileScaledObject goes by the HPA that KEDA makes.
+func (s *Subject) compileScaledObject() error {
+	var written scaledObjectSpec
+	if err := (fields.Field{Path: "spec", Value: s.Object.Object["spec"]}).Decode(&written); err != nil {
+		return err
+	}
+	annotations := s.Object.GetAnnotations()
+	switch paused, _ := strconv.ParseBool(annotations["autoscaling.keda.sh/paused"]); {
+	case paused || annotations["autoscaling.keda.sh/paused-replicas"] != "":
+		return errors.New("it is paused")
+	case written.Advanced.ScalingModifiers.Formula != "":
+		return errors.New("its scalingModifiers combine the triggers, and no formula is replayed")
+	case len(written.Triggers) == 0:
+		return errors.New("it has no trigger; add one")
+	}
+	spec := autoscalingv2.HorizontalPodAutoscalerSpec{
+		ScaleTargetRef: TargetOf(s.Object), Behavior: written.Advanced.HPA.Behavior,
+		MinReplicas: new(max(written.MinReplicaCount, 1)), MaxReplicas: ptr.Deref(written.MaxReplicaCount, 100),
+	}
+	for i, t := range written.Triggers {
+		metric, err := t.metric(s.Object.GetNamespace())
+		if err != nil {
+			return fields.Errorf(fields.Path("spec.triggers").Index(i), "%w", err)
+		}
+		spec.Metrics = append(spec.Metrics, metric)
+	}
+	if err := s.compileHPASpec(&spec); err != nil {
+		return err
+	}
+	for i, t := range written.Triggers {
+		if s.Metrics[i].External && t.Metadata["datadogMetricName"] == "" {
+			s.Metrics[i].Query = t.Metadata["query"]
+		}
+	}
+	if written.MinReplicaCount == 0 {
+		s.Notes = append(s.Notes, "scaling to zero is not replayed, so it keeps one replica")
+	}
+	s.HPAName, s.triggers = cmp.Or(written.Advanced.HPA.Name, "keda-hpa-"+s.Object.GetName()), written.Triggers
+	return nil
+}
+
+func (t trigger) metric(namespace string) (metric autoscalingv2.MetricSpec, err error) {
+	if t.Type != "cpu" && t.Type != "memory" && t.Type != "datadog" {
+		return metric, fmt.Errorf("has the type %.40q, and only cpu, memory and datadog have a history in Datadog", t.Type)
+	}
+	amount, valid := figure.ParseQuantity(t.Metadata[t.targetKey()])
+	if !valid {
+		return metric, fmt.Errorf("needs a number in metadata.%s", t.targetKey())
+	}
+	var target autoscalingv2.MetricTarget
+	switch cmp.Or(string(t.MetricType), t.Metadata["type"]) {
+	case "Utilization":
+		target.AverageUtilization = new(int32(min(amount.Value(), 1e6)))
+	case "Value", "global":
+		target.Value = &amount
+	default:
+		target.AverageValue = &amount
+	}
+	if t.Type != "datadog" {
+		return autoscalingv2.MetricSpec{Type: autoscalingv2.ContainerResourceMetricSourceType, ContainerResource: &autoscalingv2.ContainerResourceMetricSource{
+			Name: corev1.ResourceName(t.Type), Container: t.Metadata["containerName"], Target: target,
+		}}, nil
+	}
+	name := t.Metadata["query"]
+	if object := t.Metadata["datadogMetricName"]; object != "" {
+		name = metricname.ReferencePrefix + cmp.Or(t.Metadata["datadogMetricNamespace"], namespace) + ":" + object
+	}
+	return autoscalingv2.MetricSpec{Type: autoscalingv2.ExternalMetricSourceType, External: &autoscalingv2.ExternalMetricSource{
+		Metric: autoscalingv2.MetricIdentifier{Name: name}, Target: target,
+	}}, nil
+}

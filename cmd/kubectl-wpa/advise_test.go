@@ -1,0 +1,166 @@
+package main
+
+import (
+	"fmt"
+	"io/fs"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"k8s.io/utils/clock"
+
+	"github.com/tidemark-autoscaler/tidemark/test/demofleet"
+	"github.com/tidemark-autoscaler/tidemark/test/fakedatadog"
+)
+
+const (
+	aWeek = " --since 7d --datadog-url $DATADOG"
+	aDay  = " --since 1d --datadog-url $DATADOG"
+)
+
+// newShop has the demo's fleet without its pods, and keys for its history.
+func newShop(t *testing.T) (*terminal, *fakedatadog.Server) {
+	term, datadog := newTerminalOn(t), fakedatadog.New(clock.RealClock{})
+	server := httptest.NewServer(datadog)
+	t.Cleanup(server.Close)
+	term.clock.SetTime(time.Date(2020, 3, 17, 0, 0, 0, 0, time.UTC))
+	term.env = map[string]string{"DATADOG": server.URL, "DD_API_KEY": fakedatadog.APIKey, "DD_APP_KEY": fakedatadog.AppKey}
+	term.cacheDir = t.TempDir()
+	term.put(t, demofleet.Manifest("shop"))
+	must(t, demofleet.Record(datadog, "shop", term.clock.Now()))
+	return term, datadog
+}
+
+// aside returns a command's transcript, and keeps it out of the golden file.
+func (term *terminal) aside(line string, quoted ...string) string {
+	before := term.transcript.String()
+	term.transcript.Reset()
+	term.run(line, quoted...)
+	output := term.transcript.String()
+	term.transcript.Reset()
+	term.transcript.WriteString(before)
+	return output
+}
+
+func TestAdvise(t *testing.T) {
+	t.Parallel()
+	term, _ := newShop(t)
+	term.put(t, `{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: catalog, namespace: shop}, spec: {minAvailable: 4, selector: {matchLabels: {app: catalog}}}}
+---
+{apiVersion: keda.sh/v1alpha1, kind: ScaledObject, metadata: {name: reports, namespace: shop}, spec: {scaleTargetRef: {name: reports}, triggers: [{type: kafka}]}}`)
+	term.run("advise -l team=orders" + aWeek)
+	term.run("advise catalog" + aWeek)
+	term.run("advise hpa/search" + aWeek)
+	term.run("advise checkout -o yaml" + aWeek)
+	term.run("advise catalog -o patch" + aWeek)
+	term.run("advise checkout -o markdown" + aWeek)
+	term.run("advise --help")
+
+	folder := t.TempDir()
+	term.aside("advise search -o patch --output-dir " + folder + aWeek)
+	if patch, err := os.ReadFile(filepath.Join(folder, "shop", "hpa-search.yaml")); err != nil || !strings.Contains(string(patch), "maxReplicas") {
+		t.Errorf("got %s, %v", patch, err)
+	}
+}
+
+func TestAdviseLosesOnlyTheRowOfABadService(t *testing.T) {
+	t.Parallel()
+	term, _ := newShop(t)
+	hpa := func(name, target, rest string) string {
+		return fmt.Sprintf("{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: %s, namespace: shop}, spec: {scaleTargetRef: %s, maxReplicas: %s}}\n---\n", name, target, rest)
+	}
+	term.put(t, hpa("unreadable", "{kind: Deployment, name: other}", "many")+hpa("orphan", "{kind: Deployment, name: gone}", "3")+hpa("rival", "{kind: Deployment, name: cart}", "3")+
+		hpa("rollout", "{apiVersion: argoproj.io/v1alpha1, kind: Rollout, name: checkout}", "3")+
+		"{apiVersion: apps/v1, kind: Deployment, metadata: {name: silent, namespace: shop}}")
+	term.run("advise -A" + aDay)
+	term.forbid("list", "pods", "shop")
+	term.forbid("list", "poddisruptionbudgets", "shop")
+	term.run("advise reports" + aDay)
+}
+
+func TestAdviseRefusals(t *testing.T) {
+	t.Parallel()
+	term, datadog := newShop(t)
+	for _, flags := range []string{"absent", "-o svg", "--output-dir here", "--headroom 90", "--budget x", "--core-hour-price -1", "-l a=(", "--since 91d", "-n empty"} {
+		term.run("advise" + aDay + " " + flags)
+	}
+	datadog.AddSeries("kubernetes.cpu.usage.total", fakedatadog.Series{
+		Value: fakedatadog.Constant(9e9), Tags: []string{"kube_cluster_name:staging", "kube_namespace:shop", "kube_deployment:cart"},
+	})
+	term.run("advise cart" + aDay)
+	term.run("advise cart --cluster-name demo" + aDay)
+	term.put(t, `{apiVersion: apps/v1, kind: Deployment, metadata: {name: datadog-cluster-agent, namespace: datadog}, spec: {template: {spec: {containers: [
+		{name: cluster-agent, image: "datadog/cluster-agent:7", env: [{name: DD_CLUSTER_NAME, value: demo}]}]}}}}`)
+	if output := term.aside("advise cart" + aDay); !strings.Contains(output, "for the cluster demo") {
+		t.Errorf("the Cluster Agent's name was not used:\n%s", output)
+	}
+	term.env["DD_APP_KEY"] = "revoked"
+	term.run("advise cart" + aDay)
+	term.env["DD_APP_KEY"], term.discovery.Resources = "", nil
+	term.run("advise cart" + aDay)
+	term.run("advise cart")
+}
+
+func TestAdviseFetchesOnlyWhatIsNewAndKeepsItPrivate(t *testing.T) {
+	t.Parallel()
+	term, datadog := newShop(t)
+	const command = "advise api -o json --since 2d --datadog-url $DATADOG"
+	term.aside(command)
+	asked, then := len(datadog.Requests()), term.clock.Now()
+	term.clock.SetTime(then.Add(3 * time.Hour))
+	cached := term.aside(command)
+	if again := datadog.Requests()[asked:]; len(again) == 0 || slices.ContainsFunc(again, func(r fakedatadog.Request) bool { return r.From.Before(then.Add(-3 * time.Hour)) }) {
+		t.Errorf("the second run asked for %+v", again)
+	}
+	must(t, filepath.WalkDir(filepath.Join(term.cacheDir, "tidemark"), func(path string, entry fs.DirEntry, _ error) error {
+		info, err := entry.Info()
+		must(t, err)
+		content, _ := os.ReadFile(path)
+		if info.Mode().Perm()&0o077 != 0 || strings.Contains(path+string(content), "stand-in") {
+			t.Errorf("%s has the mode %s, or a key", path, info.Mode())
+		}
+		if entry.IsDir() {
+			return nil
+		}
+		content[len(content)/2]++
+		return os.WriteFile(path, content, 0o600)
+	}))
+	if afresh := term.aside(command); afresh != cached || !strings.Contains(afresh, `"historyDays": 2`) {
+		t.Errorf("with a damaged cache, it prints\n%s\nand with a sound one\n%s", afresh, cached)
+	}
+	term.run("advise api --since 2d --datadog-url $DATADOG")
+}
+
+func TestAdviseKeepsNamesText(t *testing.T) {
+	t.Parallel()
+	term, _ := newShop(t)
+	term.put(t, `{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: "<b>|[a](b)\e[2J", namespace: shop}, spec: {scaleTargetRef: {kind: Deployment, name: reports},
+		maxReplicas: 9, metrics: [{type: External, external: {metric: {name: "<script>\n# x"}, target: {type: AverageValue, averageValue: 1}}}]}}`)
+	term.run("advise reports -o markdown" + aDay)
+	page := term.aside("advise -l team=orders -o html" + aDay)
+	// ZgotmplZ is what html/template puts in place of a value that it rejects.
+	if found := regexp.MustCompile(`https?:|<script|<b>\||\x1b|src=|href="[^#]|url\(|ZgotmplZ|NaN|\[exit`).FindString(page); found != "" ||
+		!strings.Contains(page, "&lt;b&gt;|[a](b)") || strings.Count(page, "<svg") != 3 {
+		t.Errorf("the page holds %q:\n%.3000s", found, page[strings.Index(page, "<body"):])
+	}
+}
+
+func TestBacktestOnTheFleetsHistory(t *testing.T) {
+	t.Parallel()
+	term, _ := newShop(t)
+	const former = `{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: former}, spec: {scaleTargetRef: {kind: Deployment, name: checkout}, maxReplicas: 40}}`
+	term.pipe(former, "backtest hpa:checkout -f - --until 2020-03-10 --warmup 1h"+aDay)
+	term.run("backtest hpa:checkout --load 4 --warmup 1h" + aDay)
+	term.put(t, `{apiVersion: advisor.tidemark.dev/v1alpha1, kind: Recommendation, metadata: {name: "hpa:checkout", namespace: shop}, placement: {schedulable: 70, message: all nodes lack CPU}}`)
+	for load, want := range map[string]string{"2": "That fits", "4": "does NOT fit: all nodes lack CPU"} {
+		if output := term.aside("backtest hpa:checkout --warmup 1h --load " + load + aDay); !strings.Contains(output, want) {
+			t.Errorf("no %q in\n%s", want, output)
+		}
+	}
+	term.run("tune hpa:catalog" + aDay)
+}

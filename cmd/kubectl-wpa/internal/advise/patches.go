@@ -1,0 +1,72 @@
+package advise
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"maps"
+	"net/url"
+	"os"
+	"path/filepath"
+
+	"github.com/tidemark-autoscaler/tidemark/advisor/offline/load"
+	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/plugin"
+	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/scenario"
+	"github.com/tidemark-autoscaler/tidemark/internal/printable"
+)
+
+// writePatches gives each service a manifest, which Kustomize takes as a patch and `kubectl patch` as a
+// patch file. They go to files under a folder, or else one after another to the output.
+func (r *report) writePatches(env plugin.Environment, folder string) error {
+	for _, i := range r.Items {
+		if i.Patch == nil {
+			continue
+		}
+		name, content, err := i.file()
+		if err != nil {
+			return err
+		}
+		if folder == "" {
+			_, err = fmt.Fprintf(env.Out, "---\n# File: %s\n%s", name, content)
+		} else {
+			err = writeFile(env.Out, filepath.Join(folder, name), content)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	fmt.Fprintln(env.ErrOut, r.summary())
+	for _, note := range r.Notes {
+		fmt.Fprintln(env.ErrOut, "note:", note)
+	}
+	return nil
+}
+
+func writeFile(out io.Writer, path string, content []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	if err := os.WriteFile(path, content, 0o666); err != nil {
+		return err
+	}
+	_, err := fmt.Fprintln(out, path)
+	return err
+}
+
+func (i item) file() (name string, content []byte, err error) {
+	var text bytes.Buffer
+	fmt.Fprintf(&text, "# %s: %s\n", i.Verdict, i.Reason)
+	manifest, kind, named := maps.Clone(i.Patch), "hpa", i.Target.Name
+	if i.Autoscaler == nil {
+		text.WriteString("# This is a whole HPA. Take spec.replicas out of the Deployment's manifest, or each apply resets the count.\n")
+	} else {
+		kind, named = scenario.ShortKind(i.Autoscaler.Kind), i.Autoscaler.Name
+		manifest["apiVersion"], manifest["kind"], manifest["metadata"] = i.apiVersion, i.Autoscaler.Kind, load.Object{"namespace": i.Namespace, "name": named}
+	}
+	if i.ManagedBy != "" {
+		fmt.Fprintf(&text, "# It is managed by %s, so make this change in its source.\n", printable.Text(i.ManagedBy))
+	}
+	err = plugin.WriteYAML(&text, manifest)
+	// An HPA's name may have any character.
+	return url.QueryEscape(i.Namespace) + "/" + kind + "-" + url.QueryEscape(named) + ".yaml", text.Bytes(), err
+}

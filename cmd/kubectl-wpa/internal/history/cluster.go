@@ -1,0 +1,36 @@
+package history
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/inspect"
+	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/plugin"
+	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/setup"
+	"github.com/tidemark-autoscaler/tidemark/provider/history"
+)
+
+// agentsClusterName is the one that Datadog's Cluster Agent is given, or "" if that cannot be seen.
+// Workloads are then grouped by cluster, so that two are never added up.
+func agentsClusterName(ctx context.Context, cluster plugin.Cluster) string {
+	names := sets.New[string]()
+	for _, agent := range setup.FindNeighbours(inspect.List[setup.Deployment](ctx, cluster.Client.Resource(setup.Deployments), metav1.ListOptions{}).Items).ClusterAgents {
+		names.Insert(agent.Container.Variable("DD_CLUSTER_NAME"))
+	}
+	// The Agent may respell a name with an underscore in its tag, and Kubernetes expands $(NAME).
+	if name, _ := names.PopAny(); names.Len() == 0 && !strings.ContainsAny(name, "_$") {
+		return name
+	}
+	return ""
+}
+
+// isAboutClusters recognises Tidemark's refusals by the flag that mends them.
+func isAboutClusters(err error) bool {
+	_, several := errors.AsType[*history.ClustersError](err)
+	return several || apierrors.IsBadRequest(err) && strings.Contains(err.Error(), "--cluster-name")
+}

@@ -1,0 +1,114 @@
+package e2e
+
+import (
+	"encoding/json"
+	"errors"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"k8s.io/utils/clock"
+
+	"github.com/tidemark-autoscaler/tidemark/test/controlplane"
+	"github.com/tidemark-autoscaler/tidemark/test/demofleet"
+	"github.com/tidemark-autoscaler/tidemark/test/fakedatadog"
+)
+
+var datadogKeys = []string{"DD_API_KEY=" + fakedatadog.APIKey, "DD_APP_KEY=" + fakedatadog.AppKey}
+
+type advice struct {
+	Source, ClusterName string
+	Items               []struct {
+		Target          struct{ Name string }
+		Verdict, Reason string
+		Basis           struct{ CapacityFrom, StartupFrom string }
+	}
+}
+
+func (a advice) verdicts() string {
+	var rows []string
+	for _, item := range a.Items {
+		rows = append(rows, item.Target.Name+":"+item.Verdict+":"+item.Basis.CapacityFrom+":"+item.Basis.StartupFrom)
+	}
+	return a.Source + " " + a.ClusterName + " " + strings.Join(rows, " ")
+}
+
+func TestAdviceThroughTidemarkAndWithKeysApplies(t *testing.T) {
+	t.Parallel()
+	namespace, cache, folder := newNamespace(t), t.TempDir(), t.TempDir()
+	must(t, demofleet.Install(t.Context(), cluster.ControlPlane, cluster.Datadog, namespace))
+	advise := func(env []string, args ...string) []byte {
+		command := pluginCommand(t, append([]string{"advise", "-n", namespace, "--since=7d", "--cache-dir", cache}, args...)...)
+		var problems strings.Builder
+		command.Env, command.Stderr = append(command.Env, env...), &problems
+		output, err := command.Output()
+		if err != nil {
+			t.Fatalf("%v: %s", err, &problems)
+		}
+		return output
+	}
+	expect := func(source string, output []byte) {
+		t.Helper()
+		var got advice
+		must(t, json.Unmarshal(output, &got))
+		if want := source + " demo search:AtRisk:Request:Pods checkout:Save:Request:Pods catalog:Save:Request:Pods api:Save:CPUFit:Pods reports:Save:Request:Pods " +
+			"cart:Keep:Request:Pods mailer:NoAdvice:CPUFit:Pods"; got.verdicts() != want {
+			t.Fatalf("got %s, want %s:\n%+v", got.verdicts(), want, got)
+		}
+	}
+	expect("Tidemark", advise(nil, "-o=json"))
+
+	// This user may write nothing, and may not ask Tidemark for history.
+	viewer := newAnalyst(t, namespace)
+	kubectl(t, "-n", namespace, "create", "role", "viewer", "--verb=get,list", "--resource=deployments,statefulsets,pods,poddisruptionbudgets,horizontalpodautoscalers,watermarkpodautoscalers")
+	viewer.grant("viewer", "--role=viewer")
+	expect("Datadog", advise(datadogKeys, "-o=json", "--kubeconfig", viewer.kubeconfig, "--datadog-url", cluster.DatadogURL))
+
+	advise(nil, "-o=patch", "--output-dir", folder)
+	file := func(name string) string { return filepath.Join(folder, namespace, name+".yaml") }
+	if files, _ := os.ReadDir(filepath.Join(folder, namespace)); len(files) != 5 {
+		t.Fatalf("got the files %v", files)
+	}
+	for _, patch := range []string{"hpa-checkout", "hpa-search", "wpa-api"} {
+		kind, name, _ := strings.Cut(patch, "-")
+		if said := kubectl(t, "patch", kind, name, "-n", namespace, "--type=merge", "--patch-file", file(patch)); strings.Contains(said, "no change") {
+			t.Error(said)
+		}
+	}
+	kubectl(t, "apply", "-f", file("hpa-reports"))
+
+	// The replicas that ran are no longer those of today's settings, so the saving is not counted twice.
+	if again := string(advise(nil, "checkout")); !strings.Contains(again, "NoAdvice") || !strings.Contains(again, "off the replicas that really ran") {
+		t.Error(again)
+	}
+}
+
+func TestAdviceNeedsNothingInstalled(t *testing.T) {
+	t.Parallel()
+	bare, err := controlplane.Start(t.Context(), controlplane.Options{NoControllers: true})
+	must(t, err)
+	t.Cleanup(func() { must(t, bare.Close()) })
+	objects, err := controlplane.Decode(demofleet.Manifest("default"))
+	must(t, err)
+	for _, object := range objects {
+		if object.GetName() == "checkout" || object.GetName() == "search" {
+			must(t, bare.ApplyObject(t.Context(), "", object))
+		}
+	}
+	datadog := fakedatadog.New(clock.RealClock{})
+	server := httptest.NewServer(datadog)
+	defer server.Close()
+	must(t, demofleet.Record(datadog, "default", time.Now()))
+
+	command := pluginCommand(t, "advise", "-A", "--since=7d", "--kubeconfig", bare.Kubeconfig)
+	if output, err := command.CombinedOutput(); err == nil || !strings.Contains(string(output), "set DD_API_KEY, DD_APP_KEY and DD_SITE") {
+		t.Errorf("without keys: %v: %s", err, output)
+	}
+	command = pluginCommand(t, "advise", "-A", "--since=7d", "--kubeconfig", bare.Kubeconfig, "--datadog-url", server.URL)
+	command.Env = append(command.Env, datadogKeys...)
+	output, err := command.CombinedOutput()
+	must(t, errors.Join(err, matching(`(?s)from Datadog, for the cluster demo.*hpa/search +AtRisk.*hpa/checkout +Save`, []string{string(output)})))
+}
