@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 const (
@@ -19,6 +21,17 @@ const (
 	FluxKeep  = "disabled"
 
 	argoOptions = "argocd.argoproj.io/sync-options"
+)
+
+// The marks by which Argo CD and Flux know the objects that they manage.
+const (
+	// ArgoTracking is an annotation that starts with the application's name and a colon.
+	ArgoTracking = "argocd.argoproj.io/tracking-id"
+	// ArgoInstance and InstanceLabel are the labels that Argo CD can use instead.
+	ArgoInstance  = "argocd.argoproj.io/instance"
+	InstanceLabel = "app.kubernetes.io/instance"
+	// FluxName is a label with the Kustomization's name.
+	FluxName = "kustomize.toolkit.fluxcd.io/name"
 )
 
 var argoKeep = []string{"Prune=false", "Delete=false"}
@@ -35,6 +48,24 @@ func Annotate(annotations map[string]string) map[string]string {
 		kept[argoOptions] = strings.Join(append(others, argoKeep...), ",")
 	}
 	return kept
+}
+
+// Remove undoes Annotate. It leaves the annotation of an Argo CD application or a Flux
+// Kustomization that also manages sibling, since that one would then prune the object.
+func Remove(object, sibling *metav1.ObjectMeta) {
+	delete(object.Annotations, HelmPolicy)
+	sharesLabel := func(key string) bool { return object.Labels[key] != "" && object.Labels[key] == sibling.Labels[key] }
+	if !sharesLabel(FluxName) {
+		delete(object.Annotations, FluxPrune)
+	}
+	application, _, tracked := strings.Cut(object.Annotations[ArgoTracking], ":")
+	if tracked && strings.HasPrefix(sibling.Annotations[ArgoTracking], application+":") || sharesLabel(ArgoInstance) || sharesLabel(InstanceLabel) {
+		return
+	}
+	others := slices.DeleteFunc(syncOptions(object.Annotations), func(option string) bool { return slices.Contains(argoKeep, option) })
+	if delete(object.Annotations, argoOptions); len(others) > 0 {
+		object.Annotations[argoOptions] = strings.Join(others, ",")
+	}
 }
 
 // IsAnnotated reports whether Annotate would change nothing.

@@ -66,8 +66,17 @@ func (a *APIService) IsOwnedBy(own Service) bool {
 	return slices.ContainsFunc(a.OwnerReferences, own.isOwner)
 }
 
-// Disown removes what would delete the APIService along with Tidemark.
-func (a *APIService) Disown(own Service) {
+// Disown undoes Adopt, given the advisor's APIService. Left on, the owner would delete
+// another provider's APIService along with Tidemark, and the annotations would have
+// that provider's release leave it behind with no Service.
+func (a *APIService) Disown(advisor *APIService) {
+	own := advisor.Spec.Service
+	if a.IsOwnedBy(own) {
+		keep.Remove(&a.ObjectMeta, &advisor.ObjectMeta)
+		if advisor.Annotations[ReleaseLists] != "" && advisor.Annotations[Unlisted] == "" {
+			a.KeepUntilUnlisted()
+		}
+	}
 	a.OwnerReferences = slices.DeleteFunc(a.OwnerReferences, own.isOwner)
 	if a.Labels[nameLabel] == appName {
 		delete(a.Labels, nameLabel)

@@ -86,13 +86,26 @@ func (r *Registrar) sync(ctx context.Context) error {
 		api.Adopt(owner)
 		return r.writeMetadata(ctx, api)
 	case !api.PointsAt(r.Service) && api.IsOwnedBy(r.Service):
-		api.Disown(r.Service)
-		if err := r.writeMetadata(ctx, api); err != nil {
-			return err
-		}
-		r.report(api.UID, corev1.EventTypeWarning, "TakenAway", fmt.Sprintf("Another program has turned the APIService to the Service %s, "+
-			"so HPAs no longer read from Tidemark. Run kubectl wpa migrate status", api.Spec.Service))
+		return r.letGo(ctx, api)
 	}
+	return nil
+}
+
+// letGo takes Tidemark's marks off an APIService that another program has turned away.
+func (r *Registrar) letGo(ctx context.Context, api *registration.APIService) error {
+	advisor, err := registration.Get(ctx, r.Cluster, registration.Advisor)
+	if err != nil {
+		return err
+	}
+	if !advisor.PointsAt(r.Service) { // Tidemark is being removed, which must not take this one along
+		advisor = &registration.APIService{Spec: registration.Spec{Service: r.Service}}
+	}
+	api.Disown(advisor)
+	if err := r.writeMetadata(ctx, api); err != nil {
+		return err
+	}
+	r.report(api.UID, corev1.EventTypeWarning, "TakenAway", fmt.Sprintf("Another program has turned the APIService to the Service %s, "+
+		"so HPAs no longer read from Tidemark. Run kubectl wpa migrate status", api.Spec.Service))
 	return nil
 }
 

@@ -3,6 +3,7 @@ package registrar
 import (
 	"context"
 	"errors"
+	"maps"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -201,4 +202,45 @@ func TestLetsGoOfAnAPIServiceThatWasTurnedAway(t *testing.T) {
 			t.Error("want one event, TakenAway")
 		}
 	})
+}
+
+// With them, the other provider's release would leave its APIService behind. Without
+// the one of a tool that still counts it as Tidemark's, that tool would delete it.
+func TestTakesItsAnnotationsOffAnAPIServiceThatWasTurnedAway(t *testing.T) {
+	const (
+		argo   = "argocd.argoproj.io/sync-options"
+		marks  = `ownerReferences: [{kind: ClusterRole, name: tidemark}], annotations: {` + keep.HelmPolicy + `: keep, ` + keep.FluxPrune + `: disabled, `
+		kept   = argo + `: "Prune=false,Delete=false"`
+		byArgo = keep.ArgoTracking + `: "scaling:`
+		byFlux = `labels: {` + keep.FluxName + `: scaling}`
+	)
+	for name, test := range map[string]struct {
+		advisor, external string
+		want              map[string]string
+	}{
+		"made by the server": {"", marks + kept + "}", nil},
+		"with the other's marks": {
+			`annotations: {` + byArgo + `a"}`, marks + argo + `: "Replace=true,Prune=false,Delete=false", ` + keep.ArgoTracking + `: "keda:b"}`,
+			map[string]string{argo: "Replace=true", keep.ArgoTracking: "keda:b"},
+		},
+		"in Tidemark's Helm release": {
+			`annotations: {` + registration.ReleaseLists + `: "true"}`, marks + kept + "}",
+			map[string]string{keep.HelmPolicy: keep.HelmKeep, registration.KeptUntilUnlisted: "true"},
+		},
+		"in Tidemark's Argo CD application": {
+			`annotations: {` + byArgo + `a"}`, marks + kept + ", " + byArgo + `b"}`,
+			map[string]string{argo: "Prune=false,Delete=false", keep.ArgoTracking: "scaling:b"},
+		},
+		"in Tidemark's Kustomization": {byFlux, marks + kept + "}, " + byFlux, map[string]string{keep.FluxPrune: keep.FluxKeep}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				r := newRig(t, role, apiService(registration.Advisor, ours, test.advisor), apiService(registration.ExternalMetrics, theirs, test.external))
+				r.start(true)
+				if got := r.after(time.Hour).Annotations; !maps.Equal(got, test.want) {
+					t.Errorf("the annotations are %v, want %v", got, test.want)
+				}
+			})
+		})
+	}
 }

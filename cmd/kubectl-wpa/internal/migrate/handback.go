@@ -84,7 +84,7 @@ func (h *handback) run(ctx context.Context, s *survey) error {
 	}
 	setup.Untrack(&former.ObjectMeta)
 	if s.ownReleaseLists() {
-		keepUntilUnlisted(former)
+		former.KeepUntilUnlisted()
 	}
 	if err := h.execute(ctx, []change{{
 		fmt.Sprintf("Turn APIService %s to the Service %s, with its own labels and annotations", former.Name, former.Spec.Service),
@@ -229,7 +229,7 @@ func (h *handback) finish(ctx context.Context, s *survey, former *registration.A
 	var changes []change
 	if s.external.IsOwnedBy(s.own()) {
 		freed := restorable(s.external)
-		freed.Disown(s.own())
+		freed.Disown(s.advisor)
 		changes = append(changes, change{"Remove Tidemark from the owners of APIService " + freed.Name, func(ctx context.Context) error {
 			return s.replace(ctx, s.external, freed)
 		}})

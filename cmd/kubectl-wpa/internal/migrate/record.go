@@ -75,7 +75,7 @@ func (s *survey) recordTakeover(ctx context.Context, owner metav1.OwnerReference
 	words := "Create ConfigMap %s/%s, which has Tidemark restore the APIService if it is deleted"
 	if s.external != nil && !s.holds() {
 		former := restorable(s.external)
-		former.Disown(s.own())
+		former.Disown(s.advisor)
 		text, err := yaml.Marshal(former)
 		if err != nil {
 			return nil, err

@@ -41,7 +41,7 @@ func newStatusCommand(env plugin.Environment) *cobra.Command {
 		Long: `Lists the programs, the APIService and the CRDs with their owners, and prints the next
 commands. It finds programs by their images' names. The commands assume the Helm
 repositories datadog and kedacore, and a checkout of Tidemark.`,
-		Args:  cobra.NoArgs,
+		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			s, err := newSurvey(command.Context(), env)
 			if err != nil {
@@ -139,7 +139,7 @@ func (s *survey) otherOwner() setup.Owner {
 		return setup.OwnerOf(&s.external.ObjectMeta)
 	}
 	marks := registration.APIService{ObjectMeta: *s.external.DeepCopy()}
-	marks.Disown(s.own())
+	marks.Disown(s.advisor)
 	if owner := setup.OwnerOf(&marks.ObjectMeta); owner.Name != setup.OwnerOf(&s.advisor.ObjectMeta).Name {
 		return owner
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/setup"
@@ -12,27 +11,9 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/internal/registration"
 )
 
-const (
-	// releaseLists is the chart's annotation, on the advisor's APIService, for a
-	// release that lists the external metrics APIService too.
-	releaseLists = "tidemark.dev/release-lists-external-metrics"
-	// unlisted, there too, tells the chart that no revision does any more. A rollback can restore releaseLists.
-	unlisted = "tidemark.dev/external-metrics-unlisted"
-	// keptUntilUnlisted shows that Helm's annotation on another provider's APIService is handback's.
-	keptUntilUnlisted = "tidemark.dev/kept-until-unlisted"
-)
-
 func (s *survey) ownReleaseLists() bool {
 	release := setup.ReleaseOf(&s.advisor.ObjectMeta)
-	return s.advisor.Annotations[releaseLists] != "" || s.external != nil && release.Name != "" && release == setup.ReleaseOf(&s.external.ObjectMeta)
-}
-
-// keepUntilUnlisted stops Tidemark's release from deleting the APIService before unlist has run.
-func keepUntilUnlisted(api *registration.APIService) {
-	if api.Annotations[keep.HelmPolicy] != keep.HelmKeep {
-		metav1.SetMetaDataAnnotation(&api.ObjectMeta, keep.HelmPolicy, keep.HelmKeep)
-		metav1.SetMetaDataAnnotation(&api.ObjectMeta, keptUntilUnlisted, "true")
-	}
+	return s.advisor.Annotations[registration.ReleaseLists] != "" || s.external != nil && release.Name != "" && release == setup.ReleaseOf(&s.external.ObjectMeta)
 }
 
 // unlist takes the external metrics APIService out of the stored revisions of
@@ -66,16 +47,16 @@ func (h *handback) unlist(ctx context.Context, s *survey) error {
 	if err != nil {
 		return err
 	}
-	kept := live != nil && live.Annotations[keptUntilUnlisted] != ""
-	if s.advisor.Annotations[unlisted] == "" && (len(changes) > 0 || kept || s.ownReleaseLists()) {
+	kept := live != nil && live.Annotations[registration.KeptUntilUnlisted] != ""
+	if s.advisor.Annotations[registration.Unlisted] == "" && (len(changes) > 0 || kept || s.ownReleaseLists()) {
 		changes = append(changes, change{"Note on APIService " + registration.Advisor + " that the release no longer lists the other", func(ctx context.Context) error {
-			return s.patchAnnotations(ctx, registration.APIServices, registration.Advisor, map[string]*string{unlisted: ptr.To("true")})
+			return s.patchAnnotations(ctx, registration.APIServices, registration.Advisor, map[string]*string{registration.Unlisted: ptr.To("true")})
 		}})
 	}
 	// Left on, it would have the provider's own release leave the APIService behind without a Service.
 	if kept {
 		changes = append(changes, change{"Remove " + keep.HelmPolicy + " from APIService " + live.Name, func(ctx context.Context) error {
-			return s.patchAnnotations(ctx, registration.APIServices, live.Name, map[string]*string{keep.HelmPolicy: nil, keptUntilUnlisted: nil})
+			return s.patchAnnotations(ctx, registration.APIServices, live.Name, map[string]*string{keep.HelmPolicy: nil, registration.KeptUntilUnlisted: nil})
 		}})
 	}
 	return h.execute(ctx, changes)

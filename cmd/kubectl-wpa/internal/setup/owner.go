@@ -17,10 +17,6 @@ import (
 const (
 	helmRelease   = "meta.helm.sh/release-name"
 	helmNamespace = "meta.helm.sh/release-namespace"
-	argoTracking  = "argocd.argoproj.io/tracking-id"
-	argoInstance  = "argocd.argoproj.io/instance"
-	instanceLabel = "app.kubernetes.io/instance"
-	fluxName      = "kustomize.toolkit.fluxcd.io/name"
 
 	// OperatorLabel is on all that Datadog's Operator made. It deletes what has the label and is no longer wanted.
 	OperatorLabel = "operator.datadoghq.com/managed-by-store"
@@ -53,7 +49,7 @@ func OwnerOf(object *metav1.ObjectMeta) Owner {
 	if release := ReleaseOf(object); release.Name != "" {
 		return Owner{Name: "the Helm release " + release.String(), Release: release, Keeps: chartKeeps(object)}
 	}
-	if name := labels[fluxName]; name != "" {
+	if name := labels[keep.FluxName]; name != "" {
 		return Owner{Name: "the Flux Kustomization " + name, Keeps: annotations[keep.FluxPrune] == keep.FluxKeep || labels[keep.FluxPrune] == keep.FluxKeep}
 	}
 	if application := argoApplication(object); application != "" {
@@ -67,10 +63,10 @@ func OwnerOf(object *metav1.ObjectMeta) Owner {
 func Untrack(object *metav1.ObjectMeta) {
 	object.OwnerReferences = nil
 	delete(object.Labels, OperatorLabel)
-	delete(object.Labels, argoInstance)
-	delete(object.Annotations, argoTracking)
+	delete(object.Labels, keep.ArgoInstance)
+	delete(object.Annotations, keep.ArgoTracking)
 	if ReleaseOf(object).Name == "" { // Argo CD 2 tracks by this label
-		delete(object.Labels, instanceLabel)
+		delete(object.Labels, keep.InstanceLabel)
 	}
 }
 
@@ -97,15 +93,15 @@ func chartKeeps(object *metav1.ObjectMeta) bool {
 }
 
 func argoApplication(object *metav1.ObjectMeta) string {
-	if application, _, tracked := strings.Cut(object.Annotations[argoTracking], ":"); tracked {
+	if application, _, tracked := strings.Cut(object.Annotations[keep.ArgoTracking], ":"); tracked {
 		return url.QueryEscape(application)
 	}
-	if application := object.Labels[argoInstance]; application != "" {
+	if application := object.Labels[keep.ArgoInstance]; application != "" {
 		return application
 	}
 	// Argo CD may track by a label that charts set too, or not mark a CRD at all.
 	if slices.ContainsFunc(object.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool { return strings.HasPrefix(entry.Manager, "argocd") }) {
-		return cmp.Or(object.Labels[instanceLabel], "that applied it")
+		return cmp.Or(object.Labels[keep.InstanceLabel], "that applied it")
 	}
 	return ""
 }
