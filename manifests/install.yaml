@@ -274,6 +274,11 @@ metadata:
   name: tidemark-registration
   labels:
     app.kubernetes.io/name: tidemark
+  # A render without the cluster cannot see that Tidemark still holds the APIService, and
+  # would prune the right to keep its caBundle current. Deleting the application removes it.
+  annotations:
+    argocd.argoproj.io/sync-options: Prune=false
+    argocd.argoproj.io/compare-options: IgnoreExtraneous
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: tidemark-registration}
 subjects:
 - {kind: ServiceAccount, name: tidemark, namespace: "tidemark"}
@@ -505,6 +510,7 @@ spec:
 ---
 # A release that still lists the APIService would turn it back and leave the other provider's
 # caBundle in it, which fails every read. A deliberate move changes that, or the owner.
+# Helm's change of the owner is no such sign, since a revision of this chart can list one.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -530,6 +536,7 @@ spec:
       variables.isTidemarks[0] == variables.isTidemarks[1]
       || object.spec.?caBundle != oldObject.spec.?caBundle
       || object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences
+      && !request.options.?fieldManager.orValue('').startsWith('helm')
     reason: Forbidden
     message: >-
       this would move every HPA's external metrics to or from Tidemark. Take the APIService out of the release

@@ -1,9 +1,11 @@
 package install
 
 import (
+	"cmp"
 	"context"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -48,6 +50,29 @@ func TestUpgradeFromTheFirstRelease(t *testing.T) {
 	expectIntact()
 }
 
+// No pod is ever scheduled here, so only the chart can act.
+func TestUninstallAfterAFailedUpgradeFromTheFirstRelease(t *testing.T) {
+	underEachHelm(t, func(w *world) {
+		w.prepareForFirstRelease()
+		w.run("helm install tidemark " + firstRelease + " -n tidemark --set nodeSelector.pool=none")
+		w.expectRefusal(upgrade+" --timeout 1s", "UPGRADE FAILED")
+		w.run(upgrade + " --wait=false")
+
+		// That revision lists an owner, and still may not take the APIService from another provider.
+		turn := func(service, owners string) string {
+			return "kubectl patch apiservice " + externalMetricsAPI + ` --type=merge -p '{"metadata": {"ownerReferences": ` + owners +
+				`}, "spec": {"service": {"name": "` + service + `"}}}'`
+		}
+		owners := w.run("kubectl get apiservice " + externalMetricsAPI + " -o jsonpath={.metadata.ownerReferences}")
+		w.run(turn("other", "null"))
+		if w.helm == 4 { // Helm 3 patches only what differs between revisions
+			w.expectRefusal("helm rollback tidemark 3 -n tidemark --force-conflicts", "this would move every HPA's external metrics")
+		}
+		w.run(turn("tidemark", cmp.Or(owners, "null")), "helm uninstall tidemark -n tidemark")
+		w.expectAPIServices("")
+	})
+}
+
 func TestUpgradeFromTheFirstReleaseByRenderAndApply(t *testing.T) {
 	w := newWorld(t, 4)
 	w.prepareForFirstRelease()
@@ -59,12 +84,15 @@ func TestUpgradeFromTheFirstReleaseByRenderAndApply(t *testing.T) {
 	w.run("kubectl wpa migrate protect --backup backup.yaml")
 	sync("manifests/chart")
 	w.expectHealthy()
+	sync("manifests/chart --set dryRun=true")
+	w.run("kubectl auth can-i patch apiservice/" + externalMetricsAPI + " --as system:serviceaccount:tidemark:tidemark")
 	stop()
 	expectIntact()
 
 	w.run("kubectl annotate crd "+wpaCRD+" tidemark.dev/allow-deletion=true", "kubectl delete crd "+wpaCRD)
 	sync("")
 	w.expectAPIServices("")
+	w.expectRefusal("kubectl get clusterrolebinding tidemark-registration", "not found")
 	w.run("kubectl create -f backup.yaml || kubectl wait crd --all --for=condition=Established", "kubectl create -f backup.yaml || true", "kubectl get -n shop -f testdata/shop/wpa.yaml")
 }
 
@@ -102,22 +130,27 @@ func (w *world) syncer() func(chartAndFlags string) {
 		for _, object := range objects {
 			listed[object.GetKind()+"/"+object.GetName()] = true
 		}
-		for _, object := range before {
-			if name := object.GetKind() + "/" + object.GetName(); !listed[name] {
-				w.prune(w.t.Context(), name, object.GetNamespace())
-			}
-		}
-		if before = objects; len(objects) > 0 {
+		// What is not pruned stays the Application's.
+		before = slices.DeleteFunc(before, func(object *unstructured.Unstructured) bool {
+			name := object.GetKind() + "/" + object.GetName()
+			return listed[name] || w.prune(w.t.Context(), name, object.GetNamespace(), len(objects) == 0)
+		})
+		if before = append(before, objects...); len(objects) > 0 {
 			w.run("kubectl apply -f rendered.yaml", "kubectl -n tidemark rollout status deployment/tidemark")
 		}
 	}
 }
 
-func (w *world) prune(ctx context.Context, name, namespace string) {
+func (w *world) prune(ctx context.Context, name, namespace string, deletingAll bool) (pruned bool) {
 	w.t.Helper()
+	kept := "Prune=false"
+	if deletingAll {
+		kept = "Delete=false"
+	}
 	options, err := w.Kubectl(ctx, "get", name, "--namespace="+namespace, `--output=jsonpath={.metadata.annotations.argocd\.argoproj\.io/sync-options}`)
-	if err == nil && !strings.Contains(options, "Prune=false") {
+	if pruned = err == nil && !strings.Contains(options, kept); pruned {
 		_, err = w.Kubectl(ctx, "delete", name, "--namespace="+namespace, "--wait=false")
 	}
 	must(w.t, err)
+	return pruned
 }

@@ -1,6 +1,7 @@
 {{- if semverCompare ">=1.30.0-0" .Capabilities.KubeVersion.Version -}}
 # A release that still lists the APIService would turn it back and leave the other provider's
 # caBundle in it, which fails every read. A deliberate move changes that, or the owner.
+# Helm's change of the owner is no such sign, since a revision of this chart can list one.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 {{ include "tidemark.metadata" (list "tidemark-protect-apiservice") }}
@@ -23,6 +24,7 @@ spec:
       variables.isTidemarks[0] == variables.isTidemarks[1]
       || object.spec.?caBundle != oldObject.spec.?caBundle
       || object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences
+      && !request.options.?fieldManager.orValue('').startsWith('helm')
     reason: Forbidden
     message: >-
       this would move every HPA's external metrics to or from Tidemark. Take the APIService out of the release

@@ -19,7 +19,8 @@ it out of the stored revisions.
 {{- $live := lookup "apiregistration.k8s.io/v1" "APIService" "" "v1beta1.external.metrics.k8s.io" }}
 {{- $owner := dig "metadata" "annotations" dict $live }}
 {{- $listed := hasKey (dig "metadata" "annotations" dict $advisor) $listsAnnotation }}
-{{- range dig "rules" list (lookup "rbac.authorization.k8s.io/v1" "ClusterRole" "" "tidemark") }}
+{{- $role := lookup "rbac.authorization.k8s.io/v1" "ClusterRole" "" "tidemark" }}
+{{- range dig "rules" list $role }}
 {{- $listed = or $listed (and (has "patch" .verbs) (has "v1beta1.external.metrics.k8s.io" (.resourceNames | default list))) }}
 {{- end }}
 {{- $listed = and $listed (not (hasKey (dig "metadata" "annotations" dict $advisor) "tidemark.dev/external-metrics-unlisted")) }}
@@ -32,7 +33,7 @@ it out of the stored revisions.
 {{- if and .Release.IsUpgrade $live (or $owned (and $listed (not $kept))) }}
 {{- if include "tidemark.holdsExternalMetrics" . }}
 {{- $_ := set (get $apis "advisor.tidemark.dev").annotations $listsAnnotation "true" }}
-{{- $_ := set $apis "external.metrics.k8s.io" (dict "version" "v1beta1" "annotations" (dict "helm.sh/resource-policy" "keep")) }}
+{{- $_ := set $apis "external.metrics.k8s.io" (dict "version" "v1beta1" "annotations" (dict "helm.sh/resource-policy" "keep") "owner" (dig "metadata" "uid" "" $role)) }}
 {{- else if not $kept }}
 {{- fail "This release still lists the external metrics APIService, which is now another provider's, and the upgrade would delete it. First run: kubectl annotate apiservice v1beta1.external.metrics.k8s.io helm.sh/resource-policy=keep" }}
 {{- end }}
@@ -49,6 +50,11 @@ kind: APIService
   {{- with $api.annotations }}
   annotations:
     {{- toYaml . | nindent 4 }}
+  {{- end }}
+  {{- with $api.owner }}
+  {{- /* The server sets the same owner, but an upgrade can fail before any new pod runs. An uninstall must still remove the APIService. */}}
+  ownerReferences:
+  - {apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, name: tidemark, uid: {{ . | quote }}}
   {{- end }}
 spec:
   group: {{ $group }}

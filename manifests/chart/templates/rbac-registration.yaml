@@ -19,6 +19,11 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 {{ include "tidemark.metadata" (list "tidemark-registration") }}
+  # A render without the cluster cannot see that Tidemark still holds the APIService, and
+  # would prune the right to keep its caBundle current. Deleting the application removes it.
+  annotations:
+    argocd.argoproj.io/sync-options: Prune=false
+    argocd.argoproj.io/compare-options: IgnoreExtraneous
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: tidemark-registration}
 subjects:
 - {{ include "tidemark.subject" . }}
