@@ -67,9 +67,10 @@ test-install: kubernetes helm ## Install, upgrade, migrate and uninstall on real
 test-live: ## Check what Tidemark assumes of Datadog, with DD_API_KEY, DD_APP_KEY and DD_SITE; GAUGE and COUNT name metrics
 	@go test -vet=off -count=1 -v -run=LiveAccount ./provider/internal/assumptions -live $(if $(GAUGE),-gauge='$(GAUGE)') $(if $(COUNT),-count-metric='$(COUNT)')
 
-test-alerts: ## Check the alert rules with promtool
+test-alerts: ## Check the alert rules and the Grafana dashboard's queries with promtool
 	promtool=$$(.ci/install-promtool.sh) && "$$promtool" check rules manifests/chart/files/alerts.yaml && \
-		"$$promtool" test rules test/install/testdata/alerts_test.yaml
+		"$$promtool" test rules test/install/testdata/alerts_test.yaml && \
+		.ci/check-dashboard.sh "$$promtool"
 
 bench: kubernetes ## Run the benchmarks
 	go test -p=1 -run='^$$' -bench=. ./advisor/... ./provider/...

@@ -1,71 +1,58 @@
 package main
 
 import (
-	"flag"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/util/sets"
 	certutil "k8s.io/client-go/util/cert"
 
 	"github.com/tidemark-autoscaler/tidemark/test/process"
 )
 
-var update = flag.Bool("update", false, "rewrite the table in docs/telemetry.md")
+var (
+	// A Desc shows its parts only as text.
+	descParts = regexp.MustCompile(`fqName: "(\w+)", .*variableLabels: \{(.*)\}\}`)
+	wpaLabels = regexp.MustCompile(`^wpa_name,.*dry_run,?`)
 
-func TestTelemetryPageIsTrue(t *testing.T) {
-	const path, tableHead = "../../docs/telemetry.md", "|---|---|---|\n"
-	page, err := os.ReadFile(path)
+	// The page has a row for each prefix, which lists the rest of each name with its labels.
+	seriesRow = regexp.MustCompile("(?m)^\\| `(\\w+)…` \\|(.*)")
+	inCode    = regexp.MustCompile("`(.*?)`")
+)
+
+func TestTelemetryPageListsEverySeries(t *testing.T) {
+	page, err := os.ReadFile("../../docs/telemetry.md")
 	if err != nil {
 		t.Fatal(err)
 	}
-	prose, documented, _ := strings.Cut(string(page), tableHead)
-	table := seriesTable(registryOfAServer(t))
-	if *update {
-		documented = table
-		if err := os.WriteFile(path, []byte(prose+tableHead+table), 0o600); err != nil {
-			t.Fatal(err)
+	documented := sets.New[string]()
+	for _, row := range seriesRow.FindAllStringSubmatch(string(page), -1) {
+		for _, rest := range inCode.FindAllStringSubmatch(row[2], -1) {
+			documented.Insert(row[1] + rest[1])
 		}
 	}
-	if diff := cmp.Diff(documented, table); diff != "" {
-		t.Errorf("docs/telemetry.md is out of date; run this test with -update:\n%s", diff)
-	}
-}
 
-// A Desc shows its parts only as text.
-var (
-	descParts = regexp.MustCompile(`fqName: "(\w+)", help: (".*?"), (?:unit: "\w*", )?constLabels: \{.*\}, variableLabels: \{(.*)\}\}`)
-	wpaLabels = regexp.MustCompile(`^wpa_name,.*dry_run,?`)
-)
-
-func seriesTable(registry *prometheus.Registry) string {
-	descs := make(chan *prometheus.Desc)
+	registry, descs := registryOfAServer(t), make(chan *prometheus.Desc)
 	go func() {
 		defer close(descs)
 		registry.Describe(descs)
 	}()
-	var rows []string
+	exposed := sets.New[string]()
 	for desc := range descs {
 		parts := descParts.FindStringSubmatch(desc.String())
-		help, _ := strconv.Unquote(parts[2])
-		labels := wpaLabels.ReplaceAllString(parts[3], "")
-		if labels != "" {
-			labels = "`" + strings.ReplaceAll(labels, ",", "`, `") + "`"
-		}
-		rows = append(rows, fmt.Sprintf("| `%s` | %s | %s |\n", parts[1], labels, help))
+		exposed.Insert(strings.TrimSuffix(parts[1]+"{"+wpaLabels.ReplaceAllString(parts[2], "")+"}", "{}"))
 	}
-	slices.Sort(rows)
-	return strings.Join(rows, "")
+	if !documented.Equal(exposed) {
+		t.Errorf("docs/telemetry.md lacks %v, and should not have %v", sets.List(exposed.Difference(documented)), sets.List(documented.Difference(exposed)))
+	}
 }
 
 // registryOfAServer assembles a server, and never runs it.

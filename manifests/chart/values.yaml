@@ -80,6 +80,10 @@ monitoring:
   prometheusRule:
     enabled: false
     labels: {}
+  # A ConfigMap for Grafana's dashboard sidecar. With no labels, it gets grafana_dashboard: "1".
+  grafanaDashboard:
+    enabled: false
+    labels: {}
 
 # The pods' port, which kube-apiserver connects to. A private GKE cluster needs 10250. The Service's stays 8443.
 port: 8443

@@ -45,6 +45,10 @@ func TestValuesRender(t *testing.T) {
 				"monitoring.prometheusRule.enabled=true,monitoring.datadogAnnotations=true",
 			want: []string{"serverName: tidemark.shop.svc", "release: stack", "alert: TidemarkNoLeader", "$labels.wpa_name", `"openmetrics_endpoint":"https://%%host%%:8443/metrics"`},
 		},
+		"dashboard": {
+			flags: "--set=monitoring.grafanaDashboard.enabled=true",
+			want:  []string{`grafana_dashboard: "1"`, `tidemark.json: "{\n  \"uid\": \"tidemark\"`, "{{wpa_name}}"},
+		},
 		"in front of KEDA": {
 			flags: "--values=" + chart + "/examples/keda-delegate.yaml --set=delegates[0].clientCertSecret=client",
 			want: []string{"--delegate=url=https://keda-operator-metrics-apiserver.keda.svc,ca-file=/etc/tidemark/delegate-0/ca.crt," +

@@ -41,3 +41,14 @@ spec:
   {{- end }}
   {{- end }}
 {{- end }}
+{{- /* "helm upgrade --reuse-values" does not see the defaults of a value that is new to the release. */}}
+{{- $dashboard := .Values.monitoring.grafanaDashboard | default dict }}
+{{- if $dashboard.enabled }}
+---
+apiVersion: v1
+kind: ConfigMap
+{{ include "tidemark.metadata" (list "tidemark-dashboard" .Release.Namespace) }}
+    {{- $dashboard.labels | default (dict "grafana_dashboard" "1") | toYaml | nindent 4 }}
+data:
+  tidemark.json: {{ .Files.Get "files/grafana-dashboard.json" | quote }}
+{{- end }}
