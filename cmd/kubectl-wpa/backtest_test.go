@@ -71,6 +71,19 @@ spec:
 	term.run("backtest web" + replayPerPod + " -o csv")
 }
 
+func TestBacktestSaysWhatItRead(t *testing.T) {
+	term := newTerminalOn(t)
+	const backtest = "backtest -o csv --time-zone UTC" + replayWPA + replayRules + " --trace "
+	for _, file := range []string{
+		"wrong-column-units.csv", "wrong-column-units.csv --column Checkout", "series-in-rows.csv", "series-in-rows.csv --series west", "datadog-reply.json",
+	} {
+		term.run(backtest + "internal/trace/testdata/" + file)
+	}
+	term.pipe("Time,Checkout,Value\n1805029200,640,7\n", backtest+"-")
+	term.pipe(`[{"metric":{"__name__":"hits_total","job":"\u001b[2J"},"values":[[1805029200,"640"]]}]`, backtest+"-")
+	term.pipe("query,group,time,value\nsum:hits{*}.as_count(),*,1805029200,640\nsum:hits{*}.as_count(),*,1805029220,660\n", backtest+"-")
+}
+
 func TestBacktestFlagsAgainstAPolicy(t *testing.T) {
 	term := newTerminalOn(t)
 	const policy = "{apiVersion: tidemark.dev/v1alpha1, kind: ScalingPolicy, metadata: {name: web}, spec: {predictive: {mode: Apply, capacityPerReplica: 700m, startup: 90s}}}"

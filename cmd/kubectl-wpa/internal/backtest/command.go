@@ -25,10 +25,10 @@ func NewCommand(env plugin.Environment) *cobra.Command {
 	var output string
 	var load float64
 	command := &cobra.Command{
-		Use:   "backtest [NAME | hpa:NAME] [-f FILE]... [--trace CSV --capacity N --startup DURATION]",
+		Use:   "backtest [NAME | hpa:NAME] [-f FILE]... [--trace FILE --capacity N --startup DURATION]",
 		Short: "Replay autoscalers over past demand, and compare their cost and overload",
 		Long: `Replay autoscalers over past demand with the real decision function, and compare their
-replica-hours, waste, overloaded minutes and scale events. History is a CSV file, or comes
+replica-hours, waste, overloaded minutes and scale events. History is a file, or comes
 from Datadog for a live autoscaler, whose capacity and start-up are then measured. Nothing
 in the cluster changes.`,
 		Example: `  # Compare two manifests on a CSV file, with no cluster
@@ -60,6 +60,7 @@ in the cluster changes.`,
 			}
 			switch output {
 			case "csv":
+				fmt.Fprintln(env.ErrOut, "history:", r.History())
 				for _, note := range slices.Concat(s.Notes, r.Rehearsal()) {
 					fmt.Fprintln(env.ErrOut, "note:", note)
 				}

@@ -20,7 +20,7 @@ const day = 24 * time.Hour
 type Flags struct {
 	files []string
 
-	trace, column                string
+	trace, column, series        string
 	decimal, dateOrder, timeZone string
 	since                        Duration
 	until                        string
@@ -40,7 +40,7 @@ func (f *Flags) Add(command *cobra.Command, warmup string) {
 	flags := command.Flags()
 	flags.SortFlags = false
 	flags.StringArrayVarP(&f.files, "filename", "f", nil, "Manifests of an HPA, or a WPA and its ScalingPolicy; - for stdin. Repeatable")
-	flags.StringVar(&f.trace, "trace", "", "CSV file of times and values; - for stdin")
+	flags.StringVar(&f.trace, "trace", "", "File of times and values: CSV, or a JSON reply of Datadog or Prometheus; - for stdin")
 	flags.Var(&f.since, "since", "How much history to fetch from Datadog, without --trace")
 	flags.StringVar(&f.until, "until", "", "End of the history: a time such as 2027-03-01T09:00:00Z, a date, or how long ago; by default, now")
 	flags.Var(&f.capacity, "capacity", "Demand that one replica can carry; by default, a predictive ScalingPolicy's, or measured")
@@ -49,10 +49,11 @@ func (f *Flags) Add(command *cobra.Command, warmup string) {
 	flags.Var(&f.warmup, "warmup", "Start of the history that is replayed but not scored; by default, "+warmup)
 	flags.StringToStringVar(&f.requests, "requests", nil, "A pod's requests, such as cpu=500m, so that a Utilization target can read a --trace in cores or bytes")
 	flags.BoolVar(&f.total, "total", false, "The history is total demand, although the autoscaler's metric is per replica")
-	flags.StringVar(&f.replicasFile, "replicas", "", "CSV file of past replica counts, to multiply a per-replica history by")
+	flags.StringVar(&f.replicasFile, "replicas", "", "File of past replica counts, to multiply a per-replica history by")
 	flags.StringVar(&f.replicasColumn, "replicas-column", "", "Column of those counts, in --replicas or else in --trace")
 	flags.StringVar(&f.replicasQuery, "replicas-metric", "", "Datadog metric of those counts: NAME{tag=value,...}")
 	flags.StringVar(&f.column, "column", "", "Column of values in --trace, by name or by position from 1")
+	flags.StringVar(&f.series, "series", "", "Series to read, where --trace has several in rows or in JSON: its name, or a part of it")
 	flags.StringVar(&f.decimal, "decimal", "", "Decimal mark, where a CSV file leaves it open: point or comma")
 	flags.StringVar(&f.dateOrder, "date-order", "", "How to read 01/02/2027, where a CSV file leaves it open: dmy or mdy")
 	flags.StringVar(&f.timeZone, "time-zone", "", "Zone of CSV times that have none, such as Europe/Paris; by default, UTC")
@@ -75,8 +76,8 @@ func (f *Flags) validate(name string) error {
 		return errors.New("only one of -f, --trace and --replicas can be stdin; give the others as files")
 	case f.trace != "" && (f.since.given || f.replicasQuery != ""):
 		return errors.New("--since and --replicas-metric are for history from Datadog; drop them, or drop --trace")
-	case f.trace == "" && (f.column != "" || (f.replicasColumn != "" && f.replicasFile == "")):
-		return errors.New("--column and --replicas-column choose from a CSV file; give one with --trace, or drop them")
+	case f.trace == "" && (f.column != "" || f.series != "" || (f.replicasColumn != "" && f.replicasFile == "")):
+		return errors.New("--column, --series and --replicas-column choose from a file; give one with --trace, or drop them")
 	case f.trace == "" && len(f.requests) > 0:
 		return errors.New("--requests is for --trace, since the cluster has those of a live autoscaler's pods; drop it")
 	case f.total && (fromCSV || f.replicasQuery != ""):

@@ -23,6 +23,8 @@ type Scenario struct {
 	Refused []error
 	// Source is the file or the query that the history came from, and is printable.
 	Source string
+	// Read names the series and the column that were read from a file, and is printable.
+	Read   string
 	Demand timeseries.Series
 	Rules  replay.Rules
 	// Ran is what really ran, or nil where that is unknown or the load was changed.

@@ -56,6 +56,7 @@ func (s Score) Events() string {
 // Conditions are the history and the rules, as JSON has them.
 type Conditions struct {
 	Source         string    `json:"source"`
+	Read           string    `json:"read,omitempty"`
 	From           time.Time `json:"from"`
 	Until          time.Time `json:"until"`
 	GapMinutes     int       `json:"gapMinutes"`
@@ -69,14 +70,18 @@ type Conditions struct {
 func (s *Scenario) Conditions() Conditions {
 	minutes := len(s.Demand.Values)
 	return Conditions{
-		Source: s.Source, From: s.Demand.Start, Until: s.Demand.Time(minutes), GapMinutes: minutes - s.Demand.Known(), Capacity: s.Rules.Capacity,
+		Source: s.Source, Read: s.Read, From: s.Demand.Start, Until: s.Demand.Time(minutes), GapMinutes: minutes - s.Demand.Known(), Capacity: s.Rules.Capacity,
 		StartupMinutes: int(s.Rules.Startup / time.Minute), LagMinutes: int(s.Rules.Lag / time.Minute), WarmupMinutes: s.FirstScored(),
 	}
 }
 
 // History is one line on where demand came from.
 func (c Conditions) History() string {
-	return fmt.Sprintf("%s, %s to %s UTC (%s)", c.Source, Moment(c.From), Moment(c.Until), Span(c.Until.Sub(c.From)))
+	source := c.Source
+	if c.Read != "" {
+		source += ", " + c.Read
+	}
+	return fmt.Sprintf("%s, %s to %s UTC (%s)", source, Moment(c.From), Moment(c.Until), Span(c.Until.Sub(c.From)))
 }
 
 // Workload is one line on the rules.

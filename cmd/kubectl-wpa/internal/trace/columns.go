@@ -2,6 +2,7 @@ package trace
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -46,16 +47,23 @@ func (t *Table) OnlyColumn(usual []string, other, flag string) (int, error) {
 	if len(columns) == 0 {
 		columns = t.numeric()
 	}
-	// A header leaves a data frame's index unnamed.
-	for _, name := range []string{"", other} {
-		if rest := slices.DeleteFunc(slices.Clone(columns), func(c int) bool { return slices.Contains(t.named(name), c) }); len(rest) > 0 {
-			columns = rest
-		}
+	if rest := slices.DeleteFunc(slices.Clone(columns), func(c int) bool { return strings.EqualFold(t.name(c), other) && other != "" }); len(rest) > 0 {
+		columns = rest
 	}
 	if len(columns) != 1 {
-		return 0, t.rows[0].Errorf("several columns hold numbers: %s; choose one with %s", t.describe(columns), flag)
+		return 0, t.rows[0].Errorf("several columns could hold the values: %s; choose one with %s", t.describe(columns), flag)
 	}
 	return columns[0], nil
+}
+
+// ColumnsBeside lists the columns of numbers other than the named ones. It is empty if there are none.
+func (t *Table) ColumnsBeside(names ...string) string {
+	return t.describe(slices.DeleteFunc(t.numeric(), func(column int) bool {
+		return slices.ContainsFunc(names, func(name string) bool {
+			named, err := t.Column(name)
+			return t.isReply || (err == nil && named == column)
+		})
+	}))
 }
 
 func (t *Table) width() (width int) {
@@ -65,49 +73,68 @@ func (t *Table) width() (width int) {
 	return width
 }
 
-// numeric lists the columns with more numbers than words, or failing those, with any number.
+// name is empty for a column that the header does not name.
+func (t *Table) name(column int) string {
+	if column < len(t.header) {
+		return t.header[column]
+	}
+	return ""
+}
+
+func (t *Table) holdsTimes(column int) bool { return column == t.timeColumn || column == t.clockColumn }
+
+// startsAsNumber also takes what cannot be read, such as "$5" and "<1 ms".
+var startsAsNumber = regexp.MustCompile(`^[^\pL\d]{0,3}\d`)
+
+// numeric lists the columns that may be meant as values. It includes those that cannot be
+// read or have only gaps, because leaving one out would choose its neighbour silently.
 func (t *Table) numeric() []int {
-	var mostly, partly []int
+	var likely, unlikely []int
 	for column := range t.width() {
-		if column == t.timeColumn || column == t.clockColumn {
-			continue
+		has := func(test func(cell string) bool) bool {
+			return slices.ContainsFunc(t.rows, func(r row) bool { return test(r.cell(column)) })
 		}
-		const enough = 100
-		numbers, words := 0, 0
-		for _, r := range t.rows {
-			if cell := r.cell(column); looksLikeNumber(cell) {
-				numbers++
-			} else if !isMissing(cell) {
-				words++
+		switch name := t.name(column); {
+		case t.holdsTimes(column):
+		case has(func(cell string) bool { return startsAsNumber.MatchString(cell) && !looksLikeDate(cell) }):
+			// A data frame's index is first, and has no name.
+			if isIndex := column == 0 && t.header != nil && name == ""; isIndex || namesLabel.MatchString(name) || namesRemark.MatchString(name) && has(isWord) {
+				unlikely = append(unlikely, column)
+			} else {
+				likely = append(likely, column)
 			}
-			if numbers+words == enough {
-				break
-			}
-		}
-		if numbers > words {
-			mostly = append(mostly, column)
-		} else if numbers > 0 {
-			partly = append(partly, column)
+		case name != "" && !namesLabel.MatchString(name) && !namesRemark.MatchString(name) && !has(func(cell string) bool { return !isMissing(cell) }):
+			likely = append(likely, column)
 		}
 	}
-	if len(mostly) == 0 {
-		return partly
+	if len(likely) == 0 {
+		return unlikely
 	}
-	return mostly
+	return likely
 }
 
 func (t *Table) describe(columns []int) string {
-	const most = 8
-	var names []string
-	for _, column := range columns[:min(len(columns), most)] {
-		if column < len(t.header) && t.header[column] != "" {
-			names = append(names, fmt.Sprintf("%.60q", t.header[column]))
-		} else {
-			names = append(names, strconv.Itoa(column+1))
+	names := make([]string, len(columns))
+	for i, column := range columns {
+		if names[i] = strconv.Itoa(column + 1); t.name(column) != "" {
+			names[i] = quote(t.name(column))
 		}
 	}
-	if len(columns) > most {
-		names = append(names, "…")
+	return list(names)
+}
+
+// quote leaves the quotation marks inside a Prometheus series' name as they are, so that it can be copied.
+func quote(name string) string {
+	if strings.Contains(name, `"`) {
+		return fmt.Sprintf("'%.200s'", name)
+	}
+	return fmt.Sprintf(`"%.200s"`, name)
+}
+
+func list(names []string) string {
+	const most = 8
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
 	}
 	return strings.Join(names, ", ")
 }

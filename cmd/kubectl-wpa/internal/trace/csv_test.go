@@ -19,16 +19,23 @@ var (
 	gap   = math.NaN()
 )
 
-func read(text string, options Options) (timeseries.Series, error) {
-	table, err := ReadCSV(strings.NewReader(text), options)
+func readColumn(text, name string, options Options) (timeseries.Series, Reading, error) {
+	table, err := Read(strings.NewReader(text), options)
 	if err != nil {
-		return timeseries.Series{}, err
+		return timeseries.Series{}, Reading{}, err
 	}
 	column, err := table.OnlyColumn([]string{"value", "demand"}, "replicas", "--column")
-	if err != nil {
-		return timeseries.Series{}, err
+	if name != "" {
+		column, err = table.Column(name)
 	}
-	series, _, err := table.Series(column)
+	if err != nil {
+		return timeseries.Series{}, Reading{}, err
+	}
+	return table.Series(column)
+}
+
+func read(text string, options Options) (timeseries.Series, error) {
+	series, _, err := readColumn(text, "", options)
 	return series, err
 }
 
@@ -127,7 +134,7 @@ func TestRefusals(t *testing.T) {
 		{"", "it is empty"},
 		{"time,load\n", "line 1: no row of data"},
 		{"time,load\n46460.54,5\n46460.55,5\n", `line 2: "46460.54,5" has no date or epoch`},
-		{"time,load\n1805029200,5%\n", "line 2: \"1805029200,5%\" has a time but no plain number"},
+		{"time,load\n1805029200,$5\n", `line 2: "1805029200,$5" has a time but no number`},
 		{"time,load\n202703141300,5\n", `line 2: "202703141300,5" has no date or epoch`},
 		{"PK\x03\x04\x00", "save it as CSV UTF-8"},
 		{head + "1805029260,\"1,234\"\n", `line 3: "1,234" may be 1234 or 1.234, and no other row tells; pass --decimal`},
@@ -139,10 +146,10 @@ func TestRefusals(t *testing.T) {
 		{head + "1805029260,1e200\n", "line 3: \"1e200\" is over the limit"},
 		{head + "1805029260,\"6\n1805029320,7\n", "line 3: a quotation mark"},
 		{head + "soon,6\n1805029320,7\n", `line 3: "soon" is not a time`},
-		{head + "1805029200,6\n", `line 3: "1805029200" has the value 6 here and 5 on line 2`},
-		{"group,time,value\nhost:a,1805029200,5\nhost:b,1805029200,6\n", `several series, such as "host:a" and "host:b"`},
-		{"time,hits,errors\n1805029200,5,1\n", `line 2: several columns hold numbers: "hits", "errors"; choose one with --column`},
-		{"1805029200,5,1\n", "several columns hold numbers: 2, 3"},
+		{head + "1805029260,5\n1805029200,6\n", `line 4: "1805029200" has the value 6 here and 5 on line 2`},
+		{"group,time,value\nhost:a,1805029200,5\nhost:b,1805029200,6\n", `several series: "host:a", "host:b"`},
+		{"time,hits,errors\n1805029200,5,1\n", `line 2: several columns could hold the values: "hits", "errors"; choose one with --column`},
+		{"1805029200,5,1\n", "several columns could hold the values: 2, 3"},
 		{"time,load\n01/01/2027 23:59,5\n01/02/2027 00:00,5\n", `line 3: "01/02/2027 00:00" may have the day or the month first`},
 		{"time,load\n2027-02-30T00:00:00Z,5\n2027-03-01T00:00:00Z,5\n", "line 2: \"2027-02-30T00:00:00Z\" is not a time"},
 		{"2027-03-01 25:00,5\n", "is no time of day"},
@@ -165,7 +172,7 @@ type endless struct{}
 func (endless) Read(buffer []byte) (int, error) { return len(buffer), nil }
 
 func TestEndlessInputIsRefused(t *testing.T) {
-	if _, err := ReadCSV(endless{}, Options{}); err == nil || !strings.Contains(err.Error(), "64 MiB") {
+	if _, err := Read(endless{}, Options{}); err == nil || !strings.Contains(err.Error(), "64 MiB") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -177,10 +184,14 @@ func TestTimesAlignsByTheClock(t *testing.T) {
 	}
 }
 
-func FuzzReadCSV(f *testing.F) {
+func FuzzRead(f *testing.F) {
 	f.Add("title\ntime;value\n14.03.2027 13:00;1,5\n14.03.2027 13:05;\n")
 	f.Add("Date,Time,x\n3/14/27,1:00 PM,\"1,234.5\"\n")
 	f.Add("1805029200,5\n1805029260000,6e3\n")
+	f.Add("Series;Time;Value\na;1805029200;1.5K req/s\na;1805029200;undefined\n")
+	f.Add(`{"series":[{"metric":"a","pointlist":[[1805029200000.0,1],[1805029260000,null]]}]}`)
+	f.Add(`{"data":{"attributes":{"series":[{}],"times":[1805029200000],"values":[[1]]}}}`)
+	f.Add(`{"data":{"resultType":"matrix","result":[{"metric":{"a":"b"},"values":[[1805029200,"1"]]}]}}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		series, err := read(text, Options{})
 		if err != nil {

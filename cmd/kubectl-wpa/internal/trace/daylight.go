@@ -26,15 +26,15 @@ func inZone(clock time.Time, zone *time.Location) (time.Time, error) {
 }
 
 // checkDoubledHour refuses an hour with about twice the rows of the regular ones
-// around it, where the zone is unknown. Rows off the minute do not clash when
-// the clocks go back, so two hours would be averaged into one.
+// around it, where the zone is unknown. Rows that are sorted, or off the minute, do not
+// clash when the clocks go back, so two hours would be averaged into one.
 func (t *Table) checkDoubledHour(points []point) error {
 	if !t.ZoneAssumed {
 		return nil
 	}
 	counts := map[time.Time]int{}
 	for _, p := range points {
-		counts[p.time.Truncate(time.Hour)]++
+		counts[p.time.Truncate(time.Hour)] += p.rows
 	}
 	for _, r := range t.rows {
 		hour := r.time.Truncate(time.Hour)

@@ -2,6 +2,8 @@ package trace
 
 import (
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -53,8 +55,13 @@ func TestARepeatedHourIsNotAveraged(t *testing.T) {
 	if _, err := read(hours(1, 2, 2, 3), Options{}); err == nil || !strings.Contains(err.Error(), want) {
 		t.Errorf("got %v, want %s", err, want)
 	}
-	if _, err := read(hours(1, 2, 2, 3), Options{Zone: time.UTC}); err != nil {
+	sorted := strings.Join(slices.Sorted(strings.Lines(hours(1, 2, 2, 3))), "")
+	if _, err := read(sorted, Options{Zone: time.UTC}); err != nil {
 		t.Error(err)
+	}
+	// Sorted rows of one time look like samples within a second.
+	if _, err := read(regexp.MustCompile(`:0\d,`).ReplaceAllString(sorted, ":00,"), Options{}); err == nil || !strings.Contains(err.Error(), "has 12 rows") {
+		t.Errorf("got %v", err)
 	}
 	if _, err := read(hours(1, 2, 3, 5), Options{}); err != nil {
 		t.Error(err)

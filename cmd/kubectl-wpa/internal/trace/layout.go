@@ -26,6 +26,9 @@ func (t *Table) findBody(rows []row) error {
 	}
 	t.rows = slices.DeleteFunc(rows[start:end], func(r row) bool { return slices.Equal(r.Cells, t.header) })
 	for _, r := range t.rows {
+		if name := r.cell(t.timeColumn); t.timeColumn < len(t.header) && name != "" && name == t.header[t.timeColumn] {
+			return r.Errorf("a second table starts here, with the header %.60q, so the file holds several series; export one, or join them by time", strings.Join(r.Cells, string(t.separator)))
+		}
 		if t.header != nil && filled(r.Cells[min(len(t.header), len(r.Cells)):]) > 0 {
 			return r.Errorf("it has %d fields, and the header %d; quote any number that holds a %q, or name every column", len(r.Cells), len(t.header), t.separator)
 		}
@@ -51,7 +54,7 @@ func (t *Table) firstData(rows []row) (int, error) {
 	text := func(r row) string { return strings.Join(r.Cells, string(t.separator)) }
 	switch {
 	case timed >= 0:
-		return 0, rows[timed].Errorf("%.60q has a time but no plain number, like the rows after it; %s", text(rows[timed]), wantedRows)
+		return 0, rows[timed].Errorf("%.60q has a time but no number, like the rows after it; %s; %s", text(rows[timed]), wantedRows, unformat)
 	case len(rows) == 1:
 		return 0, rows[0].Errorf("no row of data follows %.60q; %s", text(rows[0]), wantedRows)
 	}

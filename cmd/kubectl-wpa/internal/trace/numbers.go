@@ -18,15 +18,17 @@ var (
 
 func isMissing(cell string) bool {
 	switch strings.ToLower(cell) {
-	case "", "-", "nan", "null", "nil", "none", "na", "n/a", "#n/a":
+	case "", "-", "nan", "null", "nil", "none", "na", "n/a", "#n/a", "undefined", "no data", "–", "—":
 		return true
 	}
 	return false
 }
 
+// looksLikeNumber is true of a number, with or without a unit.
 func looksLikeNumber(cell string) bool {
-	_, point := parseNumber(cell, '.')
-	_, comma := parseNumber(cell, ',')
+	digits := splitUnit(cell).digits
+	_, point := parseNumber(digits, '.')
+	_, comma := parseNumber(digits, ',')
 	return point || comma
 }
 
@@ -58,7 +60,7 @@ func (t *Table) findDecimal(column int) (byte, error) {
 	}
 	var doubtful *row
 	for i, r := range t.rows {
-		cell := r.cell(column)
+		cell := splitUnit(r.cell(column)).digits
 		if !strings.ContainsAny(cell, ".,") {
 			continue
 		}
@@ -77,34 +79,42 @@ func (t *Table) findDecimal(column int) (byte, error) {
 	if doubtful == nil {
 		return '.', nil
 	}
-	cell := doubtful.cell(column)
+	cell := splitUnit(doubtful.cell(column)).digits
 	point, _ := parseNumber(cell, '.')
 	comma, _ := parseNumber(cell, ',')
 	return 0, doubtful.Errorf("%q may be %v or %v, and no other row tells; pass --decimal point for the first or --decimal comma for the second", cell, point, comma)
 }
 
-// readValues returns a value for each row, and NaN for a missing one.
-func (t *Table) readValues(column int) ([]float64, error) {
+// readValues returns a value for each row, and NaN for a missing one. All have the same unit.
+func (t *Table) readValues(column int, reading *Reading) ([]float64, error) {
 	decimal, err := t.findDecimal(column)
 	if err != nil {
 		return nil, err
 	}
 	values := make([]float64, len(t.rows))
+	var withUnit *row // the first row whose value is above 0, which is the same in any unit
 	for i, r := range t.rows {
 		cell := r.cell(column)
-		value, ok := parseNumber(cell, decimal)
-		switch {
+		written := splitUnit(cell)
+		value, ok := parseNumber(written.digits, decimal)
+		switch value = written.scale(value); {
 		case !ok && isMissing(cell):
 			value = math.NaN()
 		case !ok && looksLikeNumber(cell):
 			return nil, r.Errorf("%.40q does not have the decimal mark %q of the other rows; write all numbers one way", cell, decimal)
 		case !ok:
-			return nil, r.Errorf("%.40q is not a number; write one without a unit, or leave the field empty for a gap", cell)
+			return nil, r.Errorf("%.40q is not a number; write one, or leave the field empty for a gap; %s", cell, unformat)
 		case value < 0:
 			return nil, r.Errorf("%.40q is negative, which demand cannot be; leave the field empty if it stands for a gap", cell)
 		case value > maxValue:
 			return nil, r.Errorf("%.40q is over the limit of %g; leave the field empty if it stands for a gap", cell, maxValue)
+		case value > 0 && withUnit == nil:
+			withUnit, reading.Unit = &t.rows[i], written.unit
+		case value > 0 && written.unit != reading.Unit:
+			return nil, r.Errorf("%.40q is in another unit than %.40q on %s; write all values in the metric's own unit; %s",
+				cell, withUnit.cell(column), withUnit.place(), unformat)
 		}
+		reading.Abbreviated = reading.Abbreviated || written.factor > 1
 		values[i] = math.Abs(value) // not -0
 	}
 	return values, nil

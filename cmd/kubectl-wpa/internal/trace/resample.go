@@ -1,87 +1,76 @@
 package trace
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/tidemark-autoscaler/tidemark/internal/timeseries"
 )
 
-type point struct {
-	time  time.Time
-	value float64
-}
+// Reading says what was read from a file, and how its rows differ from one a minute.
+type Reading struct {
+	// Column is a name, or else a position. It is empty for a JSON reply.
+	Column string
+	// Series is empty unless the rows name one.
+	Series string
+	// Unit is the one written after the values, if any.
+	Unit string
+	// Abbreviated is true if a value had a suffix such as K, and so few digits.
+	Abbreviated bool
 
-// Spacing says how a file's rows differ from one a minute.
-type Spacing struct {
 	// Step is the usual time between rows.
 	Step time.Duration
 	// Averaged counts the rows that share a minute with an earlier one, and
-	// Repeated those that were dropped for having its very time.
+	// Repeated those that were dropped for having its very time and no other value.
 	Averaged, Repeated int
+}
+
+// String is for a report, such as `series "east", column "Value", in req/s`.
+func (r Reading) String() string {
+	var parts []string
+	if r.Series != "" {
+		parts = append(parts, "series "+quote(r.Series))
+	}
+	if _, err := strconv.Atoi(r.Column); err == nil {
+		parts = append(parts, "column "+r.Column)
+	} else if r.Column != "" {
+		parts = append(parts, "column "+quote(r.Column))
+	}
+	if r.Unit != "" {
+		parts = append(parts, "in "+r.Unit)
+	}
+	return strings.Join(parts, ", ")
 }
 
 // Series returns a column minute by minute.
 // Rows within one minute are averaged, and a coarser value holds for its step.
-func (t *Table) Series(column int) (timeseries.Series, Spacing, error) {
-	values, err := t.readValues(column)
-	if err != nil {
-		return timeseries.Series{}, Spacing{}, err
+func (t *Table) Series(column int) (timeseries.Series, Reading, error) {
+	var reading Reading
+	if !t.isReply {
+		reading.Column = cmp.Or(t.name(column), strconv.Itoa(column+1))
 	}
-	points, err := t.distinct(values, column)
-	if err == nil {
-		err = t.checkDoubledHour(points)
-	}
+	points, err := t.points(column, &reading)
 	if err != nil {
-		return timeseries.Series{}, Spacing{}, err
+		return timeseries.Series{}, reading, err
 	}
 	if !slices.ContainsFunc(points, func(p point) bool { return !math.IsNaN(p.value) }) {
-		return timeseries.Series{}, Spacing{}, fmt.Errorf("column %s has no values; choose another with --column", t.describe([]int{column}))
+		return timeseries.Series{}, reading, fmt.Errorf("%s has only gaps; choose another, or export another span", reading)
 	}
-	step := usualStep(points)
-	if step > maxStep {
-		return timeseries.Series{}, Spacing{}, fmt.Errorf("its rows are %.0f hours apart, over the limit of %.0f; export a finer step, at best one minute", step.Hours(), maxStep.Hours())
+	if reading.Step = usualStep(points); reading.Step > maxStep {
+		return timeseries.Series{}, reading, fmt.Errorf("its rows are %.0f hours apart, over the limit of %.0f; export a finer step, at best one minute", reading.Step.Hours(), maxStep.Hours())
 	}
-	spacing := Spacing{Step: step, Repeated: len(values) - len(points)}
-	for i, p := range points[1:] {
-		if p.time.Truncate(time.Minute).Equal(points[i].time.Truncate(time.Minute)) {
-			spacing.Averaged++
+	for i, p := range points {
+		reading.Averaged += p.rows - 1
+		if i > 0 && p.time.Truncate(time.Minute).Equal(points[i-1].time.Truncate(time.Minute)) {
+			reading.Averaged++
 		}
 	}
-	return resample(points, step), spacing, nil
-}
-
-// distinct drops repeated rows, and refuses two values for one time.
-func (t *Table) distinct(values []float64, column int) ([]point, error) {
-	points := make([]point, 0, len(values))
-	var kept row
-	for i, r := range t.rows {
-		last := len(points) - 1
-		switch {
-		case last < 0 || !r.time.Equal(kept.time):
-			points, kept = append(points, point{r.time, values[i]}), r
-		case math.IsNaN(points[last].value):
-			points[last].value, kept = values[i], r
-		case !math.IsNaN(values[i]) && values[i] != points[last].value:
-			return nil, r.Errorf("%.40q has the value %.40s here and %.40s on line %d; %s",
-				t.timeText(r), r.cell(column), kept.cell(column), kept.Line, t.remedyForClash(kept, r, column))
-		}
-	}
-	return points, nil
-}
-
-func (t *Table) remedyForClash(a, b row, valueColumn int) string {
-	for column, cell := range a.Cells {
-		if column != valueColumn && column != t.timeColumn && cell != b.cell(column) && !looksLikeNumber(cell) {
-			return fmt.Sprintf("the file holds several series, such as %.60q and %.60q, so export one, or their sum", cell, b.cell(column))
-		}
-	}
-	if written, ok := splitTimestamp(t.timeText(a)); ok && written.zone == "" {
-		return "keep one of them, or if the clocks went back then, export times in UTC or with offsets"
-	}
-	return "keep one of them, or their sum"
+	return resample(points, reading.Step), reading, nil
 }
 
 // usualStep is the median, which gaps and stray rows do not move.
@@ -114,8 +103,8 @@ func resample(points []point, step time.Duration) timeseries.Series {
 			until = max(from+1, minuteOf(points[i+1]))
 		}
 		for minute := from; minute < min(until, len(counts)); minute++ {
-			counts[minute]++
-			series.Values[minute] += (p.value - series.Values[minute]) / float64(counts[minute])
+			counts[minute] += p.rows
+			series.Values[minute] += (p.value - series.Values[minute]) * float64(p.rows) / float64(counts[minute])
 		}
 	}
 	for minute, count := range counts {

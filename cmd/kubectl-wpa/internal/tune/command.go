@@ -28,7 +28,7 @@ type options struct {
 func NewCommand(env plugin.Environment) *cobra.Command {
 	o := options{budget: plugin.Percent{Percent: 1, Most: 25}, headroom: plugin.Percent{Percent: 10, Most: 50}}
 	command := &cobra.Command{
-		Use:   "tune [NAME | hpa:NAME] [-f FILE] [--trace CSV --capacity N --startup DURATION] [--budget PERCENT]",
+		Use:   "tune [NAME | hpa:NAME] [-f FILE] [--trace FILE --capacity N --startup DURATION] [--budget PERCENT]",
 		Short: "Find the cheapest settings of a WPA or an HPA within an overload budget",
 		Long: `Find the cheapest watermarks, windows and limits of a WPA, or target and scale-down window of
 an HPA, within an overload budget. The search sees the first two thirds of the history, and its
@@ -106,7 +106,7 @@ func (o *options) run(env plugin.Environment, s *scenario.Scenario, limits repla
 	case o.output != "patch":
 		err = plugin.Format(o.output).Write(env.Out, r)
 	case r.Patch != nil:
-		fmt.Fprintln(env.ErrOut, r.Verdict)
+		fmt.Fprintf(env.ErrOut, "history: %s\n%s\n", r.History(), r.Verdict)
 		for _, note := range r.Notes {
 			fmt.Fprintln(env.ErrOut, "note:", note)
 		}

@@ -9,7 +9,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/replay"
 	"github.com/tidemark-autoscaler/tidemark/advisor/offline/load"
@@ -27,6 +26,8 @@ func askForReplicas(subject load.Subject, remedy string) error {
 
 const multiplied = "Demand is the metric times the replicas of the time. That holds for a rate or a utilization, and only roughly for a latency."
 
+const replicasRead = "The replicas of the time are read from %s, %s."
+
 // The columns of `backtest -o csv`, and the usual one of other files.
 const (
 	demandColumn   = "demand"
@@ -34,16 +35,20 @@ const (
 	valueColumn    = "value"
 )
 
-// file is a CSV file, whose errors name it.
+// file is a CSV or JSON file, whose errors name it.
 type file struct {
 	*trace.Table
 	name string
 }
 
-func (f *Flags) open(s *Scenario, path string, stdin io.Reader) (file, error) {
+// open takes the flag that chooses among the file's series, if it has one.
+func (f *Flags) open(s *Scenario, path, seriesFlag string, stdin io.Reader) (file, error) {
 	options, err := f.csvOptions()
 	if err != nil {
 		return file{}, err
+	}
+	if seriesFlag != "" {
+		options.Series, options.SeriesFlag = f.series, seriesFlag
 	}
 	opened, reader := file{name: "stdin"}, stdin
 	if path != "-" {
@@ -54,7 +59,7 @@ func (f *Flags) open(s *Scenario, path string, stdin io.Reader) (file, error) {
 		defer handle.Close()
 		opened.name, reader = printable.Text(path), handle
 	}
-	if opened.Table, err = trace.ReadCSV(reader, options); err != nil {
+	if opened.Table, err = trace.Read(reader, options); err != nil {
 		return file{}, opened.fault(err)
 	}
 	if opened.ZoneAssumed {
@@ -68,7 +73,7 @@ func (f file) fault(err error) error {
 }
 
 // series reads the column that a flag chose, or else the only one that fits.
-func (f file) series(chosen, flag, other string, usual ...string) (series timeseries.Series, spacing trace.Spacing, err error) {
+func (f file) series(chosen, flag, other string, usual ...string) (series timeseries.Series, reading trace.Reading, err error) {
 	var column int
 	if chosen != "" {
 		column, err = f.Column(chosen)
@@ -76,12 +81,12 @@ func (f file) series(chosen, flag, other string, usual ...string) (series timese
 		column, err = f.OnlyColumn(usual, other, flag)
 	}
 	if err == nil {
-		series, spacing, err = f.Series(column)
+		series, reading, err = f.Series(column)
 	}
 	if err != nil {
-		return series, spacing, f.fault(err)
+		return series, reading, f.fault(err)
 	}
-	return series, spacing, nil
+	return series, reading, nil
 }
 
 func (f *Flags) readTrace(ctx context.Context, s *Scenario, env plugin.Environment) error {
@@ -91,7 +96,7 @@ func (f *Flags) readTrace(ctx context.Context, s *Scenario, env plugin.Environme
 	if err := f.chooseUnits(ctx, s); err != nil {
 		return err
 	}
-	values, err := f.open(s, f.trace, env.In)
+	values, err := f.open(s, f.trace, "--series", env.In)
 	if err != nil {
 		return err
 	}
@@ -121,7 +126,7 @@ func (f *Flags) readColumns(s *Scenario, values file) error {
 			if len(subject.Metrics) == 1 || !values.Has(metric.Name) {
 				continue
 			}
-			total, _, err := values.series(metric.Name, "", "")
+			total, reading, err := values.series(metric.Name, "", "")
 			switch {
 			case err != nil:
 				return err
@@ -131,6 +136,7 @@ func (f *Flags) readColumns(s *Scenario, values file) error {
 			default:
 				total = total.Times(*s.counts)
 			}
+			s.notef("%s: its metric %.80q is read from %s.", subject.Label, metric.Name, reading)
 			if s.totals[metric.Key()] = total.Between(s.Demand.Start, s.Demand.End()); strings.EqualFold(metric.Name, s.lead) {
 				s.lead = metric.Key()
 			}
@@ -147,11 +153,16 @@ func (f *Flags) readDemand(s *Scenario, values file, stdin io.Reader) (err error
 	if first := s.Subjects[0].Metrics; s.lead == "" && len(first) > 1 && values.Has(first[0].Name) {
 		s.lead = first[0].Name
 	}
-	var spacing trace.Spacing
-	if s.Demand, spacing, err = values.series(s.lead, "--column", cmp.Or(f.replicasColumn, replicasColumn), valueColumn, demandColumn); err != nil {
+	var reading trace.Reading
+	if s.Demand, reading, err = values.series(s.lead, "--column", cmp.Or(f.replicasColumn, replicasColumn), valueColumn, demandColumn); err != nil {
 		return err
 	}
-	s.noteSpacing(spacing)
+	s.Read = printable.Text(reading.String())
+	if s.noteReading(reading); s.lead == "" {
+		if others := values.ColumnsBeside(reading.Column, cmp.Or(f.replicasColumn, replicasColumn)); others != "" {
+			s.notef("Column %q is read as demand because of its name. To read %s instead, pass --column.", reading.Column, others)
+		}
+	}
 	replicas, err := f.readReplicasFile(s, stdin)
 	if err != nil || replicas != nil {
 		return cmp.Or(err, s.multiply(replicas))
@@ -171,34 +182,24 @@ func (f *Flags) readDemand(s *Scenario, values file, stdin io.Reader) (err error
 	default:
 		return askForReplicas(s.Subjects[perReplica], "give the replica history with --replicas CSV or --replicas-column NAME, or pass --total if "+values.name+" is total demand already")
 	}
-	counts, _, err := values.series(column, "", "")
+	counts, reading, err := values.series(column, "", "")
 	if err != nil {
 		return err
 	}
+	s.notef(replicasRead, values.name, reading)
 	return s.multiply(&counts)
-}
-
-func (s *Scenario) noteSpacing(spacing trace.Spacing) {
-	if spacing.Step >= 90*time.Second {
-		s.notef("Rows are %s apart, and each value holds for that long. Shorter peaks are hidden, so true overload may be higher.", Span(spacing.Step.Round(time.Minute)))
-	}
-	if spacing.Averaged > 0 {
-		s.notef("Rows that share a minute with an earlier one are averaged (%s of them). If they are counts, or several series, add them up first.", Count(spacing.Averaged))
-	}
-	if spacing.Repeated > 0 {
-		s.notef("Rows that repeat an earlier time with no other value are dropped (%s of them).", Count(spacing.Repeated))
-	}
 }
 
 func (f *Flags) readReplicasFile(s *Scenario, stdin io.Reader) (*timeseries.Series, error) {
 	if f.replicasFile == "" {
 		return nil, nil
 	}
-	counts, err := f.open(s, f.replicasFile, stdin)
+	counts, err := f.open(s, f.replicasFile, "", stdin)
 	if err != nil {
 		return nil, err
 	}
-	series, _, err := counts.series(f.replicasColumn, "--replicas-column", "", replicasColumn)
+	series, reading, err := counts.series(f.replicasColumn, "--replicas-column", "", replicasColumn)
+	s.notef(replicasRead, counts.name, reading)
 	return &series, err
 }
 
