@@ -29,6 +29,19 @@ func TestConvert(t *testing.T) {
 	term.run("convert --help")
 }
 
+// The HPA's 70% is of both containers' requests, which makes 700m.
+func TestConvertCountsAnInjectedSidecar(t *testing.T) {
+	term := newTerminalOn(t)
+	const app = "{name: app, resources: {requests: {cpu: 600m}}}"
+	term.put(t, `{apiVersion: apps/v1, kind: Deployment, metadata: {name: web, namespace: shop},
+  spec: {selector: {matchLabels: {app: web}}, template: {spec: {containers: [`+app+`]}}}}
+---
+{apiVersion: v1, kind: Pod, metadata: {name: web-1, namespace: shop, labels: {app: web}, creationTimestamp: "2020-01-01T00:00:00Z"},
+  spec: {containers: [`+app+`, {name: mesh, resources: {requests: {cpu: 400m}}}]},
+  status: {conditions: [{type: Ready, status: "True", lastTransitionTime: "2020-01-01T00:01:00Z"}]}}`)
+	term.pipe(cpuHPA, "convert -f -")
+}
+
 func TestConvertRefusals(t *testing.T) {
 	term := newTerminalOn(t, "convertible.yaml")
 	term.run("convert")

@@ -17,6 +17,7 @@ import (
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/advisor/offline/convert"
 	"github.com/tidemark-autoscaler/tidemark/advisor/offline/load"
+	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/fleet"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/plugin"
 )
 
@@ -52,7 +53,7 @@ func (f *podFinder) find(ctx context.Context, namespace string, target wpav1alph
 	}
 	switch {
 	case len(found) == 1:
-		return podOf(found[0], workload)
+		return podOf(load.PodOf(found[0]), workload)
 	case len(found) > 1: // such as a base and its overlay; too large a request would leave too few replicas
 		return convert.Pod{Problem: fmt.Sprintf("%s is in the input %d times", workload, len(found))}
 	}
@@ -69,12 +70,11 @@ func (f *podFinder) find(ctx context.Context, namespace string, target wpav1alph
 		f.unreachable = ctx.Err() != nil
 		return convert.Pod{Problem: fmt.Sprintf("%s is not in the input, and the cluster says: %.300s", workload, err.Error())}
 	}
-	return podOf(object, "the cluster's "+workload)
+	return podOf(fleet.PodOf(ctx, cluster, object), "the cluster's "+workload)
 }
 
-func podOf(workload *unstructured.Unstructured, origin string) convert.Pod {
-	template := load.PodOf(workload)
-	pod := convert.Pod{Containers: template.Names(), Requests: template.Requests(), Origin: origin}
+func podOf(spec load.Pod, origin string) convert.Pod {
+	pod := convert.Pod{Containers: spec.Names(), Requests: spec.Requests(), Origin: origin}
 	if len(pod.Containers) == 0 {
 		pod.Problem = origin + " has no spec.template with containers"
 	}
