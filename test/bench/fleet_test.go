@@ -133,19 +133,21 @@ func (f *fleetRun) rest() {
 	asked := len(f.cluster.Datadog.Requests())
 	await(f.B, f.cluster, "refresh", func() int { return max(0, asked+1-len(f.cluster.Datadog.Requests())) })
 	f.load.awaitLull()
-	from, cpuBefore, replacedBefore := time.Now(), f.cpu(), f.replaced.Load()
+	from, cpuBefore, apiServerBefore, replacedBefore := time.Now(), f.cpu(), f.apiServerCPU(), f.replaced.Load()
 	// A profile spans one refresh period at most, since the client gives up after 32 s.
 	for i := range int(restFor.Seconds() / 30) {
 		saveProfile(f.B, f.cluster.Tidemark, "profile?seconds=29", fmt.Sprint("rest-cpu-", i))
 	}
 	time.Sleep(time.Until(from.Add(*restFor)))
 	until, cpu, replaced := time.Now(), f.cpu()-cpuBefore, f.replaced.Load()-replacedBefore
+	apiServer := f.apiServerCPU() - apiServerBefore
 	saveProfile(f.B, f.cluster.Tidemark, "heap?gc=1", "rest-heap")
 
 	sent, minutes := requestsBetween(f.B, f.cluster, from, until), until.Sub(from).Minutes()
 	f.showCost("Kubernetes requests a minute, at rest", float64(sent.total())/minutes, "", f.want.requests)
 	sent.print()
 	f.showCost("CPU seconds a minute, at rest", cpu.Seconds()/minutes, "s", f.want.cpu)
+	note("  kube-apiserver's", apiServer.Seconds()/minutes, "s")
 	// A Tidemark that had stopped polling would meet both targets.
 	show("  refreshes of each query a minute", float64(queriesBetween(f.cluster, from, until))/float64(f.size)/minutes, "", atLeast(1.9))
 	show("  pods replaced a minute", 100*float64(replaced)/float64(f.size*fleet.PodsEach)/minutes, "%", atLeast(0.95*fleet.TurnoverPercent))
@@ -183,6 +185,8 @@ func (f *fleetRun) crossBehindStatuses() {
 // raise returns when the last of the members was seen scaled.
 func (f *fleetRun) raise(members []fleet.Member, what string, want target) time.Time {
 	f.load.set(members, aboveBand)
+	await(f.B, f.cluster, "value", func() int { return max(0, 1-len(f.load.servedHigh.of(members))) })
+	cpuBefore, apiServerBefore := f.cpu(), f.apiServerCPU()
 	await(f.B, f.cluster, "scales", func() int { return len(members) - len(f.seen.scaled.of(members)) })
 	served, scaled := f.load.servedHigh.of(members), f.seen.scaled.of(members)
 	var slowest time.Duration
@@ -190,6 +194,8 @@ func (f *fleetRun) raise(members []fleet.Member, what string, want target) time.
 		slowest = max(slowest, scaled[i].Sub(served[i]))
 	}
 	f.showCost(what, slowest.Seconds(), "s", want)
+	note("  Tidemark's CPU time meanwhile", (f.cpu() - cpuBefore).Seconds(), "s")
+	note("  kube-apiserver's", (f.apiServerCPU() - apiServerBefore).Seconds(), "s")
 	note("  from the first of their values to the last", latest(served).Sub(earliest(served)).Seconds(), "s")
 	note("  from the first value to the last scale", latest(scaled).Sub(earliest(served)).Seconds(), "s")
 	return latest(scaled)
