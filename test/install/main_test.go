@@ -33,9 +33,8 @@ var (
 	// helmPrograms are by major version.
 	helmPrograms [5]string
 
-	otherCharts         = flag.String("charts", "testdata/charts", "a `folder` with the charts datadog, datadog-operator, watermarkpodautoscaler and keda")
-	onlyHelm            = flag.Int("helm", 0, "run every migration under this major `version` of Helm, 3 or 4")
-	firstReleaseProgram = flag.String("first-release", "", "the first release's server, to run under its chart in place of today's")
+	otherCharts = flag.String("charts", "testdata/charts", "a `folder` with the charts datadog, datadog-operator, watermarkpodautoscaler and keda")
+	onlyHelm    = flag.Int("helm", 0, "run every migration under this major `version` of Helm, 3 or 4")
 )
 
 func TestMain(m *testing.M) {

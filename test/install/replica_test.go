@@ -1,7 +1,6 @@
 package install
 
 import (
-	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -10,6 +9,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -31,13 +31,13 @@ type replica struct {
 	address string
 }
 
-// startDatadog returns the URL of a stand-in for Datadog's API.
-func startDatadog(t *testing.T) string {
+// startDatadog returns a stand-in for Datadog's API, and its URL.
+func startDatadog(t *testing.T) (*fakedatadog.Server, string) {
 	standIn := fakedatadog.New(clock.RealClock{})
 	standIn.Set("web.load", tidemarksValue)
 	server := httptest.NewServer(standIn)
 	t.Cleanup(server.Close)
-	return server.URL
+	return standIn, server.URL
 }
 
 // startReplica runs Tidemark with a pod's arguments, variables, files and account, and returns once it is ready.
@@ -51,7 +51,11 @@ func startReplica(ctx context.Context, c *controlplane.ControlPlane, n *network,
 	container := pod.Containers[0]
 	cmd := exec.Command(processes.Path("tidemark"))
 	if isFirstRelease(pod) {
-		cmd = exec.Command(cmp.Or(*firstReleaseProgram, cmd.Path))
+		folder, err := buildFirstRelease()
+		if err != nil {
+			return replica{}, err
+		}
+		cmd = exec.Command(filepath.Join(folder, "tidemark"))
 	}
 	for _, arg := range container.Args {
 		if match := delegateHost.FindStringSubmatch(arg); match != nil {
@@ -114,7 +118,7 @@ func (w *world) runTidemark(ctx context.Context, pod *corev1.Pod, ready func(por
 	if w.t.Failed() && w.t.Context().Err() != nil {
 		w.t.Logf("%s ended its log with:\n%s", pod.Name, r.LogTail(4))
 	}
-	if *firstReleaseProgram != "" && isFirstRelease(&pod.Spec) {
+	if isFirstRelease(&pod.Spec) {
 		w.firstReleaseStops.Add(1)
 		defer w.firstReleaseStops.Add(-1)
 	}
@@ -132,8 +136,9 @@ func (r release) runReplica() replica {
 	deployment, err := cluster.Kube.AppsV1().Deployments(r.namespace).Get(t.Context(), "tidemark", metav1.GetOptions{})
 	must(t, err)
 
+	_, datadogURL := startDatadog(t)
 	// The delegate has no Service, so it is down.
-	running, err := startReplica(t.Context(), cluster, &network{t: t, kube: cluster.Kube}, r.namespace, &deployment.Spec.Template.Spec, startDatadog(t))
+	running, err := startReplica(t.Context(), cluster, &network{t: t, kube: cluster.Kube}, r.namespace, &deployment.Spec.Template.Spec, datadogURL)
 	must(t, err)
 	t.Cleanup(func() { must(t, running.Kill()) })
 	must(t, running.WaitUntil(t.Context(), func(context.Context) error {

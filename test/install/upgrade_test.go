@@ -3,10 +3,12 @@ package install
 import (
 	"cmp"
 	"context"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -16,7 +18,7 @@ import (
 
 const (
 	// firstRelease is the chart of firstReleaseCommit, which listed the external metrics APIService.
-	firstRelease       = "./first-release.tgz --set image.tag=" + firstReleaseTag
+	firstRelease       = "./first-release/chart.tgz --set image.tag=" + firstReleaseTag
 	firstReleaseCommit = "dafa3e10a582ebaf2de129eafd615c806a7f7875"
 	firstReleaseTag    = "first"
 
@@ -96,22 +98,21 @@ func TestUpgradeFromTheFirstReleaseByRenderAndApply(t *testing.T) {
 	w.run("kubectl create -f backup.yaml || kubectl wait crd --all --for=condition=Established", "kubectl create -f backup.yaml || true", "kubectl get -n shop -f testdata/shop/wpa.yaml")
 }
 
-// prepareForFirstRelease takes that release's chart from git. Where today's server
-// stands in for that release's, it also grants the watches that it has come to need.
+// buildFirstRelease returns the folder of that release's programs and chart.
+var buildFirstRelease = sync.OnceValues(func() (string, error) {
+	return output(exec.Command("../../.ci/build-release.sh", firstReleaseCommit))
+})
+
+// prepareForFirstRelease links that release's folder as first-release.
 func (w *world) prepareForFirstRelease() {
 	w.t.Helper()
 	if _, err := output(exec.Command("git", "cat-file", "-e", firstReleaseCommit)); err != nil {
-		w.t.Skipf("The first release's chart is in the git history, which this copy lacks: %v", err)
+		w.t.Skipf("The first release is in the git history, which this copy lacks: %v", err)
 	}
-	_, err := output(exec.Command("git", "-C", "../..", "archive", "--prefix=tidemark/",
-		"--output="+filepath.Join(w.dir, "first-release.tgz"), firstReleaseCommit+":manifests/chart"))
+	folder, err := buildFirstRelease()
 	must(w.t, err)
+	must(w.t, os.Symlink(folder, filepath.Join(w.dir, "first-release")))
 	w.prepare()
-	if *firstReleaseProgram == "" {
-		must(w.t, w.Apply(w.t.Context(), "", `{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: watcher},
-			rules: [{apiGroups: ["*"], resources: ["*"], verbs: [list, watch]}]}`))
-		w.run("kubectl create clusterrolebinding watcher --clusterrole=watcher --serviceaccount=tidemark:tidemark")
-	}
 }
 
 // syncer returns what Argo CD does for an Application that prunes: it renders a chart

@@ -36,13 +36,14 @@ type world struct {
 	t          *testing.T
 	helm       int
 	network    *network
+	datadog    *fakedatadog.Server
 	datadogURL string
 	dir        string
 	env        []string
 
 	// operatorRegisters is registerAPIService in the DatadogAgent.
 	operatorRegisters atomic.Bool
-	// firstReleaseStops counts that release's real servers that are stopping. In its
+	// firstReleaseStops counts that release's servers that are stopping. In its
 	// last moment, one may answer 503 with Retry-After, which an HPA's client obeys.
 	firstReleaseStops atomic.Int32
 	// certificates has a folder for each other provider, and starting guards them.
@@ -64,9 +65,10 @@ func underEachHelm(t *testing.T, test func(*world)) {
 func newWorld(t *testing.T, helm int) *world {
 	t.Parallel()
 	w := &world{
-		t: t, helm: cmp.Or(*onlyHelm, helm), network: &network{t: t}, datadogURL: startDatadog(t), dir: t.TempDir(),
+		t: t, helm: cmp.Or(*onlyHelm, helm), network: &network{t: t}, dir: t.TempDir(),
 		certificates: map[string]string{agentName: t.TempDir(), kedaName: t.TempDir()},
 	}
+	w.datadog, w.datadogURL = startDatadog(t)
 	var err error
 	w.ControlPlane, err = controlplane.Start(t.Context(), controlplane.Options{
 		APIServerFlags:  []string{w.network.serveAPIServer()},
