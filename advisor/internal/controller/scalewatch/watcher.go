@@ -35,12 +35,13 @@ type Watcher struct {
 	History *scalehistory.History
 	inputs  *input.Inputs
 	gate    *writegate.Gate
+	clock   clock.PassiveClock
 	elected wake.Signal
 }
 
 // New registers with the inputs and the gate, so call it before either runs.
 func New(config Config) *Watcher {
-	w := &Watcher{inputs: config.Inputs, gate: config.Gate, elected: wake.NewSignal()}
+	w := &Watcher{inputs: config.Inputs, gate: config.Gate, clock: config.Clock, elected: wake.NewSignal()}
 	w.History = scalehistory.New(scalehistory.Config{
 		Kube: config.Kube, Namespace: config.Namespace, Clock: config.Clock, Leading: w.gate.Leading, Living: w.living,
 	})
@@ -150,21 +151,36 @@ func (w *Watcher) hpaChanged(before, after *autoscalers.HPA) {
 	if before == nil {
 		before = &autoscalers.HPA{}
 	}
+	scaled := after.Status.ScaledSince(before.Status)
 	if from, to, changed := after.Status.ScaledByOtherSince(before.Status); changed && before.Target == after.Target && !w.inputs.Watches(after.Target) {
-		w.History.Observe(after.UID, scalehistory.Change{From: from, To: to, ByOther: true})
+		// The status dates it alike on every replica, and ahead of the HPA's answer to it.
+		seen := after.StatusTime
+		if scaled {
+			seen = after.Status.LastScale
+		}
+		w.History.Observe(after.UID, scalehistory.Change{Time: seen, From: from, To: to, ByOther: true})
 	}
 	// A status from before the HPA's creation was restored from a backup.
-	if after.Status.ScaledSince(before.Status) && !after.Status.LastScale.Before(after.CreationTimestamp.Time) {
+	if scaled && !after.Status.LastScale.Before(after.CreationTimestamp.Time) {
 		scale := report.Shortened(after.Status.Scale(after.Policy))
 		scale.Manager = controllerOf(after)
 		w.History.Record(after.UID, scale)
 	}
 }
 
+// catchUp notes every count first. Reading a fleet's histories takes seconds, in which the new leader already scales.
 func (w *Watcher) catchUp(ctx context.Context) {
+	present := map[types.UID]scalehistory.Change{}
 	for _, o := range w.allOwners() {
-		if target, err := w.inputs.Workloads.Get(o.target); err == nil && target.Generation > 0 && ctx.Err() == nil {
-			w.History.CatchUp(o.uid, o.change(target))
+		if target, err := w.inputs.Workloads.Get(o.target); err == nil && target.Generation > 0 {
+			change := o.change(target)
+			change.Time = w.clock.Now()
+			present[o.uid] = change
+		}
+	}
+	for uid, change := range present {
+		if ctx.Err() == nil {
+			w.History.CatchUp(uid, change)
 		}
 	}
 }

@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/workload"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/hpa"
@@ -27,6 +29,8 @@ type HPA struct {
 	MetricKeys []string
 	// StatusManager is the field manager of its controller, once that has written a status.
 	StatusManager string
+	// StatusTime is when the API server took that status, or zero.
+	StatusTime time.Time
 
 	// Policy and Status are valid only while Invalid is nil.
 	Policy  hpa.Policy
@@ -42,7 +46,7 @@ func trimHPA(full *autoscalingv2.HorizontalPodAutoscaler) *HPA {
 	kept.Labels = full.Labels
 	for _, entry := range full.ManagedFields {
 		if entry.Subresource == "status" {
-			kept.StatusManager = entry.Manager
+			kept.StatusManager, kept.StatusTime = entry.Manager, ptr.Deref(entry.Time, metav1.Time{}).Time
 		}
 	}
 	target := full.Spec.ScaleTargetRef

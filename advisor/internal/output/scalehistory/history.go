@@ -3,6 +3,7 @@
 package scalehistory
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 	"time"
@@ -21,6 +22,8 @@ type Scale = recommendationv1alpha1.Scale
 
 // Change is a new replica count that a target showed, whoever set it.
 type Change struct {
+	// Time is when it was seen. Zero means now.
+	Time            time.Time
 	From, To, Ready int32
 	// Manager is the field manager that wrote it, if that is known.
 	Manager string
@@ -49,8 +52,8 @@ type History struct {
 	due    workqueue.TypedInterface[int]
 
 	mu sync.Mutex
-	// unwritten are reports, newest first. A slice in it is replaced, never changed.
-	unwritten map[types.UID][]record
+	// unwritten are reports by shard and owner, newest first. An owner's slice is replaced, never changed.
+	unwritten []map[types.UID][]record
 	sequence  uint64
 	// recent caches the answers of Since.
 	recent map[types.UID]recentScales
@@ -58,10 +61,14 @@ type History struct {
 
 // New returns a history that writes nothing until Run.
 func New(config Config) *History {
-	return &History{
+	h := &History{
 		config: config, Shards: shards.New(config.Kube, config.Namespace, layout),
-		due: workqueue.NewTyped[int](), unwritten: map[types.UID][]record{}, recent: map[types.UID]recentScales{},
+		due: workqueue.NewTyped[int](), recent: map[types.UID]recentScales{},
 	}
+	for range layout.Count {
+		h.unwritten = append(h.unwritten, map[types.UID][]record{})
+	}
+	return h
 }
 
 // Record adds a scale that the autoscaler decided on.
@@ -82,24 +89,25 @@ func (h *History) CatchUp(owner types.UID, present Change) {
 
 func (h *History) observedRecord(change Change) record {
 	return record{
-		Time: h.config.Clock.Now().Unix(), From: change.From, To: change.To, Ready: change.Ready, Manager: change.Manager, ByOther: change.ByOther,
+		Time: cmp.Or(change.Time, h.config.Clock.Now()).Unix(), From: change.From, To: change.To, Ready: change.Ready, Manager: change.Manager, ByOther: change.ByOther,
 		Target: checksum(change.Target), Generation: change.Generation, generationBefore: change.GenerationBefore,
 	}
 }
 
 func (h *History) report(owner types.UID, report record) {
+	index := shardIndex(owner)
 	h.mu.Lock()
 	h.sequence++
 	report.sequence = h.sequence
-	h.unwritten[owner] = capped(slices.Concat([]record{report}, h.unwritten[owner]))
+	h.unwritten[index][owner] = capped(slices.Concat([]record{report}, h.unwritten[index][owner]))
 	h.mu.Unlock()
-	h.due.Add(shardIndex(owner))
+	h.due.Add(index)
 }
 
 // Forget drops the scales of an autoscaler that was deleted.
 func (h *History) Forget(owner types.UID) {
 	h.mu.Lock()
-	delete(h.unwritten, owner)
+	delete(h.unwritten[shardIndex(owner)], owner)
 	delete(h.recent, owner)
 	h.mu.Unlock()
 	if entries := h.Shards.Get(shardIndex(owner)).Entries; entries[string(owner)+suffixV2] != nil || entries[string(owner)+suffixV1] != nil {
@@ -117,7 +125,7 @@ func (h *History) Of(owner types.UID) (scales []Scale) {
 
 func (h *History) records(owner types.UID) []record {
 	h.mu.Lock()
-	unwritten := h.unwritten[owner] // read first, as a report leaves it only once it is stored
+	unwritten := h.unwritten[shardIndex(owner)][owner] // read first, as a report leaves it only once it is stored
 	h.mu.Unlock()
 	return merged(h.Shards.Get(shardIndex(owner)).Entries, owner, unwritten, h.config.Clock.Now())
 }

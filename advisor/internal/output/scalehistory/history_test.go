@@ -206,3 +206,14 @@ func TestADeletedWPATakesItsScalesAlong(t *testing.T) {
 		}
 	})
 }
+
+// Of 10,000 busy autoscalers, half have scaled within a follower's memory.
+func BenchmarkAFollowerSeesAScale(b *testing.B) {
+	follower := New(Config{Kube: fake.NewSimpleClientset(), Clock: clock.RealClock{}})
+	for i := range 5000 {
+		grow(follower, types.UID(fmt.Sprintf("%036d", i)), 2)
+	}
+	for b.Loop() {
+		follower.drop(0, func(types.UID, record) bool { return false })
+	}
+}

@@ -8,8 +8,12 @@ import (
 // One scale is reported several times: by its autoscaler, by each replica's watch
 // on the target, and again after a write whose reply was lost. Reports come in any order.
 
-// pairingSeconds allows for the clocks and delays between a decision and the watch event that shows it.
-const pairingSeconds = 60
+const (
+	// pairingSeconds allows for the clocks and delays between a decision and the watch event that shows it.
+	pairingSeconds = 60
+	// resumingSeconds is how late a watch that was cut off may replay its events.
+	resumingSeconds = 3600
+)
 
 // add returns records, newest first, with one more report merged in. It may change them in place.
 func add(records []record, report record) []record {
@@ -21,12 +25,15 @@ func add(records []record, report record) []record {
 		records[same] = combine(records[same], report)
 	case report.Late:
 		// Without the same target at an earlier generation, a different count proves no scale.
-		last := lastReal(records, report.Time)
+		last := slices.IndexFunc(records, func(r record) bool {
+			follows := r.Time == report.Time && r.From == report.To // a new leader may scale at once
+			return !r.DryRun && r.Time <= report.Time && !follows
+		})
 		if last < 0 || records[last].Target != report.Target || records[last].Generation >= report.Generation || records[last].To == report.To {
 			return records
 		}
 		report.From = records[last].To
-		records = slices.Insert(records, 0, report)
+		records = slices.Insert(records, last, report)
 	default:
 		// A poll can miss the count between the autoscaler's scale and the next.
 		if last := lastReal(records, report.Time); last >= 0 && !report.Decided && report.Target == 0 &&
@@ -52,7 +59,8 @@ func sameScale(records []record, report record) int {
 	nearest := -1
 	distance := func(i int) int64 { return max(records[i].Time-report.Time, report.Time-records[i].Time) }
 	for i, r := range records {
-		if r.From == report.From && r.complements(report) && distance(i) <= pairingSeconds && (nearest < 0 || distance(i) < distance(nearest)) {
+		if r.From == report.From && r.complements(report) && (distance(i) <= pairingSeconds || r.replays(report) || report.replays(r)) &&
+			(nearest < 0 || distance(i) < distance(nearest)) {
 			nearest = i
 		}
 	}
@@ -71,7 +79,15 @@ func (r record) repeats(other record) bool {
 	if r.Decided {
 		return other.Decided && r.Time == other.Time && r.From == other.From && r.To == other.To && r.DryRun == other.DryRun
 	}
-	return r.Target != 0 && r.Target == other.Target && r.To == other.To && r.generationBefore < other.Generation && other.Generation <= r.Generation
+	if r.Target == 0 {
+		return !other.Decided && other.Target == 0 && r.Time == other.Time && r.To == other.To
+	}
+	return r.Target == other.Target && r.To == other.To && r.generationBefore < other.Generation && other.Generation <= r.Generation
+}
+
+// replays reports whether a record may be a late watch event for an earlier decision of the same writer.
+func (r record) replays(decision record) bool {
+	return r.Target != 0 && r.Manager == decision.Manager && r.Time > decision.Time && r.Time-decision.Time <= resumingSeconds
 }
 
 // complements reports whether one record may be a decision, and the other its effect on the target.

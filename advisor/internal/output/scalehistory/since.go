@@ -25,7 +25,7 @@ type recentScales struct {
 func (h *History) Since(owner types.UID, since time.Time) (scales []Scale) {
 	key := recentKey{since: since.Unix(), entry: crc32.ChecksumIEEE(h.Shards.Get(shardIndex(owner)).Entries[string(owner)+suffixV2])}
 	h.mu.Lock()
-	if unwritten := h.unwritten[owner]; len(unwritten) > 0 {
+	if unwritten := h.unwritten[shardIndex(owner)][owner]; len(unwritten) > 0 {
 		key.lastReport = unwritten[0].sequence
 	}
 	known, found := h.recent[owner]

@@ -68,10 +68,10 @@ func (h *History) writeWithin(ctx context.Context, budget *rate.Limiter, index i
 
 // TakeOver has a new leader store what it saw as a follower.
 func (h *History) TakeOver() {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	for owner := range h.unwritten {
-		h.due.Add(shardIndex(owner))
+	for index := range layout.Count {
+		if len(h.pending(index)) > 0 {
+			h.due.Add(index)
+		}
 	}
 }
 
@@ -85,19 +85,16 @@ func (h *History) handOver(ctx context.Context) {
 		if err := h.write(ctx, index); err != nil {
 			klog.ErrorS(err, "Cannot store the latest scales", "configMap", layout.Name(index))
 		}
+		if ctx.Err() != nil {
+			return // packing the other shards would only keep the Lease from the next leader
+		}
 	}
 }
 
 func (h *History) pending(index int) map[types.UID][]record {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	unwritten := map[types.UID][]record{}
-	for owner, reports := range h.unwritten {
-		if shardIndex(owner) == index {
-			unwritten[owner] = reports
-		}
-	}
-	return unwritten
+	return maps.Clone(h.unwritten[index])
 }
 
 func (h *History) write(ctx context.Context, index int) error {
@@ -117,13 +114,11 @@ func (h *History) write(ctx context.Context, index int) error {
 func (h *History) drop(index int, unwanted func(types.UID, record) bool) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	for owner, reports := range h.unwritten {
-		if shardIndex(owner) != index {
-			continue
-		}
+	unwritten := h.unwritten[index]
+	for owner, reports := range unwritten {
 		left := slices.DeleteFunc(slices.Clone(reports), func(r record) bool { return unwanted(owner, r) })
-		if h.unwritten[owner] = left; len(left) == 0 {
-			delete(h.unwritten, owner)
+		if unwritten[owner] = left; len(left) == 0 {
+			delete(unwritten, owner)
 		}
 	}
 }
