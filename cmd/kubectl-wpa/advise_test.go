@@ -53,7 +53,7 @@ func TestAdvise(t *testing.T) {
 	term.put(t, `{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: catalog, namespace: shop}, spec: {minAvailable: 4, selector: {matchLabels: {app: catalog}}}}
 ---
 {apiVersion: keda.sh/v1alpha1, kind: ScaledObject, metadata: {name: reports, namespace: shop}, spec: {scaleTargetRef: {name: reports}, triggers: [{type: kafka}]}}`)
-	term.run("advise -l team=orders" + aWeek)
+	term.run("advise -l team!=browse,team!=platform" + aWeek)
 	term.run("advise catalog" + aWeek)
 	term.run("advise hpa/search" + aWeek)
 	term.run("advise checkout -o yaml" + aWeek)

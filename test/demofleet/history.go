@@ -38,10 +38,11 @@ func (l load) simulate(start time.Time, random *rand.Rand) timeseries.Series {
 // Record gives Datadog what its Agent would have reported of the fleet. The history is the same whenever it is now.
 func Record(datadog *fakedatadog.Server, namespace string, now time.Time) error {
 	start := now.Truncate(time.Minute).Add(-past * time.Minute)
+	cluster, within := "kube_cluster_name:"+ClusterName, "kube_namespace:"+namespace
 	for i, s := range services {
 		random := rand.New(rand.NewPCG(uint64(i), 0))
 		cores := s.load.simulate(start, random)
-		run, err := s.run(cores)
+		subject, run, err := s.run(cores)
 		if err != nil {
 			return err
 		}
@@ -67,7 +68,13 @@ func Record(datadog *fakedatadog.Server, namespace string, now time.Time) error 
 			"kubernetes_state.deployment.replicas_desired": func(minute int) float64 { return float64(run[minute].Replicas) },
 			"kubernetes_state.deployment.replicas_ready":   func(minute int) float64 { return float64(run[minute].Serving) },
 		} {
-			datadog.AddSeries(metric, series(value, "kube_cluster_name:"+ClusterName, "kube_namespace:"+namespace, "kube_deployment:"+s.name, "kube_container_name:app"))
+			datadog.AddSeries(metric, series(value, cluster, within, "kube_deployment:"+s.name, "kube_container_name:app"))
+		}
+		if subject.HPAName != "" {
+			today := subject.Settings()
+			for metric, value := range map[string]float64{"min_replicas": float64(today.Min), "max_replicas": float64(today.Max), "spec_target_metric": today.High} {
+				datadog.AddSeries("kubernetes_state.hpa."+metric, series(func(int) float64 { return value }, cluster, within, "horizontalpodautoscaler:"+s.name))
+			}
 		}
 		if s.metric != "" {
 			datadog.SetSeries(s.metric, series(sampled(s.perCore)))
@@ -77,21 +84,20 @@ func Record(datadog *fakedatadog.Server, namespace string, now time.Time) error 
 }
 
 // run has the replicas that the service's autoscaler chooses in a closed loop.
-func (s service) run(cores timeseries.Series) ([]replay.Minute, error) {
+func (s service) run(cores timeseries.Series) (subject manifests.Subject, _ []replay.Minute, _ error) {
 	if s.autoscaler == "" {
-		return slices.Repeat([]replay.Minute{{Replicas: int32(s.replicas), Serving: int32(s.replicas)}}, cycle), nil
+		return subject, slices.Repeat([]replay.Minute{{Replicas: int32(s.replicas), Serving: int32(s.replicas)}}, cycle), nil
 	}
 	objects, err := controlplane.Decode(s.autoscaler)
 	if err != nil {
-		return nil, err
+		return subject, nil, err
 	}
-	subject, err := manifests.Autoscaler(objects[0], nil)
-	if err != nil {
-		return nil, err
+	if subject, err = manifests.Autoscaler(objects[0], nil); err != nil {
+		return subject, nil, err
 	}
 	perCore := s.perCore
 	if s.metric == "" {
 		perCore = 100 / s.cores // a utilization counts in percent of the request
 	}
-	return replay.Run(subject, cores.Scaled(perCore), replay.Rules{Capacity: perCore * s.cores, Startup: time.Minute}), nil
+	return subject, replay.Run(subject, cores.Scaled(perCore), replay.Rules{Capacity: perCore * s.cores, Startup: time.Minute}), nil
 }

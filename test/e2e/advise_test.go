@@ -67,6 +67,8 @@ func TestAdviceThroughTidemarkAndWithKeysApplies(t *testing.T) {
 	viewer.grant("viewer", "--role=viewer")
 	expect("Datadog", advise(datadogKeys, "-o=json", "--kubeconfig", viewer.kubeconfig, "--datadog-url", cluster.DatadogURL))
 
+	awaitPlugin(t, "backtest hpa:checkout --load=4 --since=1d -n "+namespace, 0, `needs a maxReplicas of 1\d\d, and has 40\. That fits`)
+
 	advise(nil, "-o=patch", "--output-dir", folder)
 	file := func(name string) string { return filepath.Join(folder, namespace, name+".yaml") }
 	if files, _ := os.ReadDir(filepath.Join(folder, namespace)); len(files) != 5 {

@@ -16,6 +16,9 @@ const eventPrice = 0.0001
 type Limits struct {
 	// Budget is the share of minutes that may be overloaded, as a fraction.
 	Budget float64
+	// RoomForChance keeps a standard error under the budget, besides the headroom. The best
+	// of many settings is partly chosen for its luck, and would often miss the budget later.
+	RoomForChance bool
 	// EventsPerDay is 0 for any number.
 	EventsPerDay float64
 	// ReplicaHours is the most that may be spent, or 0 for any number.
@@ -31,10 +34,15 @@ func (l Limits) Allow(score Score) bool {
 	return score.OverloadedShare() <= l.Budget && l.overEvents(score) == 0
 }
 
-// Hold reports whether a score is within all limits, with headroom and room for chance.
+// Hold reports whether a score is within all limits, with the headroom and any room for chance.
 func (l Limits) Hold(f Fit) bool { return l.overCost(f)+l.overEvents(f.Score)+l.overBudget(f) == 0 }
 
-func (l Limits) overBudget(f Fit) float64 { return max(f.risk-l.Budget, 0) }
+func (l Limits) overBudget(f Fit) float64 {
+	if l.RoomForChance {
+		return max(f.risk.share+f.risk.standardError-l.Budget, 0)
+	}
+	return max(f.risk.share-l.Budget, 0)
+}
 
 func (l Limits) overCost(f Fit) float64 {
 	return max(f.ReplicaHours-cmp.Or(l.ReplicaHours, math.Inf(1)), 0)
@@ -58,15 +66,16 @@ func (l Limits) compare(a, b Fit) int {
 type Fit struct {
 	Settings
 	Score
-	// risk is the overloaded share of replicas that lack the headroom, plus the standard
-	// error with which that predicts half as long again. Settings that only just meet
-	// a budget are chosen for their luck, and mostly miss it later.
-	risk float64
+	risk risk
 }
+
+// risk is the share of minutes that replicas without the headroom would have
+// overloaded, and the standard error with which that predicts half as long again.
+type risk struct{ share, standardError float64 }
 
 func (f Fit) cost() float64 { return f.ReplicaHours * (1 + eventPrice*f.EventsPerDay()) }
 
-func riskOf(run []Minute, demand timeseries.Series, rules Rules) float64 {
+func riskOf(run []Minute, demand timeseries.Series, rules Rules) risk {
 	// Overloaded minutes come in runs, so the error is taken between long stretches.
 	const stretches = 8
 	var parts [stretches]Score
@@ -85,5 +94,5 @@ func riskOf(run []Minute, demand timeseries.Series, rules Rules) float64 {
 	}
 	// What is predicted is half as long, so it adds twice this history's variance.
 	variance := (1 + 2) * squares * stretches / (stretches - 1)
-	return share + math.Sqrt(variance)/float64(max(whole.Minutes, 1))
+	return risk{share, math.Sqrt(variance) / float64(max(whole.Minutes, 1))}
 }

@@ -91,7 +91,7 @@ func (HPA) flaps() bool      { return false }
 func (a HPA) space() (profile, []axis) {
 	start := profile(a.Settings())
 	start.High = 0
-	return start, []axis{along(setDownWindow, 5, 15, 30, 60)}
+	return start, []axis{along(setDownWindow, 5, 10, 15, 20, 30, 45, 60)}
 }
 
 func (a HPA) at(p profile, high float64) Settings {

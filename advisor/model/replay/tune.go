@@ -41,6 +41,7 @@ type Candidate struct {
 
 // Tune searches the first two thirds of the scored minutes, and scores what it finds on the rest.
 func Tune(autoscaler Tunable, demand timeseries.Series, rules Rules, limits Limits, headroom float64, progress func(share float64)) (Tuning, error) {
+	limits.RoomForChance = true
 	split, err := splitMinute(demand, rules)
 	if err != nil {
 		return Tuning{}, err

@@ -123,11 +123,14 @@ func (a *advisor) advise() error {
 func (a *advisor) save(budget float64) error {
 	limits := a.limits(budget)
 	limits.ReplicaHours = (1 - leastSaving) * a.today.ReplicaHours
+	// A higher minimum saves only while the load keeps its level, and costs more once that falls.
+	today := a.Model.Subject.Settings()
+	limits.Minimums = slices.DeleteFunc(limits.Minimums, func(minimum int32) bool { return minimum > today.Min })
 	search, err := a.search(limits, a.fewest())
 	if err != nil {
 		return err
 	}
-	best, today := search.Best(limits), a.Model.Subject.Settings()
+	best := search.Best(limits)
 	saved := 1 - best.ReplicaHours/a.today.ReplicaHours
 	if !limits.Hold(best) {
 		a.Verdict = Keep
@@ -187,6 +190,8 @@ func (a *advisor) limits(budget float64) replay.Limits {
 	m := a.Model
 	rules := m.Rules.Weakened(a.options.Headroom)
 	limits := replay.Limits{Budget: budget, EventsPerDay: max(mostGrowth*a.today.EventsPerDay(), fewScales), Minimums: minimums(m.Demand, rules, a.fewest())}
+	// The headroom is margin enough for an HPA's two settings, but not for a WPA's ten.
+	_, limits.RoomForChance = m.Subject.Tunable.(replay.WPA)
 	// A lower maximum saves nothing in ordinary weeks, and fails in the one that matters.
 	const growth = 1.25
 	for _, load := range quantiles(m.Demand, 0.99, 0.999) {

@@ -262,4 +262,6 @@ func TestStatedFiguresComeFirst(t *testing.T) {
 	if b := Advise(wasteful(t, 1), o).Basis; b.Capacity != "700m" || b.CapacityFrom != measure.Stated || b.Startup != "95s" || b.StartupFrom != measure.Stated {
 		t.Errorf("got %+v", b)
 	}
+	o.Capacity = 100
+	expect(t, Advise(wasteful(t, 7), o).Item, NoAdvice, "is for another metric")
 }

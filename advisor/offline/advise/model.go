@@ -11,11 +11,15 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/measure"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/replay"
 	"github.com/tidemark-autoscaler/tidemark/advisor/offline/load"
+	"github.com/tidemark-autoscaler/tidemark/internal/figure"
 	"github.com/tidemark-autoscaler/tidemark/internal/timeseries"
 )
 
 // cpu is the key of the whole pod's CPU.
 const cpu = string(corev1.ResourceCPU)
+
+// MostRequests is the most requests' worth that a replica is believed to carry. A capacity above it is in another unit.
+const MostRequests = 10
 
 // ErrNoReplicas keeps a per-replica metric from being turned into demand.
 var ErrNoReplicas = errors.New("Datadog has no replica counts of the same minutes to multiply it by")
@@ -68,6 +72,10 @@ func (s *Service) Model(o Options) (*Model, error) {
 		evidence.CPU, evidence.CPURequest = m.Totals[cpu], s.Pod.Amount(corev1.ResourceCPU, "")
 	} else if m.Subject.Settings().High*unit <= request*(1+1e-9) { // a target above the request says that pods carry more
 		evidence.Request = request
+	}
+	if evidence.Request > 0 && o.Capacity > MostRequests*evidence.Request {
+		return nil, fmt.Errorf("--capacity is %s and a pod requests %s of %s, so that figure is for another metric; state it for one service at a time, in cores or bytes",
+			figure.Format(o.Capacity), figure.Format(evidence.Request), lead.Resource)
 	}
 	capacity, startup := measure.CapacityOf(evidence), measure.StartupOf(o.Startup, s.Starts)
 	if capacity.PerReplica == 0 {

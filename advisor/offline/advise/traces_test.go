@@ -64,7 +64,7 @@ func inParallel(count int, work func(int)) {
 type outcome struct {
 	atRisk       bool
 	now, advised replay.Score
-	// hindsight is the replica-hours of the same search on that week itself, with no headroom.
+	// hindsight is the replica-hours of the best settings for that week.
 	hindsight float64
 }
 
@@ -79,7 +79,7 @@ func (f traced) outcome(b testing.TB) outcome {
 	if o.hindsight = o.now.ReplicaHours; o.atRisk {
 		return o
 	}
-	// Hindsight has the same choices and limits, tries every target, and needs no margin.
+	// Hindsight has the same limits, needs no margin, and may raise the minimum.
 	week := cores.Between(cores.Time(fitted).Add(-warmup), cores.End())
 	subject := patched(b, s, Item{}, onCPU(week))
 	rules.Warmup = warmup
@@ -102,7 +102,7 @@ func (f traced) outcome(b testing.TB) outcome {
 	return o
 }
 
-// BenchmarkAdviceOnTraces advises on 14 days, applies each patch, and scores the next 7.
+// BenchmarkAdviceOnTraces advises on 14 days, applies each patch, and scores the next 7. Each service weighs alike.
 func BenchmarkAdviceOnTraces(b *testing.B) {
 	for _, firstDay := range []int{0, 7} {
 		b.Run("from day "+strconv.Itoa(firstDay), func(b *testing.B) {
@@ -111,13 +111,15 @@ func BenchmarkAdviceOnTraces(b *testing.B) {
 			for b.Loop() {
 				inParallel(len(fleet), func(i int) { outcomes[i] = fleet[i].outcome(b) })
 			}
-			var safe, others, saved, possible, atRisk, before, after, cost float64
+			var safe, others, saved, possible, atRisk, overloaded, relief, cost float64
 			for _, o := range outcomes {
 				if o.advised.OverloadedShare() <= max(o.now.OverloadedShare(), leastBudget) {
 					safe++
 				}
 				if spent := o.advised.ReplicaHours / o.now.ReplicaHours; o.atRisk {
-					atRisk, before, after, cost = atRisk+1, before+o.now.OverloadedShare(), after+o.advised.OverloadedShare(), cost+spent-1
+					if atRisk, cost = atRisk+1, cost+spent-1; o.now.Overloaded > 0 {
+						overloaded, relief = overloaded+1, relief+1-float64(o.advised.Overloaded)/float64(o.now.Overloaded)
+					}
 				} else {
 					others, saved, possible = others+1, saved+1-spent, possible+1-o.hindsight/o.now.ReplicaHours
 				}
@@ -127,7 +129,7 @@ func BenchmarkAdviceOnTraces(b *testing.B) {
 			b.ReportMetric(100*saved/others, "%saved")
 			b.ReportMetric(100*saved/possible, "%of-hindsight")
 			b.ReportMetric(atRisk, "at-risk")
-			b.ReportMetric(100*(1-after/before), "%less-overload")
+			b.ReportMetric(100*relief/overloaded, "%less-overload")
 			b.ReportMetric(100*cost/atRisk, "%remedy-cost")
 		})
 	}

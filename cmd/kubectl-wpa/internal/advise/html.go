@@ -4,6 +4,8 @@ import (
 	_ "embed"
 	"io"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/replay"
 	"github.com/tidemark-autoscaler/tidemark/advisor/offline/advise"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/chart"
@@ -25,8 +27,9 @@ func plotsOf(advice advise.Advice) (plots []chart.Plot) {
 		runs.Runs = append(runs.Runs, advice.After)
 	}
 	both := runs.Chart(int(runs.Rules.Warmup.Minutes()), len(runs.Demand.Values), columns)
+	unit := map[corev1.ResourceName]string{corev1.ResourceCPU: ", in cores", corev1.ResourceMemory: ", in bytes"}[advice.Model.Subject.Lead().Resource]
 	for i := range runs.Runs {
-		plots = append(plots, both.Plot(i, []string{"Now", "Advised"}[i], 7))
+		plots = append(plots, both.Plot(i, []string{"Now", "Advised"}[i]+unit, 7))
 	}
 	return plots
 }

@@ -43,18 +43,19 @@ type Selection struct {
 	// Namespace is empty for all.
 	Namespace string
 	// Name is NAME, KIND:NAME or KIND/NAME, or empty for all.
-	Name   string
+	Name string
+	// Labels selects among the workload's and the autoscaler's together.
 	Labels labels.Selector
 }
 
-func (s Selection) has(kind string, object metav1.Object) bool {
+func (s Selection) names(kind, object string) bool {
 	wanted, name, qualified := strings.Cut(strings.Replace(s.Name, ":", "/", 1), "/")
 	if !qualified {
 		wanted, name = kind, s.Name
 	}
 	wanted, _, _ = strings.Cut(strings.ToLower(wanted), ".")
 	wanted = cmp.Or(map[string]string{"hpa": hpa.Kind, "wpa": wpav1alpha1.Kind, "so": load.ScaledObjectKind, "deploy": history.Deployment, "sts": history.StatefulSet}[wanted], wanted)
-	return s.Labels.Matches(labels.Set(object.GetLabels())) && (s.Name == "" || name == object.GetName() && strings.EqualFold(strings.TrimSuffix(wanted, "s"), kind))
+	return s.Name == "" || name == object && strings.EqualFold(strings.TrimSuffix(wanted, "s"), kind)
 }
 
 // survey is the objects of a selection's namespaces.
@@ -102,12 +103,16 @@ func List(ctx context.Context, cluster plugin.Cluster, selection Selection) (ser
 	slices.SortFunc(policies, func(a, b *unstructured.Unstructured) int { return spec.ByPrecedence(a, b) })
 	for _, object := range autoscalers {
 		key := keyOf(object.GetNamespace(), load.TargetOf(object))
-		if target := s.workloads[key]; s.has(object.GetKind(), object) || target != nil && s.has(key.Kind, target) {
+		both := labels.Set(object.GetLabels())
+		if target := s.workloads[key]; target != nil {
+			both = labels.Merge(target.labels, both)
+		}
+		if s.Labels.Matches(both) && (s.names(object.GetKind(), object.GetName()) || s.names(key.Kind, key.Name)) {
 			services = append(services, s.autoscaled(object, key, policies))
 		}
 	}
 	for key, target := range s.workloads {
-		if key.Kind == history.Deployment && s.scalers[key] == nil && s.has(key.Kind, target) {
+		if key.Kind == history.Deployment && s.scalers[key] == nil && s.Labels.Matches(target.labels) && s.names(key.Kind, key.Name) {
 			services = append(services, s.fixed(key, target))
 		}
 	}

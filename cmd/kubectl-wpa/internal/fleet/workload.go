@@ -32,7 +32,8 @@ var (
 
 // workload is what is used of a Deployment or a StatefulSet.
 type workload struct {
-	*metav1.ObjectMeta
+	name      string
+	labels    labels.Set
 	managedBy string
 	replicas  int32
 	recreates bool
@@ -43,7 +44,7 @@ type workload struct {
 
 // readWorkload leaves at zero what the API server would not have accepted.
 func readWorkload(object *unstructured.Unstructured) *workload {
-	w := &workload{ObjectMeta: &metav1.ObjectMeta{Name: object.GetName(), Labels: object.GetLabels()}, managedBy: ManagerOf(object), selector: labels.Nothing(), template: load.PodOf(object)}
+	w := &workload{name: object.GetName(), labels: object.GetLabels(), managedBy: ManagerOf(object), selector: labels.Nothing(), template: load.PodOf(object)}
 	written, err := inspect.Decode[struct {
 		Spec struct {
 			Replicas *int32                `json:"replicas"`
@@ -140,7 +141,7 @@ func (w *workload) observePods(service *advise.Service, pods []pod) {
 	service.Pod = w.template
 	for _, p := range pods {
 		// A canary's labels may match too.
-		if !strings.HasPrefix(p.Name, w.Name+"-") || !w.selector.Matches(labels.Set(p.Labels)) {
+		if !strings.HasPrefix(p.Name, w.name+"-") || !w.selector.Matches(labels.Set(p.Labels)) {
 			continue
 		}
 		start := measure.StartOf(&corev1.Pod{ObjectMeta: p.ObjectMeta, Status: corev1.PodStatus{Conditions: p.Status.Conditions, ContainerStatuses: p.Status.ContainerStatuses}})

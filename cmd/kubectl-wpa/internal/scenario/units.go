@@ -5,13 +5,11 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tidemark-autoscaler/tidemark/advisor/offline/advise"
 	"github.com/tidemark-autoscaler/tidemark/advisor/offline/load"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/fleet"
 	"github.com/tidemark-autoscaler/tidemark/internal/figure"
 )
-
-// mostRequests is the most requests' worth that a replica is believed to carry. More is a percentage.
-const mostRequests = 10
 
 // chooseUnits decides whether a trace counts in percent of a request, as it does for a Utilization
 // target alone, or in cores or bytes, as it must where another metric reads the same resource.
@@ -40,7 +38,7 @@ func (f *Flags) chooseUnits(ctx context.Context, s *Scenario) (err error) {
 	case request == 0:
 		return fmt.Errorf("%s counts %.40s in percent of a request, and other metrics here do not; give the trace and --capacity in cores or bytes, "+
 			"and the request with --requests %.40[2]s=QUANTITY or the workload's manifest with -f", subject.Label, relative.Resource)
-	case len(subject.Metrics) == 1 && s.Rules.Capacity > mostRequests*request:
+	case len(subject.Metrics) == 1 && s.Rules.Capacity > advise.MostRequests*request:
 		return fmt.Errorf("--capacity is %s and a pod requests %s of %.40s, so the trace seems to be in percent; give both in cores or bytes",
 			figure.Format(s.Rules.Capacity), figure.Format(request), relative.Resource)
 	}
