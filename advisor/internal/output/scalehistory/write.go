@@ -22,8 +22,11 @@ const (
 	// one for each shard. With every shard due, a scale then waits up to 320 s.
 	sustainedGap = 10 * time.Second
 	// retryGap keeps a missing RBAC rule from filling the audit log.
-	retryGap     = 15 * time.Second
-	writeTimeout = 5 * time.Second
+	retryGap = 15 * time.Second
+	// writeTimeout includes packing, which takes 2 CPU seconds for a shard of 300 full histories.
+	writeTimeout = time.Minute
+	// handOverTimeout is short, since the next leader waits for the Lease meanwhile.
+	handOverTimeout = 5 * time.Second
 	// followerMemory is how long a follower keeps what it saw, in case the leader dies before storing it.
 	followerMemory = 10 * time.Minute
 )
@@ -76,7 +79,7 @@ func (h *History) TakeOver() {
 }
 
 func (h *History) handOver(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	ctx, cancel := context.WithTimeout(ctx, handOverTimeout)
 	defer cancel()
 	for index := range layout.Count {
 		if !h.config.Leading() || len(h.pending(index)) == 0 {
