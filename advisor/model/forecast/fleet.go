@@ -1,8 +1,8 @@
 package forecast
 
-// scaleShare is what a scale is taken to cost: one minute of this share of the
-// replicas, and of the usual headroom.
-const scaleShare = 0.1
+// A scale is taken to cost one minute of scaleShare of the replicas, and
+// scaleHeadrooms times the usual headroom.
+const scaleShare, scaleHeadrooms = 0.25, 2
 
 // fleet is the simulated replica count.
 type fleet struct {
@@ -13,15 +13,15 @@ type fleet struct {
 	rising bool
 }
 
-// choose moves to the count with the least expected cost, once staying has cost
-// as much as a scale does. It returns the load that it provides for.
-func (f *fleet) choose(load float64, risk risk, price float64) float64 {
+// choose moves to the count with the least expected cost, once staying has cost as much as a
+// scale does. It covers a load at any cost. It returns the load that it provides for, in replicas.
+func (f *fleet) choose(load float64, risk risk, price float64, mayShrink bool) float64 {
 	cost := func(replicas float64) float64 { return replicas + price*risk.with(replicas) }
 	need := needFor(load)
 	best, provided, lowest := need, load, cost(need)
 	tried := need
 	for _, spreads := range ladder {
-		quantile := min(risk.loadAt(spreads), risk.plausibleMax)
+		quantile, isMost := risk.replicasAt(spreads)
 		replicas := needFor(quantile)
 		if replicas > lowest {
 			break
@@ -32,7 +32,7 @@ func (f *fleet) choose(load float64, risk risk, price float64) float64 {
 			}
 			tried = replicas
 		}
-		if quantile == risk.plausibleMax {
+		if isMost {
 			break
 		}
 	}
@@ -42,7 +42,7 @@ func (f *fleet) choose(load float64, risk risk, price float64) float64 {
 		f.regret, f.rising = 0, rising
 	}
 	f.regret += max(cost(f.replicas)-lowest, 0)
-	if f.replicas < need || f.regret > scaleShare*f.replicas+f.headroom.value {
+	if f.replicas < need || (f.rising || mayShrink) && f.regret > scaleShare*f.replicas+scaleHeadrooms*f.headroom.value {
 		f.replicas, f.regret = best, 0
 	}
 	return min(provided, f.replicas)

@@ -92,7 +92,7 @@ func TestUnitsAndRepetitionChangeNothing(t *testing.T) {
 		goal := usual
 		goal.Capacity *= factor
 		for minute, got := range outlooks(goal, daily.times(factor, 0, math.MaxInt).over(2)) {
-			if got.Demand /= factor; got != want[minute] {
+			if got.Demand, got.Level = got.Demand/factor, got.Level/factor; got != want[minute] {
 				t.Fatalf("times %g: got %+v, want %+v", factor, got, want[minute])
 			}
 		}

@@ -2,9 +2,12 @@
 // client, clock or logger, so replay and the live loop cannot disagree.
 package forecast
 
-import "time"
+import (
+	"math"
+	"time"
+)
 
-// Goal is what the user states.
+// Goal is what the user states, or what has been measured in its place.
 type Goal struct {
 	// Capacity is the demand that one replica can carry.
 	Capacity float64
@@ -14,6 +17,15 @@ type Goal struct {
 	Startup time.Duration
 	// DistrustZero makes a value of 0 a gap, as a metric that is broken may read so.
 	DistrustZero bool
+}
+
+// mostReplicas is the pods of the largest cluster that Kubernetes supports. A
+// value that would need more is a fault of the metric, and is not learned from.
+const mostReplicas = 150_000
+
+func (g Goal) isDemand(value float64) bool {
+	load := value / g.Capacity
+	return load >= 0 && load <= mostReplicas && !math.IsInf(value, 0) && (value != 0 || !g.DistrustZero)
 }
 
 // State says whether an Outlook can be relied on.
@@ -39,7 +51,11 @@ type Outlook struct {
 	// count is kept through brief dips, so it can exceed Demand over Capacity.
 	Demand   float64 `json:"demand"`
 	Replicas int32   `json:"replicas"`
-	// Overloaded is the share of recent minutes that Replicas left overloaded, as a fraction.
+	// Level is the recent demand that they were chosen at.
+	Level float64 `json:"level,omitempty"`
+	// Utilization is the share of its replicas' capacity that demand has used over about a day.
+	Utilization float64 `json:"utilization,omitempty"`
+	// Overloaded is the share of recent minutes that Replicas was too few for, as a fraction.
 	Overloaded float64 `json:"overloaded"`
 	// Learned is how much history has been observed, and Needed how much ends Learning.
 	Learned time.Duration `json:"learned"`

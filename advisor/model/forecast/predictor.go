@@ -20,6 +20,8 @@ type prediction struct {
 	// level is recent demand, unit its usual noise, and least the finest noise of interest.
 	level, unit, least                float64
 	thresholdFeatures, spreadFeatures vector
+	// recurring is the peak of a rise that like days had at this time, or 0.
+	recurring float64
 }
 
 func (p *prediction) loadAt(spreads float64) float64 { return loadOf(p.threshold + spreads*p.spread) }
@@ -38,15 +40,15 @@ func newPredictor() predictor {
 	return predictor{signals: newSignals(), threshold: newRegression(), spread: newRegression()}
 }
 
-func (p *predictor) predict(minute int64, load float64) prediction {
-	made := p.signals.observe(minute, load)
+func (p *predictor) predict(minute int64, load float64, horizon int) prediction {
+	made := p.signals.observe(minute, load, horizon)
 	made.threshold = made.level + made.unit + p.threshold.weights.dot(&made.thresholdFeatures)
 	made.spread = max(made.unit*math.Exp(min(p.spread.weights.dot(&made.spreadFeatures), 4)), made.least/2)
 	return made
 }
 
-func (p *predictor) risk(made *prediction) risk {
-	return risk{prediction: made, chances: p.tail.chances(), plausibleMax: p.signals.plausibleMax()}
+func (p *predictor) risk(made *prediction, perReplica float64) risk {
+	return risk{prediction: made, chances: p.tail.chances(), plausibleMax: p.signals.plausibleMax(), perReplica: perReplica}
 }
 
 func (p *predictor) learn(made *prediction, peakLoad float64) {

@@ -4,10 +4,10 @@ import "math"
 
 const (
 	// aim is the share of the budget to spend. The rest is for bad luck.
-	aim = 0.9
-	// At a budget of 1%, an overloaded minute raises the price by 5% permanently,
+	aim = 0.85
+	// At a budget of 1%, an overloaded minute raises the price by 7% permanently,
 	// and by 3% more for about half a day.
-	lastingGain, briefGain = 0.05, 0.03
+	lastingGain, briefGain = 0.07, 0.03
 	briefMemory            = 12 * hour
 	// The logarithm of the price rises by no more than these, so that an overload
 	// which no headroom could have prevented does not raise the cost for ever.
@@ -21,7 +21,7 @@ type price struct {
 	budget float64
 	// lasting and brief add up to the logarithm of the price, in usual spreads.
 	lasting, brief float64
-	// spread is in replicas. With it, the price follows a service that grows.
+	// spread is a load. With it, the price follows a service that grows.
 	spread average
 }
 
@@ -39,7 +39,9 @@ func (p *price) observe(overloaded bool) {
 func (p *price) observeSpread(load float64) { p.spread.add(load, week) }
 
 // inReplicas returns the price in replica-minutes.
-func (p *price) inReplicas() float64 { return math.Exp(p.lasting+p.brief) * (p.spread.value + 1) }
+func (p *price) inReplicas(perReplica float64) float64 {
+	return math.Exp(p.lasting+p.brief) * (p.spread.value/perReplica + 1)
+}
 
 func count(happened bool) float64 {
 	if happened {

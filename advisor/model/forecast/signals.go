@@ -11,6 +11,9 @@ func loadOf(root float64) float64 { return max(root, 0)*max(root, 0)/4 - 1 }
 // finest is the least change in load that is worth telling from none.
 const finest = 0.05
 
+// distinct is how many times the usual noise a recurring rise must be, to be met whatever it costs.
+const distinct = 3
+
 // signals are the running statistics that the regressions' features come from. Arrays run from the
 // shortest memory to the longest, and all but highest are square roots of load.
 type signals struct {
@@ -23,15 +26,16 @@ type signals struct {
 	highest float64
 
 	// The cycles hold what followed each minute of the day, or of the hour.
-	dailyPeak, dailyRise, dailyExcess cycle
-	hourlyRise, hourlyExcess          cycle
+	dailyRise, dailyExcess   cycle
+	hourlyRise, hourlyExcess cycle
+	calendar                 *calendar
 }
 
 func newSignals() signals {
 	const days, hours = 5, 36
 	return signals{
-		dailyPeak: newCycle(day, days), dailyRise: newCycle(day, days), dailyExcess: newCycle(day, days),
-		hourlyRise: newCycle(hour, hours), hourlyExcess: newCycle(hour, hours),
+		dailyRise: newCycle(day, days), dailyExcess: newCycle(day, days),
+		hourlyRise: newCycle(hour, hours), hourlyExcess: newCycle(hour, hours), calendar: &calendar{},
 	}
 }
 
@@ -40,13 +44,14 @@ func newSignals() signals {
 func (s *signals) plausibleMax() float64 { return min(2*(s.highest+1), mostReplicas) }
 
 // observe returns a prediction with only its features filled in.
-func (s *signals) observe(minute int64, load float64) prediction {
+func (s *signals) observe(minute int64, load float64, horizon int) prediction {
 	if s.level[0].count == 0 {
 		s.highest, s.level[0].value = load, rootOf(load)
 	}
 	load = min(load, s.plausibleMax())
 	s.highest = max(load, s.highest*(1-1.0/week))
 	root := rootOf(load)
+	s.calendar.add(minute, root)
 	for i, memory := range [...]float64{5, 30, 6 * hour} {
 		s.noise[i].add(math.Abs(root-s.level[0].value), memory)
 	}
@@ -56,25 +61,30 @@ func (s *signals) observe(minute int64, load float64) prediction {
 	for i, memory := range [...]float64{5, 30, 4 * hour} {
 		s.peak[i] = max(root, s.peak[i]+(s.level[1].value-s.peak[i])/memory)
 	}
-	return s.describe(minute, root)
+	return s.describe(minute, root, horizon)
 }
 
-func (s *signals) describe(minute int64, root float64) prediction {
+func (s *signals) describe(minute int64, root float64, horizon int) prediction {
 	level := s.level[0].value
 	least := rootOf(loadOf(level)+finest) - level
 	unit := (s.noise[1].value+s.noise[2].value)/2 + least
 	relative := func(size float64) float64 { return math.Log((max(size, 0)+least)/unit + 0.1) }
+	like, recurring := s.calendar.precedent(horizon, level, least), 0.0
+	// A ramp raises the shorter memories of noise, and would hide itself in them.
+	if noise := s.noise[2].value + least; like.recurring > distinct*noise {
+		recurring = level + like.median + noise
+	}
 	return prediction{
-		minute: minute, level: level, unit: unit, least: least,
+		minute: minute, level: level, unit: unit, least: least, recurring: recurring,
 		thresholdFeatures: vector{
 			unit, root - level, s.level[1].value - level, s.level[2].value - level, s.peak[0] - level, s.peak[1] - level,
-			s.dailyRise.around(minute, 3, 0), s.dailyRise.around(minute, 15, 0), s.dailyPeak.around(minute, 3, level) - level,
+			like.rise, s.dailyRise.around(minute, 15, 0), like.peak - level,
 			(s.hourlyRise.around(minute, 0, 0) - s.hourlyRise.around(minute, hour/2, 0)) * unit,
 		},
 		spreadFeatures: vector{
 			1, relative(s.noise[0].value), relative(s.noise[2].value), relative(s.excess[0].value), relative(s.excess[1].value),
 			relative(s.peak[1] - level), relative(s.peak[2] - level),
-			relative(s.dailyExcess.around(minute, 15, 0)), relative(s.dailyExcess.around(minute, hour, 0)),
+			relative(s.dailyExcess.around(minute, 15, 0)), relative(like.above),
 			math.Log(s.hourlyExcess.around(minute, 0, 1) + 0.5),
 		},
 	}
@@ -85,7 +95,6 @@ func (s *signals) settle(made *prediction, peak float64) {
 	rise, excess := peak-made.level, max(peak-made.threshold, 0)
 	s.excess[0].add(excess, 20)
 	s.excess[1].add(excess, 4*hour)
-	s.dailyPeak.add(made.minute, peak)
 	s.dailyRise.add(made.minute, rise)
 	s.dailyExcess.add(made.minute, excess)
 	// These are relative, as busy and quiet hours share them.

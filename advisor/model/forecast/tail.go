@@ -48,11 +48,19 @@ type risk struct {
 	*prediction
 	chances      [rungs]float64
 	plausibleMax float64
+	// perReplica is the load that one replica carries.
+	perReplica float64
+}
+
+// replicasAt returns the load so many spreads above the threshold, in replicas, and whether no more is plausible.
+func (r *risk) replicasAt(spreads float64) (replicas float64, isMost bool) {
+	load := r.loadAt(spreads)
+	return min(min(load, r.plausibleMax)/r.perReplica, mostReplicas), load >= r.plausibleMax
 }
 
 // with returns the chance that demand will overload this many replicas.
 func (r *risk) with(replicas float64) float64 {
-	spreads := r.spreadsTo(replicas)
+	spreads := r.spreadsTo(replicas * r.perReplica)
 	if spreads < 0 { // nothing is counted below the threshold, where the chance only has to rise
 		return 1 - (1-r.chances[0])*math.Exp(spreads/2)
 	}
