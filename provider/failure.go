@@ -18,6 +18,8 @@ const (
 	ReasonOtherProvider Reason = "OtherProvider"
 	// ReasonNotFound is a reference to a DatadogMetric that does not exist.
 	ReasonNotFound Reason = "DatadogMetricNotFound"
+	// ReasonPolicyNotFound is a ScalingPolicy that does not exist, or whose HPA does not.
+	ReasonPolicyNotFound Reason = "ScalingPolicyNotFound"
 	// ReasonCrossNamespace is a refused reference to another namespace.
 	ReasonCrossNamespace Reason = "CrossNamespaceReference"
 	// ReasonBadQuery is a query or DatadogMetric that Tidemark or Datadog refuses.
@@ -87,6 +89,7 @@ func (f *Failure) Status() metav1.Status {
 var statusCodes = map[Reason]int32{
 	ReasonInvalidMetric:  http.StatusBadRequest,
 	ReasonCrossNamespace: http.StatusForbidden,
+	ReasonPolicyNotFound: http.StatusNotFound,
 	ReasonNotFound:       http.StatusNotFound,
 	ReasonOtherProvider:  http.StatusNotFound,
 	ReasonNoData:         http.StatusUnprocessableEntity,

@@ -15,6 +15,8 @@ import (
 const (
 	// ReferencePrefix starts a name that stands for a DatadogMetric.
 	ReferencePrefix = "datadogmetric@"
+	// PolicyPrefix starts a name that stands for the count that a ScalingPolicy wants.
+	PolicyPrefix = "scalingpolicy@"
 	// KEDALabel is in the selector of every metric that KEDA puts in an HPA.
 	KEDALabel = "scaledobject.keda.sh/name"
 )
@@ -35,6 +37,20 @@ func ParseReference(namespace, name string) (types.NamespacedName, error) {
 		return target, fmt.Errorf("%.350q does not follow DatadogMetric format; write datadogmetric@NAMESPACE:NAME or datadogmetric@NAME", name)
 	}
 	return target, nil
+}
+
+// Policy returns the ScalingPolicy that a name stands for, which is in the reader's own namespace.
+func Policy(name string) (policy string, isPolicy bool) {
+	if len(name) < len(PolicyPrefix) || !strings.EqualFold(name[:len(PolicyPrefix)], PolicyPrefix) {
+		return "", false
+	}
+	return strings.ToLower(name[len(PolicyPrefix):]), true
+}
+
+// IsPolicy reports whether a name is meant for a ScalingPolicy.
+func IsPolicy(name string) bool {
+	_, isPolicy := Policy(name)
+	return isPolicy
 }
 
 // IsKEDAs reports whether a selector is that of a metric which KEDA serves.
