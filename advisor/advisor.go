@@ -51,13 +51,12 @@ type Dependencies struct {
 // Advisor is safe for concurrent use. Its Recommender answers all that is asked of it.
 type Advisor struct {
 	*recommend.Recommender
-	deps     Dependencies
-	policies *scalingpolicy.Controller
-	demand   *capacityprovider.Demand
-	groups   *capacityprovider.Controller
-	watcher  *scalewatch.Watcher
-	series   *report.Exporter
-	synced   atomic.Bool
+	deps    Dependencies
+	demand  *capacityprovider.Demand
+	groups  *capacityprovider.Controller
+	watcher *scalewatch.Watcher
+	series  *report.Exporter
+	synced  atomic.Bool
 }
 
 // New connects the advisor's parts. Call it before the provider and the gate run.
@@ -79,14 +78,12 @@ func assemble(options *Options, deps Dependencies, recommenders metrics.Recommen
 	wpas := wpa.New(wpa.Config{
 		Inputs: inputs, Metadata: deps.Metadata, Events: deps.Events, Scales: scales, Gate: deps.Gate, Statuses: deps.Statuses, Clock: deps.Clock,
 	})
+	policies := scalingpolicy.New(scalingpolicy.Config{Inputs: inputs, Metadata: deps.Metadata, Gate: deps.Gate, Statuses: deps.Statuses, Clock: deps.Clock})
 	a := &Advisor{
-		Recommender: &recommend.Recommender{Inputs: inputs, WPAs: wpas, Scales: scales, Provider: deps.Provider, Clock: deps.Clock},
+		Recommender: &recommend.Recommender{Inputs: inputs, WPAs: wpas, Policies: policies, Scales: scales, Provider: deps.Provider, Clock: deps.Clock},
 		deps:        deps,
 		watcher:     watcher,
-		policies: scalingpolicy.New(scalingpolicy.Config{
-			Autoscalers: inputs.Autoscalers, Metadata: deps.Metadata, Gate: deps.Gate, Statuses: deps.Statuses, Clock: deps.Clock,
-		}),
-		series: report.NewExporter(wpas.Reports, deps.Clock, options.labelKeys),
+		series:      report.NewExporter(wpas.Reports, deps.Clock, options.labelKeys),
 	}
 
 	a.demand = &capacityprovider.Demand{Inputs: inputs, Clock: deps.Clock, HasSynced: a.HasSynced, WPAs: wpas, HPAs: a.Recommender}
@@ -121,7 +118,7 @@ func (a *Advisor) Run(ctx context.Context) {
 		a.synced.Store(true)
 	}
 	// Once ctx has ended, these only shut their queues down.
-	start(a.Inputs.Forecasts.Run, a.Scales.Run, a.watcher.Run, a.WPAs.Run, a.policies.Run)
+	start(a.Inputs.Forecasts.Run, a.Scales.Run, a.watcher.Run, a.WPAs.Run, a.Policies.Run)
 }
 
 // HasSynced reports whether every autoscaler is known, and its metrics asked for.

@@ -135,7 +135,7 @@ func newRigWith(t *testing.T, spec, policy, status string, changes ...func(*Opti
 	}
 	t.Cleanup(func() { // with a context that has ended, these only shut their queues down
 		r.WPAs.Run(t.Context())
-		r.policies.Run(t.Context())
+		r.Policies.Run(t.Context())
 		deps.Statuses.Run(t.Context())
 	})
 	go r.Inputs.Run(t.Context())

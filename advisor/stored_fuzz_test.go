@@ -190,7 +190,7 @@ func FuzzPolicyStatus(f *testing.F) {
 				}
 				synctest.Wait()
 				r.writes, r.patched = nil, json.RawMessage(status)
-				if err := r.policies.WriteStatus(t.Context(), web.NamespacedName()); err != nil {
+				if err := r.Policies.WriteStatus(t.Context(), web.NamespacedName()); err != nil {
 					t.Fatal(err)
 				}
 				return string(r.patched), len(r.writes) > 0

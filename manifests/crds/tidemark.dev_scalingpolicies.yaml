@@ -33,7 +33,9 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: ScalingPolicy adds controls to one WatermarkPodAutoscaler (WPA).
+        description: |-
+          ScalingPolicy adds controls to one WatermarkPodAutoscaler (WPA) or HorizontalPodAutoscaler
+          (HPA). An HPA follows it by reading the External metric scalingpolicy@NAME.
         properties:
           apiVersion:
             description: |-
@@ -56,16 +58,20 @@ spec:
             description: The controls. Every one is optional.
             properties:
               autoscalerRef:
-                description: The WPA to extend. Defaults to the one with the policy's
-                  name.
+                description: The autoscaler to extend. Defaults to the WPA with the
+                  policy's name.
                 properties:
+                  kind:
+                    description: The autoscaler's kind. Defaults to WatermarkPodAutoscaler.
+                    enum:
+                    - WatermarkPodAutoscaler
+                    - HorizontalPodAutoscaler
+                    type: string
                   name:
-                    description: The WPA's name.
+                    description: The autoscaler's name. Defaults to the policy's.
                     maxLength: 253
                     minLength: 1
                     type: string
-                required:
-                - name
                 type: object
               fallback:
                 description: A floor on replicas while a metric fails.
@@ -120,8 +126,9 @@ spec:
                     anyOf:
                     - type: integer
                     - type: string
-                    description: The demand that one replica can carry, in the metric's
-                      units, such as "100".
+                    description: |-
+                      The demand that one replica can carry, in the metric's units, such as "100", or
+                      in cores. By default it is measured.
                     pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                     x-kubernetes-int-or-string: true
                     x-kubernetes-validations:
@@ -132,8 +139,8 @@ spec:
                   mode:
                     default: Advise
                     description: |-
-                      Advise only shows the forecast. Apply uses it in place of the watermarks;
-                      bounds, limits, windows and pauses still hold.
+                      Advise only shows the forecast. Apply uses it in place of that metric's watermarks, or
+                      asks an HPA for it; other metrics, bounds, limits, windows and pauses still hold.
                     enum:
                     - Advise
                     - Apply
@@ -154,16 +161,13 @@ spec:
                         <= 0'
                   startup:
                     description: How long a new replica takes until it serves, such
-                      as 3m.
+                      as 3m. By default it is measured.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
                     - message: must be a duration from 0s to 1h, such as 3m
                       rule: self.matches('^([0-9]{1,6}([.][0-9]+)?[hms])+$') && duration(self)
                         >= duration('0s') && duration(self) <= duration('1h')
-                required:
-                - capacityPerReplica
-                - startup
                 type: object
               scaleInProtection:
                 description: Removes idle pods first, and never a busy one.
@@ -298,7 +302,7 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               autoscaler:
-                description: The name of the WPA that the policy extends.
+                description: The name of the autoscaler that the policy extends.
                 type: string
               conditions:
                 description: Ready is true while all of the policy is in force.
@@ -360,6 +364,11 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              failingSince:
+                description: Since when a metric of the HPA has failed, while the
+                  policy has a fallback.
+                format: date-time
+                type: string
             type: object
         type: object
     served: true

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/yaml"
+	"k8s.io/apimachinery/pkg/watch"
 	dynamicfake "k8s.io/client-go/dynamic/fake"
 	"k8s.io/client-go/kubernetes/fake"
 	metadatafake "k8s.io/client-go/metadata/fake"
@@ -32,17 +33,21 @@ const (
 	reference = "datadogmetric@" + namespace + ":" + name
 )
 
+// A fake watch panics when it is full, and 105 WPAs write their statuses at once.
+func init() { watch.DefaultChanSize = 1000 }
+
 // cluster is the API server: fake clients that keep statuses and resource versions.
 type cluster struct {
-	t        *testing.T
-	kube     *fake.Clientset
-	dynamic  *dynamicfake.FakeDynamicClient
-	metadata *metadatafake.FakeMetadataClient
-	version  atomic.Int64
+	t *testing.T
+	// state is apart, and holds only what Tidemark publishes.
+	kube, state *fake.Clientset
+	dynamic     *dynamicfake.FakeDynamicClient
+	metadata    *metadatafake.FakeMetadataClient
+	version     atomic.Int64
 }
 
 func newCluster(t *testing.T) *cluster {
-	c := &cluster{t: t, kube: fake.NewSimpleClientset(), metadata: metadatafake.NewSimpleMetadataClient(runtime.NewScheme())}
+	c := &cluster{t: t, kube: fake.NewSimpleClientset(), state: fake.NewSimpleClientset(), metadata: metadatafake.NewSimpleMetadataClient(runtime.NewScheme())}
 	c.dynamic = dynamicfake.NewSimpleDynamicClientWithCustomListKinds(runtime.NewScheme(), map[schema.GroupVersionResource]string{
 		policyv1alpha1.CapacityProviderResource:                  "CapacityProviderList",
 		wpav1alpha1.Resource:                                     "WatermarkPodAutoscalerList",
@@ -69,6 +74,10 @@ func newCluster(t *testing.T) *cluster {
 			written := action.(clienttesting.CreateAction).GetObject().(object)
 			written.SetResourceVersion(c.nextVersion())
 			return true, written, nil
+		})
+		c.state.PrependReactor(verb, "configmaps", func(action clienttesting.Action) (bool, runtime.Object, error) {
+			action.(clienttesting.CreateAction).GetObject().(object).SetResourceVersion(c.nextVersion())
+			return false, nil, nil
 		})
 	}
 	return c
@@ -135,6 +144,9 @@ func (c *cluster) createAutoscaler(s scenario) {
 	}
 	c.create(metricv1alpha1.Resource, metricv1alpha1.Kind, key, spec...)
 	if s.Scaler.Kind != wpa {
+		if s.Scaler.Policy != "" {
+			c.create(policyv1alpha1.ScalingPolicyResource, "ScalingPolicy", key, "autoscalerRef: {kind: HorizontalPodAutoscaler}", s.Scaler.Policy)
+		}
 		return
 	}
 
@@ -142,7 +154,14 @@ func (c *cluster) createAutoscaler(s scenario) {
 	if s.Metric.Kind == podMean {
 		algorithm = "absolute"
 	}
-	spec = []string{targetAndBounds(name), "algorithm: " + algorithm, "metrics: [" + external(reference, s.Metric.unit()) + "]"}
+	const cpu = "{type: Resource, resource: {name: cpu, lowWatermark: 500m, highWatermark: 1}}"
+	metrics := external(reference, s.Metric.unit())
+	if s.Scaler.OnCPU {
+		metrics = cpu
+	} else if s.Scaler.AlsoCPU {
+		metrics += ", " + cpu
+	}
+	spec = []string{targetAndBounds(name), "algorithm: " + algorithm, "metrics: [" + metrics + "]"}
 	if s.Scaler.Open {
 		spec = append(spec, "upscaleForbiddenWindowSeconds: 60, downscaleForbiddenWindowSeconds: 60, scaleUpLimitFactor: 1000, scaleDownLimitFactor: 99")
 	}

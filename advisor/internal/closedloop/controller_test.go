@@ -15,7 +15,10 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/provider"
 )
 
-const syncPeriod = 15 * second
+const (
+	syncPeriod   = 15 * second
+	policyMetric = "scalingpolicy@" + name
+)
 
 var hpas = autoscalingv2.SchemeGroupVersion.WithResource("horizontalpodautoscalers")
 
@@ -60,6 +63,15 @@ func (w *world) newHPAController() *hpaController {
 	if w.Scaler.Kind == keda {
 		c.object.Spec.Metrics[0].External.Metric.Selector = &metav1.LabelSelector{MatchLabels: map[string]string{"scaledobject.keda.sh/name": name}}
 	}
+	if w.Scaler.OnCPU {
+		c.object.Spec.Metrics[0] = autoscalingv2.MetricSpec{Type: autoscalingv2.ResourceMetricSourceType, Resource: &autoscalingv2.ResourceMetricSource{
+			Name: corev1.ResourceCPU, Target: autoscalingv2.MetricTarget{Type: autoscalingv2.AverageValueMetricType, AverageValue: new(resource.MustParse("2"))},
+		}}
+	}
+	if w.Scaler.Policy != "" {
+		one := autoscalingv2.MetricTarget{Type: autoscalingv2.AverageValueMetricType, AverageValue: new(resource.MustParse("1"))}
+		c.object.Spec.Metrics = append(c.object.Spec.Metrics, newHPA(namespace, one, policyMetric).Spec.Metrics...)
+	}
 	var err error
 	c.policy, err = hpa.Compile(&c.object.Spec)
 	must(w.t, err)
@@ -75,7 +87,6 @@ func (c *hpaController) publish() {
 
 // sync makes one pass, and fills in what it read and why it decided as it did.
 func (c *hpaController) sync(seen *moment) {
-	served, err := c.tidemark.serve(c.t.Context(), provider.Metric{Namespace: namespace, Name: reference})
 	replicas, existing, ready := c.deployment.counts()
 	status := &c.object.Status
 	status.Conditions = []autoscalingv2.HorizontalPodAutoscalerCondition{
@@ -85,7 +96,12 @@ func (c *hpaController) sync(seen *moment) {
 	able, active := &status.Conditions[0], &status.Conditions[1]
 
 	var sample hpa.Sample
-	if err != nil {
+	if c.Scaler.OnCPU {
+		sample.Value = c.Load.at(c.now) / highWatermark / float64(ready)
+		status.CurrentMetrics = []autoscalingv2.MetricStatus{{Type: autoscalingv2.ResourceMetricSourceType, Resource: &autoscalingv2.ResourceMetricStatus{
+			Name: corev1.ResourceCPU, Current: autoscalingv2.MetricValueStatus{AverageValue: new(cores(sample.Value)[corev1.ResourceCPU])},
+		}}}
+	} else if served, err := c.tidemark.serve(c.t.Context(), provider.Metric{Namespace: namespace, Name: reference}); err != nil {
 		sample.Failure, seen.failure = err.Error(), err.Error()
 		active.Status, active.Reason, active.Message = corev1.ConditionFalse, "FailedGetExternalMetric", err.Error()
 		status.CurrentMetrics = []autoscalingv2.MetricStatus{{}}
@@ -96,9 +112,17 @@ func (c *hpaController) sync(seen *moment) {
 		status.CurrentMetrics = []autoscalingv2.MetricStatus{c.metricStatus(quantity.MilliValue(), existing)}
 	}
 
+	samples := []hpa.Sample{sample}
+	if c.Scaler.Policy != "" {
+		served, err := c.tidemark.serve(c.t.Context(), provider.Metric{Namespace: namespace, Name: policyMetric})
+		if samples = append(samples, hpa.Sample{Value: served.Value}); err != nil {
+			samples[1].Failure = err.Error()
+		}
+	}
+
 	now := time.Now()
 	var decided hpa.Decision
-	decided, c.history = hpa.Decide(c.policy, hpa.Observation{Replicas: replicas, StatusReplicas: existing, Ready: ready, Samples: []hpa.Sample{sample}}, c.history, now)
+	decided, c.history = hpa.Decide(c.policy, hpa.Observation{Replicas: replicas, StatusReplicas: existing, Ready: ready, Samples: samples}, c.history, now)
 	deciding := decided.Steps[len(decided.Steps)-1]
 	seen.reason, seen.message = string(deciding.Reason), deciding.Message
 	status.CurrentReplicas, status.DesiredReplicas = replicas, decided.Recommended

@@ -72,7 +72,7 @@ func newDeployment(c *cluster, s scenario, start time.Time) *deployment {
 	}}
 	for range s.Replicas {
 		p := d.addPod(-time.Hour)
-		p.phase, p.ready = corev1.PodRunning, true
+		p.phase, p.ready, p.readyChanged = corev1.PodRunning, true, p.created+s.Pods.pending()
 		d.publish(p)
 	}
 	d.advance(0)
@@ -260,6 +260,12 @@ func (d *deployment) publish(p *pod) {
 			OwnerReferences: []metav1.OwnerReference{{UID: d.object.UID}},
 		},
 		Status: corev1.PodStatus{Phase: p.phase, StartTime: &created, Conditions: []corev1.PodCondition{ready}},
+	}
+	if request := d.Pods.Request; request > 0 {
+		if d.Pods.RolledOutRequest > 0 && p.created >= d.Pods.Rollout {
+			request = d.Pods.RolledOutRequest
+		}
+		object.Spec.Containers = []corev1.Container{{Resources: corev1.ResourceRequirements{Requests: cores(request)}}}
 	}
 	if p.deletionCost != "" {
 		object.Annotations = map[string]string{corev1.PodDeletionCost: p.deletionCost}

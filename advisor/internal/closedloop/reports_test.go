@@ -55,6 +55,9 @@ func (w *world) report() {
 	}
 	w.datadog.SetSeries(metricName, load...)
 	w.datadog.SetSeries(jobsMetric, jobs...)
+	if w.Pods.Request > 0 {
+		w.reportWorkload()
+	}
 }
 
 // agent reports, for each interval, the value in its middle.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sort"
 	"time"
 )
 
@@ -35,6 +36,8 @@ type scenario struct {
 	Datadog  datadogBehaviour
 	// Restart, if set, is when Tidemark restarts.
 	Restart time.Duration
+	// Shares has it publish its state, which so outlasts that.
+	Shares bool
 }
 
 type period struct{ From, Until time.Duration }
@@ -56,13 +59,7 @@ func (l load) then(from time.Duration, total float64) load {
 }
 
 func (l load) at(moment time.Duration) float64 {
-	total := l[0].Total
-	for _, step := range l[1:] {
-		if step.From <= moment {
-			total = step.Total
-		}
-	}
-	return total
+	return l[sort.Search(len(l)-1, func(i int) bool { return l[i+1].From > moment })].Total
 }
 
 // during returns the least and the most load in a period.
@@ -175,8 +172,11 @@ type scaler struct {
 	// Open lifts a WPA's step limits and shortens its windows, as the example
 	// of predictive scaling does. It takes away an HPA's stabilization window.
 	Open bool
-	// Spec has more fields of a WPA's, and Policy those of its ScalingPolicy, in YAML's flow style.
+	// Spec has more fields of a WPA's, and Policy those of its ScalingPolicy, in YAML's
+	// flow style. An HPA with a policy reads that too.
 	Spec, Policy string
+	// OnCPU scales on the pods' CPU, in place of the load. AlsoCPU gives a WPA both.
+	OnCPU, AlsoCPU bool
 }
 
 type podBehaviour struct {
@@ -194,6 +194,9 @@ type podBehaviour struct {
 	Unavailable bool
 	// Busy is how many of the first pods work on jobs, which they count in jobsMetric.
 	Busy int
+	// Request, if set, is each pod's CPU in cores, and RolledOutRequest that of the pods after a rollout.
+	// A load of highWatermark takes one core.
+	Request, RolledOutRequest float64
 }
 
 func (p podBehaviour) pending() time.Duration { return cmp.Or(p.Pending, 30*second) }

@@ -11,6 +11,7 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor"
+	"github.com/tidemark-autoscaler/tidemark/internal/ha/sharedstate"
 	"github.com/tidemark-autoscaler/tidemark/internal/ha/writegate"
 	"github.com/tidemark-autoscaler/tidemark/internal/kube/statusqueue"
 	"github.com/tidemark-autoscaler/tidemark/provider"
@@ -37,19 +38,28 @@ func (w *world) startTidemark() *tidemark {
 
 	gate, statuses := writegate.NewGate(w.cluster.kube, false, labels.Everything()), statusqueue.New(statusqueue.DefaultBudget)
 	gate.SetLeading(true)
+	var board *sharedstate.Board
+	var tasks []func(context.Context)
+	if w.Shares {
+		board = sharedstate.New(w.cluster.state, "tidemark", clock.RealClock{})
+		board.SetLeading(true)
+		tasks = append(tasks, board.Run)
+	}
 	values, err := provider.New(options, provider.Dependencies{
+		Board:   board,
 		Dynamic: w.cluster.dynamic, Gate: gate, Statuses: statuses, Registerer: prometheus.NewRegistry(), Clock: clock.RealClock{}, Transport: w.datadog,
 	})
 	must(w.t, err)
 	advice, err := advisor.New(&advisor.Options{}, advisor.Dependencies{
-		Cluster:   advisor.Cluster{Kube: w.cluster.kube, Dynamic: w.cluster.dynamic, Metadata: w.cluster.metadata, Events: w.events},
+		Cluster:   advisor.Cluster{Kube: w.cluster.kube, Dynamic: w.cluster.dynamic, Metadata: w.cluster.metadata, Events: w.events, PodMetrics: metricsServer{world: w}},
+		Board:     board,
 		Namespace: "tidemark", Provider: values, Gate: gate, Statuses: statuses, Registerer: prometheus.NewRegistry(), Clock: clock.RealClock{},
 	})
 	must(w.t, err)
 
 	ctx, cancel := context.WithCancel(klog.NewContext(w.t.Context(), klog.Logger{}))
 	var running sync.WaitGroup
-	for _, run := range []func(context.Context){values.Run, advice.Run, statuses.Run} {
+	for _, run := range append(tasks, values.Run, advice.Run, statuses.Run) {
 		running.Go(func() { run(ctx) })
 	}
 	return &tidemark{provider: values, advisor: advice, stop: func() { cancel(); running.Wait() }}

@@ -15,6 +15,7 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/metrics"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/nodes"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/workload"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/hpa"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/placement"
 	"github.com/tidemark-autoscaler/tidemark/internal/autoscaler"
 	"github.com/tidemark-autoscaler/tidemark/internal/ha/sharedstate"
@@ -73,7 +74,7 @@ func New(config Config) *Inputs {
 	in.Group = watch.Group{in.Autoscalers, in.Workloads, in.Nodes}
 
 	in.Autoscalers.HPAs.OnChange(in.Metrics.TrackHPA)
-	config.Provider.OnChange(in.changed)
+	config.Provider.OnChange(func(consumer autoscaler.Ref) { in.changed(metrics.Reader(consumer)) })
 	return in
 }
 
@@ -108,11 +109,23 @@ func (in *Inputs) Watches(target workload.Reference) bool {
 	return strings.HasPrefix(target.APIVersion, "apps/") && (len(in.namespaces) == 0 || slices.Contains(in.namespaces, target.Namespace))
 }
 
-// Leave stops all that was followed for an autoscaler.
+// HPATarget returns an HPA's target, and its pods as the HPA's controller counts them.
+func (in *Inputs) HPATarget(stock *autoscalers.HPA) (found workload.Target, counted hpa.Target, err error) {
+	if found, err = in.Workloads.Get(stock.Target); err != nil {
+		return found, counted, err
+	}
+	counted = hpa.Target{Replicas: found.Replicas, StatusReplicas: found.StatusReplicas}
+	for _, pod := range in.Workloads.Pods(found, true) {
+		counted.Pods.Add(pod.State)
+	}
+	return found, counted, nil
+}
+
+// Leave stops all that was followed for a WPA.
 func (in *Inputs) Leave(ref autoscaler.Ref) {
 	in.Metrics.Leave(ref)
 	in.Workloads.Leave(ref)
-	in.Forecasts.Leave(ref)
+	in.LeaveForecast(ref)
 }
 
 // Room is how many replicas of a target fit, and the snapshot that says so, if there was one.

@@ -9,6 +9,7 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/metrics"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/workload"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/findings"
+	"github.com/tidemark-autoscaler/tidemark/internal/metricname"
 )
 
 // wpaFindings returns those of a valid WPA that its report does not have. They are
@@ -28,7 +29,11 @@ func (r *Recommender) wpaFindings(object *autoscalers.WPA, explained wpa.Explana
 			},
 		}
 	}
-	return slices.Concat(subject.Findings(), findings.BrokenControls(extension.Problem), findings.Controls(&policy))
+	found := slices.Concat(subject.Findings(), findings.BrokenControls(extension.Problem), findings.Controls(&policy, explained.Decision.Prediction))
+	if explained.Forecast != nil {
+		found = append(found, findings.Overload(explained.Forecast.Overload, explained.Policy.Predictive)...)
+	}
+	return found
 }
 
 // hpaFindings returns those of a valid HPA.
@@ -36,6 +41,15 @@ func (r *Recommender) hpaFindings(stock *autoscalers.HPA, readings []metrics.Rea
 	subject := findings.HPA{
 		Target: stock.Target.CrossVersionObjectReference, Policy: &stock.Policy, Sources: r.sources(readings), Rivals: r.Inputs.Autoscalers.Rivals(stock.Target, stock.Ref()),
 		Live: &findings.Replicas{Current: replicas.Current, Proposed: replicas.Proposed, Max: stock.Policy.Max},
+	}
+	for i, metric := range stock.Policy.Metrics {
+		if name, isPolicy := metricname.Policy(metric.Name); isPolicy {
+			if reader, failure := r.extendedBy(stock.Namespace, name); failure != nil {
+				subject.Sources[i].Problem = failure.Message
+			} else if reader.Name != stock.Name {
+				subject.Sources[i].Problem = "the ScalingPolicy is that of " + reader.Ref().String() + "; give this HPA one of its own"
+			}
+		}
 	}
 	return subject.Findings()
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/findings"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/hpa"
+	"github.com/tidemark-autoscaler/tidemark/internal/metricname"
 )
 
 const targetFromStatus decision.Reason = "TargetFromStatus"
@@ -19,13 +20,16 @@ func (r *Recommender) ForHPA(stock *autoscalers.HPA) recommendationv1alpha1.Reco
 		&stock.ObjectMeta, recommendationv1alpha1.TargetReference(stock.Target.CrossVersionObjectReference))
 	readings := r.Inputs.Metrics.ReadHPA(stock)
 	if target, known := r.hpaTarget(stock, &out); known {
-		live := hpa.Live{Policy: stock.Policy, Status: stock.Status, Target: target, Readings: r.served(readings)}
+		live := hpa.Live{Policy: stock.Policy, Status: stock.Status, Target: target, Readings: r.served(stock, readings)}
 		live.Recommend(&out, r.Clock.Now())
 	}
 	if stock.Invalid != nil {
 		out.Findings = findings.Render(findings.InvalidSpec.From(stock.Invalid))
 	} else {
 		out.Findings = findings.Render(r.hpaFindings(stock, readings, out.Replicas)...)
+	}
+	if request := r.Policies.Request(stock); request != nil {
+		describeRequest(request, &out)
 	}
 	return out
 }
@@ -37,16 +41,12 @@ func (r *Recommender) hpaTarget(stock *autoscalers.HPA, out *recommendationv1alp
 		out.Replicas = recommendationv1alpha1.Replicas{Current: replicas, Proposed: replicas, Recommended: replicas}
 		decision.Remark(out, reason, message)
 	}
-	found, err := r.Inputs.Workloads.Get(stock.Target)
+	found, target, err := r.Inputs.HPATarget(stock)
 
 	switch status := &stock.Status; {
 	case stock.Invalid != nil:
 		remark(recommendationv1alpha1.ReasonFailedSpecCheck, found.Replicas, stock.Invalid.Error())
 	case err == nil:
-		target = hpa.Target{Replicas: found.Replicas, StatusReplicas: found.StatusReplicas}
-		for _, pod := range r.Inputs.Workloads.Pods(found, true) {
-			target.Pods.Add(pod.State)
-		}
 		return target, true
 	case status.Failure.Reason == recommendationv1alpha1.ReasonFailedGetScale:
 		remark(recommendationv1alpha1.ReasonFailedGetScale, 0, status.Failure.String())
@@ -62,11 +62,13 @@ func (r *Recommender) hpaTarget(stock *autoscalers.HPA, out *recommendationv1alp
 }
 
 // served has nil for a metric that only the HPA's status shows.
-func (r *Recommender) served(readings []metrics.Reading) []*hpa.Reading {
+func (r *Recommender) served(stock *autoscalers.HPA, readings []metrics.Reading) []*hpa.Reading {
 	served := make([]*hpa.Reading, len(readings))
 	for i, reading := range readings {
 		if reading.Metric.Name != "" {
 			served[i] = reading.Served(r.choiceFor(reading.Metric))
+		} else if name, isPolicy := metricname.Policy(stock.Policy.Metrics[i].Name); isPolicy {
+			served[i] = r.readPolicy(stock.Namespace, name)
 		}
 	}
 	return served

@@ -13,6 +13,7 @@ import (
 	"k8s.io/utils/clock"
 
 	recommendationv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/controller/scalingpolicy"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/controller/wpa"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/autoscalers"
@@ -31,6 +32,7 @@ type Provider interface {
 type Recommender struct {
 	Inputs   *input.Inputs
 	WPAs     *wpa.Controller
+	Policies *scalingpolicy.Controller
 	Scales   *scalehistory.History
 	Provider Provider
 	Clock    clock.PassiveClock

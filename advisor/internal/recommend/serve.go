@@ -17,6 +17,9 @@ import (
 // Serve answers a request to the external metrics API, with a value that is safe
 // for the HPAs that read it. Only the sample's Value and Timestamp are set.
 func (r *Recommender) Serve(ctx context.Context, metric provider.Metric) (provider.Sample, error) {
+	if name, isPolicy := metricname.Policy(metric.Name); isPolicy {
+		return r.servePolicy(metric.Namespace, name)
+	}
 	return r.Provider.Serve(ctx, metric, r.choiceFor(metric))
 }
 
@@ -41,7 +44,7 @@ func (r *Recommender) readersOf(metric provider.Metric) (readers []hpa.Reader) {
 		}
 		keys := stock.MetricKeys
 		for _, source := range stock.Policy.Metrics {
-			if source.Type != autoscalingv2.ExternalMetricSourceType {
+			if source.Type != autoscalingv2.ExternalMetricSourceType || metricname.IsPolicy(source.Name) {
 				continue
 			}
 			if reader.Metric, reader.Min = source, stock.Policy.Min; metricname.IsKEDAs(source.Selector) {

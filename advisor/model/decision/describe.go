@@ -25,7 +25,7 @@ func (d *decider) describeProposal(index int) string {
 	case AboveHighWatermark, BelowLowWatermark, PodsAtSample:
 		return reading + d.describeCrossing(metric, sample, proposal)
 	case ValueUnsettled:
-		return d.describeUnsettled(reading, metric, sample)
+		return d.describeUnsettled(reading, metric, sample, d.Prediction.Replaces(index))
 	case WithinWatermarks:
 		band := figure.Format(metric.Low) + " to " + figure.Format(metric.High)
 		if proposal.Usage < metric.Low || proposal.Usage > metric.High {
@@ -33,7 +33,7 @@ func (d *decider) describeProposal(index int) string {
 		}
 		return reading + ", within " + band
 	case Forecast:
-		return d.describeOutlook(metric, sample)
+		return d.describeOutlook(metric, sample, proposal)
 	case Converging:
 		return reading + ", which leaves room to converge towards the watermark"
 	case ZeroDistrusted:
@@ -74,11 +74,11 @@ func (d *decider) describeCrossing(metric Metric, sample Sample, proposal Propos
 	return words
 }
 
-func (d *decider) describeUnsettled(reading string, metric Metric, sample Sample) string {
+func (d *decider) describeUnsettled(reading string, metric Metric, sample Sample, forecasts bool) string {
 	if sample.Doubt != "" {
 		return "no scale down while " + metric.Name + " " + sample.Doubt
 	}
-	if d.predicting() {
+	if forecasts {
 		return metric.Name + " is " + figure.Format(sample.Value) + " in all, but may still rise; no scale down until its fall from " + figure.Format(sample.Peak) + " has settled"
 	}
 	if sample.Peak <= sample.Value {

@@ -15,8 +15,9 @@ type Observation struct {
 	Samples        []Sample // one for each of the policy's metrics
 	Holds          []Hold
 	Protection     *Protection // nil without scale-in protection
-	// Outlook is the forecast of the policy's one metric; nil while there is none.
+	// Outlook is the forecast, and Basis what was measured for it. Each is nil while there is none.
 	Outlook *forecast.Outlook
+	Basis   *forecast.Basis
 	// Room is nil where it is unknown, or has not been worked out.
 	Room *Room
 	// Terse lets steps go without their messages, which are most of a decision's

@@ -20,6 +20,8 @@ type Policy struct {
 	Up, Down Pace
 
 	MinAvailablePercent int32
+	// CPUReported is true for a target of a kind whose CPU Datadog knows by its name.
+	CPUReported bool
 	Controls
 }
 
@@ -69,10 +71,14 @@ type Controls struct {
 	Predictive       *Predictive   // nil without
 	// CapToRoom holds a scale up at Observation.Room.
 	CapToRoom bool
+	// ProtectsBusyPods is true where there should be an Observation.Protection.
+	ProtectsBusyPods bool
 }
 
 // Predictive is a goal for the forecast, and whether the forecast may decide.
 type Predictive struct {
+	// Goal is as stated. Its Capacity is 0 if that is to be measured.
 	forecast.Goal
-	Apply bool
+	MeasuresStartup bool
+	Apply           bool
 }

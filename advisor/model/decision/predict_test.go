@@ -70,15 +70,14 @@ func TestWatermarksDecideUnlessAForecastIsInForce(t *testing.T) {
 		change func(*scene)
 		want   forecast.State
 	}{
-		"advising":       {func(s *scene) { s.Predictive.Apply = false }, forecast.Ready},
-		"no outlook":     {func(s *scene) { s.Outlook = nil }, forecast.Learning},
-		"learning":       {func(s *scene) { s.Outlook.State = forecast.Learning }, forecast.Learning},
-		"missing budget": {func(s *scene) { s.Outlook.State = forecast.MissingBudget }, forecast.MissingBudget},
-		"outdated":       {after(10 * time.Minute), decision.Outdated},
-		"per replica":    {func(s *scene) { s.Average, s.Samples[0].Value = false, 70 }, decision.Unsupported},
-		"two metrics": {func(s *scene) {
-			s.Metrics, s.Samples = append(s.Metrics, s.Metrics[0]), append(s.Samples, s.Samples[0])
-		}, decision.Unsupported},
+		"advising":         {func(s *scene) { s.Predictive.Apply = false }, forecast.Ready},
+		"no outlook":       {func(s *scene) { s.Outlook = nil }, forecast.Learning},
+		"learning":         {func(s *scene) { s.Outlook.State = forecast.Learning }, forecast.Learning},
+		"missing budget":   {func(s *scene) { s.Outlook.State = forecast.MissingBudget }, forecast.MissingBudget},
+		"outdated":         {after(10 * time.Minute), decision.Outdated},
+		"per replica":      {func(s *scene) { s.Average, s.Samples[0].Value = false, 70 }, decision.Unsupported},
+		"tenfold capacity": {func(s *scene) { s.Predictive.Capacity = 1000 }, decision.CapacityDoubted},
+		"no capacity yet":  {func(s *scene) { s.Predictive.Capacity = 0 }, forecast.Learning},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newScene(fresh(700))
@@ -90,6 +89,20 @@ func TestWatermarksDecideUnlessAForecastIsInForce(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestTheLargestOfAForecastAndOtherMetricsWins(t *testing.T) {
+	ofCPU := func(s *scene) {
+		s.Average, s.CPUReported, s.Predictive.Capacity, s.Basis = false, true, 0, &forecast.Basis{Capacity: 0.5, CPURequest: 0.5, OfCPU: true}
+	}
+	runScenes(t, []sceneCase{
+		{"the forecast", of(fresh(700), fresh(700)), predicting(13), "Forecast 13"},
+		{"another metric", of(fresh(700), fresh(1400)), predicting(13), "AboveHighWatermark 14"},
+		{"another, while the forecast's fails", of(failed, fresh(1400)), predicting(13), "AboveHighWatermark 14"},
+		{"a forecast of CPU, beside a figure for each pod", of(fresh(70)), predicting(13, ofCPU), "WithinWatermarks 10, Forecast 13"},
+		{"which never lowers that", of(fresh(70)), predicting(3, ofCPU), "WithinWatermarks 10"},
+		{"nor takes a capacity in other units for cores", of(fresh(70)), predicting(13, ofCPU, func(s *scene) { s.Predictive.Capacity = 100 }), "WithinWatermarks 10"},
+	})
 }
 
 func TestAForecastIsRecheckedWhenItAges(t *testing.T) {

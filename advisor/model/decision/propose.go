@@ -47,6 +47,7 @@ func (d *decider) propose() {
 	}
 	d.Proposed = d.Proposals[winner].Replicas
 	d.step(d.Proposals[winner].Reason, d.Proposed, d.describeProposal(winner))
+	d.proposeOutlook()
 }
 
 func (d *decider) refuseMetrics(reason Reason, message string) {
@@ -102,7 +103,7 @@ func (d *decider) proposalOf(index int) Proposal {
 		return Proposal{Replicas: d.Current, Reason: MetricFailed}
 	case metric.Source == Recommender:
 		proposal = d.fromAdvice(sample)
-	case d.predicting():
+	case d.Prediction.Replaces(index):
 		proposal = d.fromOutlook(sample)
 	default:
 		// Replay and metrics.k8s.io have no buckets, and carry nothing forward.

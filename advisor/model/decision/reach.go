@@ -41,14 +41,21 @@ func (d *Decision) UpHeldBy(policy *Policy) string {
 	return ""
 }
 
-// DownHeldBy says what would stop a scale down whatever the load, or nothing.
-func (d *Decision) DownHeldBy(policy *Policy, history History) string {
+// DownHold returns the message of a hold that stops a scale down, or nothing.
+func (d *Decision) DownHold() string {
 	for _, hold := range d.Holds {
 		if !hold.upOnly {
 			return hold.Message
 		}
 	}
-	switch {
+	return ""
+}
+
+// DownHeldBy says what would stop a scale down whatever the load, or nothing.
+func (d *Decision) DownHeldBy(policy *Policy, history History) string {
+	switch hold := d.DownHold(); {
+	case hold != "":
+		return hold
 	case d.Recommended < d.Current:
 		return ""
 	case d.Unusable != nil:

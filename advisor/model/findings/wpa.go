@@ -45,7 +45,7 @@ func (w WPA) Findings() []Finding {
 		found.source(i, metric.Name, w.Sources[i])
 		found.externalUnits(i, "a high watermark", metric.High, w.Sources[i])
 		// The band and the windows do not matter for a metric that replicas cannot lower.
-		if metric.Source != decision.Recommender && !w.forecasts() && !found.cannotMove(w, i) {
+		if metric.Source != decision.Recommender && !w.forecasts(i) && !found.cannotMove(w, i) {
 			found.bandTooNarrow(w, i)
 			found.windowsShorterThanLag(w, i)
 		}
@@ -66,41 +66,12 @@ func (w WPA) Findings() []Finding {
 	return found
 }
 
-// forecasts reports whether a forecast stands in for the watermarks.
-func (w WPA) forecasts() bool {
+// forecasts reports whether a forecast stands in for a metric's watermarks.
+func (w WPA) forecasts(metric int) bool {
 	if w.Live != nil {
-		return w.Live.Decision.Prediction != nil && w.Live.Decision.Prediction.InForce
+		return w.Live.Decision.Prediction.Replaces(metric)
 	}
-	return w.Policy.Predicts()
-}
-
-// BrokenControls lists the parts of a ScalingPolicy that did not compile.
-func BrokenControls(problems error) (found []Finding) {
-	if problems != nil {
-		for problem := range strings.Lines(problems.Error()) {
-			found = append(found, InvalidPolicy.Errorf("spec", "of the ScalingPolicy: %s", strings.TrimSpace(problem)))
-		}
-	}
-	return found
-}
-
-// Controls lists the parts of a ScalingPolicy that its WPA cannot have.
-func Controls(policy *decision.Policy) []Finding {
-	var found list
-	if policy.Predictive != nil && !policy.CanPredict() {
-		remedy := "give the WPA just one External metric, of total demand"
-		if len(policy.Metrics) == 1 && policy.Metrics[0].Source == decision.External {
-			remedy = "make the WPA's metric one of total demand"
-		}
-		if !policy.Average {
-			remedy += ", and set algorithm: average"
-		}
-		found.add(PredictiveUnsupported.Errorf("spec.predictive", "of the ScalingPolicy is ignored; %s", remedy))
-	}
-	if policy.ZeroAfter > 0 && !policy.CanWake() {
-		found.add(ScaleToZeroUnsupported.Errorf("spec.scaleToZero", "of the ScalingPolicy is ignored; give the WPA only External metrics, as no other can be read without pods"))
-	}
-	return found
+	return w.Policy.Predicts() && w.Policy.DemandMetric() == metric
 }
 
 // limitFactors warns of a percentage that was meant as a multiplier. It accepts 1, the usual way

@@ -132,18 +132,27 @@ func (a *Audit) at(minute int64) *auditedMinute {
 	return nil
 }
 
-// Judge counts a past minute, if its pods are known. It reports an overload that more
-// headroom would have prevented. One that lasts is not such: it has some other cause.
-func (a *Audit) Judge(start time.Time, demand float64, goal Goal, now time.Time) (preventable bool) {
+// Verdict is what the real pods can teach a Model of one minute. It is zero unless they followed the forecast.
+type Verdict struct {
+	// Preventable is an overload that more headroom would have prevented. One that lasts has some other cause.
+	Preventable bool
+	// CarriedBy is the mean of the ready pods, where they were enough.
+	CarriedBy float64
+}
+
+// Judge counts a past minute, if its pods are known.
+func (a *Audit) Judge(start time.Time, demand float64, goal Goal, now time.Time) Verdict {
 	a.accrue(now)
 	minute, load, startup := minuteOf(start), demand/goal.Capacity*(1-roundingError), int64(wholeMinutes(goal.Startup))
 	judged := a.at(minute)
 	if judged == nil || !goal.isDemand(demand) {
-		return false
+		return Verdict{}
 	}
-	if load <= judged.readySeconds/judged.seconds {
-		a.Overload, a.streak = a.with(""), 0
-		return false
+	if ready := judged.readySeconds / judged.seconds; load <= ready {
+		if a.Overload, a.streak = a.with(""), 0; !judged.Following {
+			return Verdict{}
+		}
+		return Verdict{CarriedBy: ready}
 	}
 	cause, following := PodsNotReady, judged.Following
 	// The cause lies with the first decision that left too few replicas for this minute.
@@ -154,5 +163,5 @@ func (a *Audit) Judge(start time.Time, demand float64, goal Goal, now time.Time)
 		}
 	}
 	a.Overload, a.streak = a.with(cause), a.streak+1
-	return following && int64(a.streak) <= 2*(startup+1)
+	return Verdict{Preventable: following && int64(a.streak) <= 2*(startup+1)}
 }

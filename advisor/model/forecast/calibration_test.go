@@ -83,6 +83,63 @@ func TestMeetsARegularBurstWithoutHoldingItsReplicas(t *testing.T) {
 	}
 }
 
+func TestLearnsTheWorkingWeek(t *testing.T) {
+	const opens = 9 * 60
+	// From Monday to Friday, demand triples within a quarter of an hour, for three hours.
+	demand := shape(func(minute int, random *rand.Rand) float64 {
+		level := 850.0
+		if since := minute%day - opens; minute/day%7 < 5 && since >= 0 && since < 180 {
+			level += 2000 * min(float64(since)/15, 1)
+		}
+		return level * math.Exp(0.02*random.NormFloat64())
+	}).over(13)
+	run, rules := replay.Run(predictive(usual), demand, rulesFor(usual, 0)), rulesFor(usual, 0)
+	for minute := opens - 5; minute < opens+15; minute++ {
+		if monday := 7*day + minute; run[monday].Serving < rules.Need(demand.Values[monday]) {
+			t.Errorf("after a weekend, minute %d of Monday's ramp is overloaded", minute-opens)
+		}
+		if saturday := run[12*day+minute].Replicas; saturday > 10 {
+			t.Errorf("on Saturday it has %d replicas for minute %d of a ramp that never comes then", saturday, minute-opens)
+		}
+	}
+}
+
+func TestKeepsItsReplicasThroughASuddenFallAndThenFollows(t *testing.T) {
+	const falls = 2*day + 600
+	all := outlooks(usual, daily.times(0.1, falls, math.MaxInt).over(3))
+	if before := all[falls-1].Replicas; all[falls+13].Replicas < before || all[falls+25].Replicas > before/4 {
+		t.Errorf("%d replicas are %d after 13 minutes and %d after 25", before, all[falls+13].Replicas, all[falls+25].Replicas)
+	}
+}
+
+func TestAnotherCapacityForgetsNothing(t *testing.T) {
+	demand, doubled := daily.over(3), usual
+	doubled.Capacity *= 2
+	want, model := outlooks(doubled, demand), forecast.New(usual, time.Minute)
+	for minute, value := range demand.Values {
+		if minute == 2*day+600 {
+			model.Resize(doubled.Capacity, doubled.Startup)
+		}
+		if got := model.Outlook(); minute >= 2*day+600 && (got.State != forecast.Ready || math.Abs(float64(got.Replicas-want[minute-1].Replicas)) > 3) {
+			t.Fatalf("minute %d: got %+v, want about %d replicas", minute, got, want[minute-1].Replicas)
+		}
+		model.Observe(demand.Time(minute), value)
+	}
+}
+
+func TestKeepsItsBudgetThroughRulesThatSlowIt(t *testing.T) {
+	wpa := predictive(usual)
+	wpa.Policy.Up.Delay = 4 * time.Minute
+	walk := 0.0
+	demand := shape(func(_ int, random *rand.Rand) float64 {
+		walk = 0.995*walk + 60*random.NormFloat64()
+		return 4000 + walk
+	}).over(10)
+	if got := evaluate(wpa, demand, rulesFor(usual, 4)).OverloadedShare(); got > 0.0125 {
+		t.Errorf("overloaded %.2f%% of minutes", 100*got)
+	}
+}
+
 func TestFlatDemandSettlesNearItsNeed(t *testing.T) {
 	for demand, want := range map[float64]int32{0: 1, 1: 1, 1250: 13} {
 		for _, outlook := range outlooks(usual, flat(demand).over(3))[day:] {

@@ -2,7 +2,7 @@ package forecast
 
 // A scale is taken to cost one minute of scaleShare of the replicas, and
 // scaleHeadrooms times the usual headroom.
-const scaleShare, scaleHeadrooms = 0.25, 2
+const scaleShare, scaleHeadrooms = 0.4, 2
 
 // fleet is the simulated replica count.
 type fleet struct {

@@ -27,8 +27,12 @@ const (
 // regimeMinutes in a row, far under every earlier day, show a change of unit or of the service.
 const regimeMinutes = 3 * hour
 
+// mostSurplus is how many times the forecast's replicas an autoscaler's tolerance and windows are
+// relied on to keep. More come from another metric or a schedule, which an edit may take away.
+const mostSurplus = 1.25
+
 // Model learns one metric's demand, a minute at a time, in constant space and
-// time. It simulates its own replicas, so it can learn from history, and advise. It is not
+// time. Where no real pods follow it, as in history, it simulates its own. It is not
 // safe for concurrent use.
 //
 // In this package, demand is counted in replicas of the first capacity and called load. So no
@@ -118,18 +122,18 @@ func (m *Model) Outlook() Outlook { return m.outlook }
 
 // Observe learns one minute. Minutes come in rising order, with gaps left out;
 // any other is ignored, as is a value that cannot be demand.
-func (m *Model) Observe(minute time.Time, demand float64) { m.ObserveAudited(minute, demand, false) }
+func (m *Model) Observe(minute time.Time, demand float64) { m.ObserveAudited(minute, demand, Verdict{}) }
 
-// ObserveAudited is Observe with the result of Audit.Judge, so that the budget also covers
-// what the real autoscaler and its pods add to the wait for a replica.
-func (m *Model) ObserveAudited(minute time.Time, demand float64, overloaded bool) {
+// ObserveAudited is Observe with the result of Audit.Judge, so that the budget is that of
+// the real pods, which come later than they are asked for, and may stay longer.
+func (m *Model) ObserveAudited(minute time.Time, demand float64, verdict Verdict) {
 	load, now := demand/m.unit, minuteOf(minute)
 	if !m.goal.isDemand(demand) || (m.observed > 0 && now <= m.newest) {
 		return
 	}
 	m.advance(now, load)
 	if m.observed > m.horizon() {
-		m.review(load, overloaded)
+		m.review(load, verdict)
 	}
 	if m.dwarfedFor >= regimeMinutes {
 		m.forget()
@@ -139,7 +143,7 @@ func (m *Model) ObserveAudited(minute time.Time, demand float64, overloaded bool
 	latest.prediction = m.predictor.predict(now, load, m.horizon())
 	certain := max(load, min(loadOf(latest.prediction.recurring), signals.plausibleMax()))
 	provided := m.fleet.choose(min(certain/perReplica, mostReplicas), m.predictor.risk(&latest.prediction, perReplica),
-		m.price.inReplicas(perReplica), !signals.calendar.hasFallen(load))
+		m.price.inReplicas(perReplica), !signals.fallen)
 	latest.carried = m.fleet.replicas * perReplica
 	m.used.add(load, day)
 	m.held.add(latest.carried, day)
@@ -191,12 +195,13 @@ func (m *Model) advance(now int64, load float64) {
 }
 
 // review compares the newest minute with the replicas and the prediction that were meant for it, and learns from both.
-func (m *Model) review(load float64, overloaded bool) {
+func (m *Model) review(load float64, verdict Verdict) {
 	serving, peak := math.Inf(1), 0.0
 	for minutes := range m.startup + 1 {
 		serving, peak = min(serving, m.ago(m.lag+minutes).carried), max(peak, m.ago(minutes).load)
 	}
-	overloaded, horizon := overloaded || load*(1-roundingError) > serving, m.horizon()
+	spared := verdict.CarriedBy > 0 && verdict.CarriedBy <= mostSurplus*serving/m.perReplica()+1
+	overloaded, horizon := verdict.Preventable || !spared && load*(1-roundingError) > serving, m.horizon()
 	m.record.observe(overloaded, horizon)
 
 	// Weeks of idling must not teach that demand never moves, and that headroom is worthless.

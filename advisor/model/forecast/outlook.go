@@ -5,6 +5,8 @@ package forecast
 import (
 	"math"
 	"time"
+
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/measure"
 )
 
 // Goal is what the user states, or what has been measured in its place.
@@ -18,6 +20,21 @@ type Goal struct {
 	// DistrustZero makes a value of 0 a gap, as a metric that is broken may read so.
 	DistrustZero bool
 }
+
+// Basis is what a forecast takes a replica to be, and how that is known. Replicas share it as JSON.
+type Basis struct {
+	// Capacity is 0 while it is unknown.
+	Capacity     float64        `json:"capacity"`
+	CapacityFrom measure.Source `json:"capacityFrom,omitempty"`
+	Startup      time.Duration  `json:"startup"`
+	StartupFrom  measure.Source `json:"startupFrom"`
+	// CPURequest is one pod's, in cores, or 0. OfCPU is true where demand is in cores too.
+	CPURequest float64 `json:"cpuRequest,omitempty"`
+	OfCPU      bool    `json:"ofCPU,omitempty"`
+}
+
+// OwnTarget is the source of a capacity that nothing else gives: the autoscaler's target, or its high watermark.
+const OwnTarget measure.Source = "Target"
 
 // mostReplicas is the pods of the largest cluster that Kubernetes supports. A
 // value that would need more is a fault of the metric, and is not learned from.
@@ -55,7 +72,7 @@ type Outlook struct {
 	Level float64 `json:"level,omitempty"`
 	// Utilization is the share of its replicas' capacity that demand has used over about a day.
 	Utilization float64 `json:"utilization,omitempty"`
-	// Overloaded is the share of recent minutes that Replicas was too few for, as a fraction.
+	// Overloaded is the share of recent minutes that count against the budget, as a fraction.
 	Overloaded float64 `json:"overloaded"`
 	// Learned is how much history has been observed, and Needed how much ends Learning.
 	Learned time.Duration `json:"learned"`

@@ -52,6 +52,9 @@ func (p *predictor) risk(made *prediction, perReplica float64) risk {
 }
 
 func (p *predictor) learn(made *prediction, peakLoad float64) {
+	if p.signals.awayFor > 0 {
+		return
+	}
 	peakLoad = min(peakLoad, p.signals.plausibleMax())
 	spreads := made.spreadsTo(peakLoad)
 	p.signals.settle(made, rootOf(peakLoad))

@@ -9,6 +9,8 @@ import (
 // another has learned enough. It keeps that model's headroom above live demand.
 type Relay struct {
 	Outlook
+	// Capacity is the one that Replicas were chosen for, or 0 for the goal's.
+	Capacity float64
 	// recent jumps to each new high of demand, and sinks over about as long as a sudden fall is held.
 	recent float64
 }
@@ -35,7 +37,10 @@ func (r *Relay) Observe(minute time.Time, demand float64, goal Goal) {
 	r.Level, r.Demand = max(r.Level+step*goal.Capacity, 0), max(r.Demand+step*goal.Capacity, demand)
 }
 
-// Resize follows a change of what a replica carries, to this many times as much.
-func (r *Relay) Resize(factor float64) {
-	r.Replicas = int32(min(needFor(float64(r.Replicas)/factor), mostReplicas))
+// Resize follows a change of what a replica carries.
+func (r *Relay) Resize(capacity float64) {
+	if r.Capacity > 0 {
+		r.Replicas = int32(min(needFor(float64(r.Replicas)*r.Capacity/capacity), mostReplicas))
+	}
+	r.Capacity = capacity
 }

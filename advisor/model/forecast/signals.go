@@ -11,7 +11,7 @@ func loadOf(root float64) float64 { return max(root, 0)*max(root, 0)/4 - 1 }
 // finest is the least change in load that is worth telling from none.
 const finest = 0.05
 
-// distinct is how many times the usual noise a recurring rise must be, to be met whatever it costs.
+// distinct is how many times the usual noise a rise or a fall must be, to stand out from it.
 const distinct = 3
 
 // signals are the running statistics that the regressions' features come from. Arrays run from the
@@ -24,6 +24,9 @@ type signals struct {
 	excess [2]average
 	// highest is the largest load of about the last week.
 	highest float64
+	// fallen is true during a sudden fall, and awayFor counts the minutes of awaitsReturn.
+	fallen  bool
+	awayFor int
 
 	// The cycles hold what followed each minute of the day, or of the hour.
 	dailyRise, dailyExcess   cycle
@@ -52,6 +55,9 @@ func (s *signals) observe(minute int64, load float64, horizon int) prediction {
 	s.highest = max(load, s.highest*(1-1.0/week))
 	root := rootOf(load)
 	s.calendar.add(minute, root)
+	if s.fallen = s.calendar.hasFallen(load); s.awaitsReturn(root) {
+		return s.describe(minute, s.level[0].value, horizon)
+	}
 	for i, memory := range [...]float64{5, 30, 6 * hour} {
 		s.noise[i].add(math.Abs(root-s.level[0].value), memory)
 	}
@@ -64,6 +70,23 @@ func (s *signals) observe(minute int64, load float64, horizon int) prediction {
 	return s.describe(minute, root, horizon)
 }
 
+// awaitsReturn is true during a sudden fall that is far beyond the noise. Such a fall
+// teaches nothing while the load may return, and once it has lasted it is the new level.
+func (s *signals) awaitsReturn(root float64) bool {
+	switch isFar := s.level[0].value-root > distinct*s.noise[2].value; {
+	case !isFar || !s.fallen && s.awayFor == 0:
+	case s.awayFor < fallHold:
+		s.awayFor++
+		return true
+	default:
+		for i := range s.level {
+			s.level[i].value, s.peak[i] = root, s.peak[i]-s.level[i].value+root
+		}
+	}
+	s.awayFor = 0
+	return false
+}
+
 func (s *signals) describe(minute int64, root float64, horizon int) prediction {
 	level := s.level[0].value
 	least := rootOf(loadOf(level)+finest) - level
@@ -74,11 +97,12 @@ func (s *signals) describe(minute int64, root float64, horizon int) prediction {
 	if noise := s.noise[2].value + least; like.recurring > distinct*noise {
 		recurring = level + like.median + noise
 	}
+	// A level far under that of like days has changed for good, so their peak pulls it only so far.
 	return prediction{
 		minute: minute, level: level, unit: unit, least: least, recurring: recurring,
 		thresholdFeatures: vector{
 			unit, root - level, s.level[1].value - level, s.level[2].value - level, s.peak[0] - level, s.peak[1] - level,
-			like.rise, s.dailyRise.around(minute, 15, 0), like.peak - level,
+			like.rise, s.dailyRise.around(minute, 15, 0), min(like.peak-level, like.rise+distinct*unit),
 			(s.hourlyRise.around(minute, 0, 0) - s.hourlyRise.around(minute, hour/2, 0)) * unit,
 		},
 		spreadFeatures: vector{

@@ -86,6 +86,14 @@ func (l *Live) observe() Observation {
 	return seen
 }
 
+// Failure says why the controller has no value of a metric that only its status shows. It reads none at 0 replicas.
+func (l *Live) Failure(index int) string {
+	if !l.Status.Written || l.Target.Replicas == 0 {
+		return ""
+	}
+	return l.statusSample(index).Failure
+}
+
 func (l *Live) statusSample(index int) Sample {
 	status, metric, pods := &l.Status, l.Policy.Metrics[index], l.Target.Pods
 	sample := Sample{Value: status.figures[index], Replicas: status.Measured}

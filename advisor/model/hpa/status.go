@@ -9,6 +9,8 @@ import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
 )
 
 // Status is what an HPA's status shows of its controller's latest pass.
@@ -20,6 +22,9 @@ type Status struct {
 	LastScale         time.Time
 	// Failure is the controller's reason for not scaling, with its message.
 	Failure Condition
+
+	// SlowedBy is the rule of its behavior that holds a scale up back, if one does.
+	SlowedBy decision.Reason
 
 	rescaled, scaledToZero bool
 	// stabilized says that a window came between the metrics and Desired; direct, that nothing did.
@@ -57,6 +62,11 @@ func ReadStatus(policy Policy, written *autoscalingv2.HorizontalPodAutoscalerSta
 		direct: able.Reason == "ReadyForNewScale" && active.Status == corev1.ConditionTrue &&
 			condition(autoscalingv2.ScalingLimited).Status == corev1.ConditionFalse,
 		figures: make([]float64, len(policy.Metrics)),
+	}
+	if limited := condition(autoscalingv2.ScalingLimited); limited.Reason == string(decision.ScaleUpLimit) {
+		status.SlowedBy = decision.ScaleUpLimit
+	} else if able.Reason == string(ScaleUpStabilized) {
+		status.SlowedBy = ScaleUpStabilized
 	}
 	if written.LastScaleTime != nil {
 		status.LastScale = written.LastScaleTime.Time

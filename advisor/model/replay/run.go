@@ -65,7 +65,7 @@ func runInto(buffer []Minute, autoscaler Autoscaler, demand timeseries.Series, r
 	fewest, most := autoscaler.Bounds()
 	first, _ := demand.At(0)
 	w := &workload{
-		demand: demand, startup: rules.startup(), lag: rules.lag(), settling: minutes(rules.Settling),
+		rules: rules, demand: demand, startup: rules.startup(), lag: rules.lag(), settling: minutes(rules.Settling),
 		initial: min(max(rules.Need(first), fewest, 1), most),
 		past:    buffer[:0],
 	}
@@ -99,6 +99,7 @@ func Ran(replicas, ready timeseries.Series) []Minute {
 
 // workload is the simulated workload at the start of a minute, before that minute's decision.
 type workload struct {
+	rules                  Rules
 	demand                 timeseries.Series
 	startup, lag, settling int
 	initial                int32

@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
-	"github.com/tidemark-autoscaler/tidemark/advisor/model/forecast"
 )
 
 // WPA is a WatermarkPodAutoscaler with External or Resource metrics.
@@ -39,7 +38,7 @@ func (a WPA) PerReplica(metric int) bool {
 func (a WPA) start(w *workload) controller {
 	c := &wpaController{WPA: a, workload: w, samples: make([]decision.Sample, len(a.Policy.Metrics))}
 	if a.Policy.Predicts() {
-		c.model = forecast.New(a.Policy.ForecastGoal(a.Policy.Predictive.Goal), time.Duration(w.lag)*time.Minute)
+		c.forecaster = w.newForecaster(a.Policy.Predictive, a.Policy.TolerateZero)
 	}
 	return c.decide
 }
@@ -48,8 +47,8 @@ type wpaController struct {
 	WPA
 	*workload
 	history decision.History
-	model   *forecast.Model
-	outlook *forecast.Outlook
+	// forecaster is nil without a forecast.
+	forecaster *forecaster
 
 	// samples is a buffer, as a search makes millions of decisions.
 	samples []decision.Sample
@@ -57,7 +56,6 @@ type wpaController struct {
 
 func (c *wpaController) decide() Minute {
 	now, current := c.now(), c.current()
-	c.updateOutlook()
 	for i := range c.samples {
 		c.samples[i] = c.sample(i)
 	}
@@ -65,14 +63,16 @@ func (c *wpaController) decide() Minute {
 	seen := decision.Observation{
 		Replicas: current, StatusReplicas: current,
 		Pods:    decision.Pods{Counted: current, Ready: c.ready() + starting, Starting: starting},
-		Samples: c.samples, Outlook: c.outlook, Terse: true,
+		Samples: c.samples, Terse: true,
 	}
+	c.forecaster.observe(&seen)
 
 	var decided decision.Decision
 	decided, c.history = decision.Decide(c.Policy, seen, c.history, now)
 	if decided.Recommended != current {
 		c.history = c.history.Scaled(decided.Recommended, now)
 	}
+	c.forecaster.decided(&decided)
 	minute := Minute{Replicas: decided.Recommended, Forecast: decided.Prediction != nil && decided.Prediction.InForce}
 	switch reason := decided.Deciding().Reason; {
 	case decided.Recommended < decided.Proposed, decided.Recommended == 0, decided.Unusable != nil,
@@ -80,17 +80,6 @@ func (c *wpaController) decide() Minute {
 		minute.HeldBy = string(reason)
 	}
 	return minute
-}
-
-func (c *wpaController) updateOutlook() {
-	if c.model == nil {
-		return
-	}
-	if newest, known := c.read(); known && newest.minute == c.minute()-c.lag {
-		c.model.Observe(c.demand.Time(newest.minute), newest.demand)
-		outlook := c.model.Outlook()
-		c.outlook = &outlook
-	}
 }
 
 func (c *wpaController) sample(metric int) decision.Sample {

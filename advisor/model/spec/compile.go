@@ -47,6 +47,7 @@ func Compile(spec *wpav1alpha1.Spec) (decision.Policy, error) {
 			Delay:        Seconds(spec.DownscaleDelayBelowWatermarkSeconds),
 		},
 		MinAvailablePercent: spec.MinAvailableReplicaPercentage,
+		CPUReported:         decision.ReportsCPU(spec.ScaleTargetRef.APIVersion, spec.ScaleTargetRef.Kind),
 	}
 	switch spec.ConvergeTowardsWatermark {
 	case convergeHigh:

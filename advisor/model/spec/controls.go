@@ -13,7 +13,7 @@ import (
 
 // CompileControls compiles a ScalingPolicy. A part that cannot be used is
 // left out and reported; the rest of the result is still valid.
-func CompileControls(spec *policyv1alpha1.ScalingPolicySpec) (decision.Controls, error) {
+func CompileControls(spec *ScalingPolicy) (decision.Controls, error) {
 	var controls decision.Controls
 	if pause := spec.Pause; pause != nil {
 		controls.PauseUp, controls.PauseDown = pause.ScaleUp, pause.ScaleDown
@@ -25,10 +25,11 @@ func CompileControls(spec *policyv1alpha1.ScalingPolicySpec) (decision.Controls,
 		controls.ZeroAfter = spec.ScaleToZero.After.Duration
 	}
 	controls.CapToRoom = spec.Placement != nil && spec.Placement.Mode == policyv1alpha1.PlacementCap
+	controls.ProtectsBusyPods = spec.ScaleInProtection != nil
 	var problems []error
 	if spec.Predictive != nil {
 		var err error
-		if controls.Predictive, err = compilePredictive(spec.Predictive); err != nil {
+		if controls.Predictive, err = compilePredictive(spec.Predictive, spec.statesStartup); err != nil {
 			problems = append(problems, fmt.Errorf("predictive is ignored, and scaling down is paused: %w", err))
 		}
 	}
@@ -45,13 +46,13 @@ func CompileControls(spec *policyv1alpha1.ScalingPolicySpec) (decision.Controls,
 }
 
 // compilePredictive repeats the CRD's rules, since no API server has checked a file on disk.
-func compilePredictive(written *policyv1alpha1.Predictive) (*decision.Predictive, error) {
+func compilePredictive(written *policyv1alpha1.Predictive, statesStartup bool) (*decision.Predictive, error) {
 	capacity, percent, startup := figure.Float(written.CapacityPerReplica), floatOr(written.OverloadBudgetPercent, 1), written.Startup.Duration
 	switch mode := written.Mode; {
 	case mode != "" && mode != policyv1alpha1.PredictiveAdvise && mode != policyv1alpha1.PredictiveApply:
 		return nil, fmt.Errorf("mode is %.40q; write Advise or Apply", mode)
-	case capacity <= 0:
-		return nil, errors.New(`capacityPerReplica must be above 0; write the demand that one replica can carry, such as "100"`)
+	case capacity <= 0 && written.CapacityPerReplica.Format != "": // only a parsed quantity has a format
+		return nil, errors.New(`capacityPerReplica must be above 0; write the demand that one replica can carry, such as "100", or leave it out`)
 	case percent < 0.1 || percent > 25:
 		return nil, fmt.Errorf(`overloadBudgetPercent is %v; write a percentage from "0.1" to "25"`, percent)
 	case startup < 0 || startup > time.Hour:
@@ -59,6 +60,6 @@ func compilePredictive(written *policyv1alpha1.Predictive) (*decision.Predictive
 	}
 	return &decision.Predictive{
 		Goal:  forecast.Goal{Capacity: capacity, Budget: percent / 100, Startup: startup},
-		Apply: written.Mode == policyv1alpha1.PredictiveApply,
+		Apply: written.Mode == policyv1alpha1.PredictiveApply, MeasuresStartup: !statesStartup,
 	}, nil
 }

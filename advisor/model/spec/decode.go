@@ -25,9 +25,17 @@ func Decode(object *unstructured.Unstructured) (wpav1alpha1.Spec, error) {
 	}}, err
 }
 
+// ScalingPolicy is the spec of one.
+type ScalingPolicy struct {
+	policyv1alpha1.ScalingPolicySpec
+	// statesStartup tells a start-up of 0s from none, which the API's type cannot.
+	statesStartup bool
+}
+
 // DecodePolicy reads the spec of a ScalingPolicy, which may come from a file that no API server has checked.
-func DecodePolicy(policy *unstructured.Unstructured) (written policyv1alpha1.ScalingPolicySpec, err error) {
-	err = decodeSpec(policy, &written)
+func DecodePolicy(policy *unstructured.Unstructured) (written ScalingPolicy, err error) {
+	_, written.statesStartup, _ = unstructured.NestedString(policy.Object, "spec", "predictive", "startup")
+	err = decodeSpec(policy, &written.ScalingPolicySpec)
 	return written, err
 }
 

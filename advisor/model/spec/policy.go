@@ -5,12 +5,19 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/tidemark-autoscaler/tidemark/internal/autoscaler"
 )
 
-// Extended returns the name of the WPA that a ScalingPolicy extends, even if the rest does not decode.
-func Extended(policy *unstructured.Unstructured) string {
+// Extended returns the autoscaler that a ScalingPolicy extends, even if the rest does not decode.
+func Extended(policy *unstructured.Unstructured) autoscaler.Ref {
+	ref := autoscaler.KindWPA.Ref(policy)
 	named, _, _ := unstructured.NestedString(policy.Object, "spec", "autoscalerRef", "name")
-	return cmp.Or(named, policy.GetName())
+	if kind, _, _ := unstructured.NestedString(policy.Object, "spec", "autoscalerRef", "kind"); kind == "HorizontalPodAutoscaler" {
+		ref.Kind = autoscaler.KindHPA
+	}
+	ref.Name = cmp.Or(named, ref.Name)
+	return ref
 }
 
 // ByPrecedence orders the ScalingPolicies that name one autoscaler. Only the first, the oldest, is in force.

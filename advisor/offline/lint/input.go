@@ -30,14 +30,14 @@ type targetKey struct{ namespace, group, kind, name string }
 // appears twice, as in the folders of two environments, does not compete with itself.
 type input struct {
 	objects map[objectKey]*object
-	// policies holds the first for each WPA.
-	policies map[types.NamespacedName]*object
+	// policies holds the first for each autoscaler.
+	policies map[autoscaler.Ref]*object
 	// scalers holds the autoscalers that can scale each target, each name once.
 	scalers map[targetKey][]string
 }
 
 func newInput(objects []*object) *input {
-	in := &input{objects: map[objectKey]*object{}, policies: map[types.NamespacedName]*object{}, scalers: map[targetKey][]string{}}
+	in := &input{objects: map[objectKey]*object{}, policies: map[autoscaler.Ref]*object{}, scalers: map[targetKey][]string{}}
 	type scaler struct {
 		target targetKey
 		label  string
@@ -110,7 +110,7 @@ func (in *input) judge(o *object) {
 
 func (in *input) judgeWPA(o *object) {
 	policy := *o.wpaPolicy
-	if extension := in.policies[o.name]; extension != nil {
+	if extension := in.policies[autoscaler.Ref{Kind: autoscaler.KindWPA, Namespace: o.name.Namespace, Name: o.name.Name}]; extension != nil {
 		policy.Controls = in.find(load.PolicyKind, extension.name, o).controls
 	}
 	sources := make([]findings.Source, len(policy.Metrics))
@@ -135,15 +135,19 @@ func (in *input) judgeHPA(o *object) {
 func (in *input) judgePolicy(o *object) {
 	if first := in.policies[o.extends]; first.name != o.name {
 		o.add(findings.InvalidPolicy.Errorf("spec",
-			"extends WPA %.253s, as ScalingPolicy %.253s does, and only the older is in force; merge the two", o.extends.Name, first.name.Name))
+			"extends %.260s, as ScalingPolicy %.253s does, and only the older is in force; merge the two", o.extends, first.name.Name))
 	}
-	switch wpa := in.find(wpav1alpha1.Kind, o.extends, o); {
+	switch wpa, stock := in.find(wpav1alpha1.Kind, o.extends.NamespacedName(), o), in.find(hpa.Kind, o.extends.NamespacedName(), o); {
+	case o.extends.Kind == autoscaler.KindHPA:
+		if stock != nil && stock.hpaPolicy != nil {
+			o.add(findings.ExtendedHPA{HPA: stock.hpaPolicy, Policy: o.name.Name, Controls: &o.controls}.Findings()...)
+		}
 	case wpa != nil && wpa.wpaPolicy != nil:
 		policy := *wpa.wpaPolicy
 		policy.Controls = o.controls
-		o.add(findings.Controls(&policy)...)
-	case wpa == nil && in.find(hpa.Kind, o.extends, o) != nil:
+		o.add(findings.Controls(&policy, nil)...)
+	case wpa == nil && stock != nil:
 		o.add(findings.InvalidPolicy.Warningf("spec",
-			"extends %.253s, which is an HPA here, but only a WPA can have a ScalingPolicy; make one with `kubectl wpa convert`", o.extends.Name))
+			"extends the WPA %.253s, but that is an HPA here; set spec.autoscalerRef.kind to %s", o.extends.Name, hpa.Kind))
 	}
 }

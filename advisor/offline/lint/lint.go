@@ -14,6 +14,7 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/findings"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/hpa"
 	"github.com/tidemark-autoscaler/tidemark/advisor/offline/load"
+	"github.com/tidemark-autoscaler/tidemark/internal/autoscaler"
 	"github.com/tidemark-autoscaler/tidemark/internal/fields"
 	ddmv1alpha1 "github.com/tidemark-autoscaler/tidemark/provider/api/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/provider/query"
@@ -51,8 +52,8 @@ type object struct {
 	wpaPolicy *decision.Policy
 	hpaPolicy *hpa.Policy
 	query     query.Summary
-	// A ScalingPolicy has controls for the WPA that it extends.
-	extends  types.NamespacedName
+	// A ScalingPolicy has controls for the autoscaler that it extends.
+	extends  autoscaler.Ref
 	controls decision.Controls
 }
 

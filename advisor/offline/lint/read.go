@@ -2,7 +2,6 @@ package lint
 
 import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	policyv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/policy/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/findings"
@@ -46,7 +45,8 @@ func (o *object) readHPA() {
 }
 
 func (o *object) readPolicy() {
-	o.extends = types.NamespacedName{Namespace: o.name.Namespace, Name: spec.Extended(o.Object)}
+	o.extends = spec.Extended(o.Object)
+	o.extends.Namespace = o.name.Namespace
 	if o.refused() {
 		return
 	}

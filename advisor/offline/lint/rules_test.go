@@ -7,12 +7,14 @@ import (
 )
 
 const (
-	onWeb   = "scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}, minReplicas: 2, maxReplicas: 20, "
-	band    = "metrics: [{type: External, external: {metricName: load, metricSelector: {matchLabels: {env: prod}}, lowWatermark: 50, highWatermark: 100}}]"
-	ddmBand = "metrics: [{type: External, external: {metricName: datadogmetric@web, lowWatermark: 50, highWatermark: 100}}]"
-	byValue = "metrics: [{type: External, external: {metric: {name: datadogmetric@web}, target: {type: Value, value: 5}}}]"
-	traffic = `query: "sum:trace.http.request.hits{service:web}.as_rate()"`
-	late    = `query: "avg:aws.elb.latency{name:web}", maxAge: 15m`
+	onWeb         = "scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}, minReplicas: 2, maxReplicas: 20, "
+	band          = "metrics: [{type: External, external: {metricName: load, metricSelector: {matchLabels: {env: prod}}, lowWatermark: 50, highWatermark: 100}}]"
+	ddmBand       = "metrics: [{type: External, external: {metricName: datadogmetric@web, lowWatermark: 50, highWatermark: 100}}]"
+	byValue       = "metrics: [{type: External, external: {metric: {name: datadogmetric@web}, target: {type: Value, value: 5}}}]"
+	followsPolicy = `metrics: [{type: External, external: {metric: {name: scalingpolicy@web}, target: {type: AverageValue, averageValue: "1"}}}]`
+	forHPA        = "autoscalerRef: {kind: HorizontalPodAutoscaler}, "
+	traffic       = `query: "sum:trace.http.request.hits{service:web}.as_rate()"`
+	late          = `query: "avg:aws.elb.latency{name:web}", maxAge: 15m`
 )
 
 func object(apiVersion, kind, spec string) string {
@@ -49,6 +51,8 @@ func TestSensibleManifestsAreClean(t *testing.T) {
 		wpa("algorithm: average, "+ddmBand) + ddm(traffic),
 		wpa(ddmBand) + ddm(`query: "sum:web.queued.requests{env:prod}", maxAge: 5m`),
 		wpa("algorithm: average, "+with(band, "50", "100")) + policy(predictive),
+		wpa(band) + policy("predictive: {}"),
+		hpa(followsPolicy) + policy(forHPA+"pause: {scaleDown: true}"),
 		wpa(`recommender: {url: "https://advice", settings: {any: thing}, highWatermark: 1}`),
 		wpaOn("name: cpu, lowWatermark: 300m, highWatermark: 750m"),
 		with(wpa(band), "kind: Deployment", "kind: Statefulset"),
@@ -123,9 +127,13 @@ func TestEachMistakeIsOneFinding(t *testing.T) {
 		ddm(`query: "avg:a{*}", maxAge: 10 minutes`):            "Error InvalidSpec: spec.maxAge",
 		ddm(`query: "avg:a{*}", maxAge: 600`):                   "Error RefusedByAPIServer: …with its unit",
 
-		wpa(band) + policy(predictive): "Error PredictiveUnsupported: …algorithm: average",
+		with(wpa(band), "kind: Deployment", "kind: ReplicaSet") + policy(predictive):   "Error PredictiveUnsupported: …algorithm: average",
+		wpa("algorithm: average, "+band) + policy(with(predictive, `"100"`, `"1000"`)): "Error CapacityDoubted: …over 4 times the high watermark",
+		hpa("") + policy(forHPA):                                                                   "Error PolicyMetricMissing: …scalingpolicy@web",
+		hpa(followsPolicy) + policy(forHPA+"predictive: {}"):                                       "Warning NoSafetyNet: …averageUtilization of 90",
+		hpa(followsPolicy) + policy(forHPA+"pause: {scaleUp: true}"):                               "Error UnsupportedByHPA: …selectPolicy to Disabled",
 		wpaOn("name: cpu, lowWatermark: 1, highWatermark: 2") + policy("scaleToZero: {after: 5m}"): "Error ScaleToZeroUnsupported",
-		hpa("") + policy(""): "Warning InvalidPolicy: …only a WPA",
+		hpa("") + policy(""): "Warning InvalidPolicy: …set spec.autoscalerRef.kind",
 		policy("") + with(policy("autoscalerRef: {name: web}"), "name: web", "name: b"):                                    "Error InvalidPolicy: …merge the two",
 		policy(with(predictive, "Apply", "apply")):                                                                         `Error MisspeltValue: spec.predictive.mode: Unsupported value: "apply": supported values: "Advise", "Apply"`,
 		policy(with(predictive, `"0.1"`, `"0.09"`)):                                                                        `Error RefusedByAPIServer: …must be a percentage`,

@@ -19,7 +19,7 @@ func (in *input) sourceOf(o *object, index int, name string, selector *metav1.La
 	switch {
 	case metricname.IsReference(name):
 		return in.referredTo(o, index, name)
-	case metricname.IsKEDAs(selector):
+	case metricname.IsKEDAs(selector), metricname.IsPolicy(name) && o.hpaPolicy != nil:
 		return findings.Source{}
 	// Google's names have bars, and Prometheus' colons. Braces or an @ are an attempt at Datadog's.
 	case strings.ContainsAny(name, "|:") && !strings.ContainsAny(name, "{@"):

@@ -83,7 +83,7 @@ func pair(documents []Document) (pairs []pairing, refused []error) {
 		}
 		if len(matches) == 0 {
 			refused = append(refused, fmt.Errorf("%sScalingPolicy %.80q extends the WPA %.80q, which was not given; add its file with -f, or name the live one",
-				place(policy), policy.Object.GetName(), spec.Extended(policy.Object)))
+				place(policy), policy.Object.GetName(), spec.Extended(policy.Object).Name))
 		}
 		for _, match := range matches {
 			pairs = append(pairs, pairing{match.autoscaler, policy})
@@ -108,7 +108,7 @@ func isPolicy(object *unstructured.Unstructured) bool {
 
 func extends(policy, autoscaler *Document) bool {
 	a, b := policy.Object.GetNamespace(), autoscaler.Object.GetNamespace()
-	return autoscaler.Object.GetKind() == wpav1alpha1.Kind && spec.Extended(policy.Object) == autoscaler.Object.GetName() && (a == b || a == "" || b == "")
+	return autoscaler.Object.GetKind() == wpav1alpha1.Kind && spec.Extended(policy.Object).Name == autoscaler.Object.GetName() && (a == b || a == "" || b == "")
 }
 
 func (p pairing) live() bool {

@@ -31,6 +31,7 @@ func GetOpenAPIDefinitions(ref common.ReferenceCallback) map[string]common.OpenA
 		v1alpha1.MetricSeries{}.OpenAPIModelName():           schema_advisor_api_recommendation_v1alpha1_MetricSeries(ref),
 		v1alpha1.NextSchedule{}.OpenAPIModelName():           schema_advisor_api_recommendation_v1alpha1_NextSchedule(ref),
 		v1alpha1.Placement{}.OpenAPIModelName():              schema_advisor_api_recommendation_v1alpha1_Placement(ref),
+		v1alpha1.PolicyRequest{}.OpenAPIModelName():          schema_advisor_api_recommendation_v1alpha1_PolicyRequest(ref),
 		v1alpha1.Recommendation{}.OpenAPIModelName():         schema_advisor_api_recommendation_v1alpha1_Recommendation(ref),
 		v1alpha1.RecommendationList{}.OpenAPIModelName():     schema_advisor_api_recommendation_v1alpha1_RecommendationList(ref),
 		v1alpha1.Replicas{}.OpenAPIModelName():               schema_advisor_api_recommendation_v1alpha1_Replicas(ref),
@@ -307,7 +308,7 @@ func schema_advisor_api_recommendation_v1alpha1_Forecast(ref common.ReferenceCal
 					},
 					"inForce": {
 						SchemaProps: spec.SchemaProps{
-							Description: "True while the forecast makes the proposal, and false while the watermarks do.",
+							Description: "True while the forecast makes the proposal, and false while the autoscaler's own thresholds do.",
 							Default:     false,
 							Type:        []string{"boolean"},
 							Format:      "",
@@ -315,7 +316,7 @@ func schema_advisor_api_recommendation_v1alpha1_Forecast(ref common.ReferenceCal
 					},
 					"reason": {
 						SchemaProps: spec.SchemaProps{
-							Description: "The forecast's state, in CamelCase: Ready, Learning, MissingBudget, Outdated or Unsupported.",
+							Description: "The forecast's state, in CamelCase: Ready, Learning, MissingBudget, Outdated, CapacityDoubted or Unsupported.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
@@ -349,9 +350,63 @@ func schema_advisor_api_recommendation_v1alpha1_Forecast(ref common.ReferenceCal
 							Format:      "int32",
 						},
 					},
+					"metric": {
+						SchemaProps: spec.SchemaProps{
+							Description: "What is forecast: the name of a metric, or cpu, which counts in cores.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"capacity": {
+						SchemaProps: spec.SchemaProps{
+							Description: "The demand that one replica carries. Absent until it is known.",
+							Ref:         ref(resource.Quantity{}.OpenAPIModelName()),
+						},
+					},
+					"capacityFrom": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Where that comes from: Stated, Request, CPUFit, MostCarried or Target.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"startupSeconds": {
+						SchemaProps: spec.SchemaProps{
+							Description: "How long a new replica takes until it serves.",
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+					"startupFrom": {
+						SchemaProps: spec.SchemaProps{
+							Description: "Where that comes from: Stated, Pods or Default.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
 					"overloadedPercent": {
 						SchemaProps: spec.SchemaProps{
-							Description: "The share of recent minutes that its replicas would have left overloaded, in percent.",
+							Description: "The share of recent minutes in which demand exceeded the pods that were really ready, in percent. Absent until a minute has been watched.",
+							Ref:         ref(resource.Quantity{}.OpenAPIModelName()),
+						},
+					},
+					"watchedMinutes": {
+						SchemaProps: spec.SchemaProps{
+							Description: "How many minutes that share is of. They weigh less as they age, over about three days.",
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+					"overloadCause": {
+						SchemaProps: spec.SchemaProps{
+							Description: "The cause of most of that overload, in CamelCase: TooLittleHeadroom, PodsNotReady, or the reason of the step that held replicas back.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"expectedOverloadedPercent": {
+						SchemaProps: spec.SchemaProps{
+							Description: "The share of recent minutes, history included, that following the forecast leaves overloaded, in percent.",
 							Ref:         ref(resource.Quantity{}.OpenAPIModelName()),
 						},
 					},
@@ -908,6 +963,56 @@ func schema_advisor_api_recommendation_v1alpha1_Placement(ref common.ReferenceCa
 	}
 }
 
+func schema_advisor_api_recommendation_v1alpha1_PolicyRequest(ref common.ReferenceCallback) common.OpenAPIDefinition {
+	return common.OpenAPIDefinition{
+		Schema: spec.Schema{
+			SchemaProps: spec.SchemaProps{
+				Description: "PolicyRequest is what a ScalingPolicy asks of an HPA.",
+				Type:        []string{"object"},
+				Properties: map[string]spec.Schema{
+					"name": {
+						SchemaProps: spec.SchemaProps{
+							Description: "The ScalingPolicy's name.",
+							Default:     "",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
+					"replicas": {
+						SchemaProps: spec.SchemaProps{
+							Description: "The count that it wants at least, or 0.",
+							Default:     0,
+							Type:        []string{"integer"},
+							Format:      "int32",
+						},
+					},
+					"steps": {
+						VendorExtensible: spec.VendorExtensible{
+							Extensions: spec.Extensions{
+								"x-kubernetes-list-type": "atomic",
+							},
+						},
+						SchemaProps: spec.SchemaProps{
+							Description: "The way from 0 to the value that scalingpolicy@NAME has.",
+							Type:        []string{"array"},
+							Items: &spec.SchemaOrArray{
+								Schema: &spec.Schema{
+									SchemaProps: spec.SchemaProps{
+										Ref: ref(v1alpha1.Step{}.OpenAPIModelName()),
+									},
+								},
+							},
+						},
+					},
+				},
+				Required: []string{"name", "replicas", "steps"},
+			},
+		},
+		Dependencies: []string{
+			v1alpha1.Step{}.OpenAPIModelName()},
+	}
+}
+
 func schema_advisor_api_recommendation_v1alpha1_Recommendation(ref common.ReferenceCallback) common.OpenAPIDefinition {
 	return common.OpenAPIDefinition{
 		Schema: spec.Schema{
@@ -1017,9 +1122,15 @@ func schema_advisor_api_recommendation_v1alpha1_Recommendation(ref common.Refere
 							Ref:         ref(v1alpha1.Constraints{}.OpenAPIModelName()),
 						},
 					},
+					"policy": {
+						SchemaProps: spec.SchemaProps{
+							Description: "What its ScalingPolicy asks of an HPA.",
+							Ref:         ref(v1alpha1.PolicyRequest{}.OpenAPIModelName()),
+						},
+					},
 					"forecast": {
 						SchemaProps: spec.SchemaProps{
-							Description: "The forecast, for a WPA whose ScalingPolicy has spec.predictive.",
+							Description: "The forecast, for an autoscaler whose ScalingPolicy has spec.predictive.",
 							Ref:         ref(v1alpha1.Forecast{}.OpenAPIModelName()),
 						},
 					},
@@ -1058,7 +1169,7 @@ func schema_advisor_api_recommendation_v1alpha1_Recommendation(ref common.Refere
 			},
 		},
 		Dependencies: []string{
-			v1alpha1.AutoscalerReference{}.OpenAPIModelName(), v1alpha1.Constraints{}.OpenAPIModelName(), v1alpha1.Finding{}.OpenAPIModelName(), v1alpha1.Forecast{}.OpenAPIModelName(), v1alpha1.Metric{}.OpenAPIModelName(), v1alpha1.NextSchedule{}.OpenAPIModelName(), v1alpha1.Placement{}.OpenAPIModelName(), v1alpha1.Replicas{}.OpenAPIModelName(), v1alpha1.Scale{}.OpenAPIModelName(), v1alpha1.Step{}.OpenAPIModelName(), v1alpha1.TargetReference{}.OpenAPIModelName(), v1.ObjectMeta{}.OpenAPIModelName()},
+			v1alpha1.AutoscalerReference{}.OpenAPIModelName(), v1alpha1.Constraints{}.OpenAPIModelName(), v1alpha1.Finding{}.OpenAPIModelName(), v1alpha1.Forecast{}.OpenAPIModelName(), v1alpha1.Metric{}.OpenAPIModelName(), v1alpha1.NextSchedule{}.OpenAPIModelName(), v1alpha1.Placement{}.OpenAPIModelName(), v1alpha1.PolicyRequest{}.OpenAPIModelName(), v1alpha1.Replicas{}.OpenAPIModelName(), v1alpha1.Scale{}.OpenAPIModelName(), v1alpha1.Step{}.OpenAPIModelName(), v1alpha1.TargetReference{}.OpenAPIModelName(), v1.ObjectMeta{}.OpenAPIModelName()},
 	}
 }
 

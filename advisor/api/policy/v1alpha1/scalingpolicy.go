@@ -2,7 +2,8 @@ package v1alpha1
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// ScalingPolicy adds controls to one WatermarkPodAutoscaler (WPA).
+// ScalingPolicy adds controls to one WatermarkPodAutoscaler (WPA) or HorizontalPodAutoscaler
+// (HPA). An HPA follows it by reading the External metric scalingpolicy@NAME.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:printcolumn:name="Autoscaler",type=string,JSONPath=`.status.autoscaler`
@@ -30,7 +31,7 @@ type ScalingPolicyList struct {
 
 // ScalingPolicySpec holds the controls.
 type ScalingPolicySpec struct {
-	// The WPA to extend. Defaults to the one with the policy's name.
+	// The autoscaler to extend. Defaults to the WPA with the policy's name.
 	AutoscalerRef *AutoscalerReference `json:"autoscalerRef,omitempty"`
 	// Stops scaling in one direction or both, even to meet the bounds.
 	Pause *Pause `json:"pause,omitempty"`
@@ -52,12 +53,15 @@ type ScalingPolicySpec struct {
 	ScaleInProtection *ScaleInProtection `json:"scaleInProtection,omitempty"`
 }
 
-// AutoscalerReference names a WPA in the same namespace.
+// AutoscalerReference names an autoscaler in the same namespace.
 type AutoscalerReference struct {
-	// The WPA's name.
+	// The autoscaler's kind. Defaults to WatermarkPodAutoscaler.
+	// +kubebuilder:validation:Enum=WatermarkPodAutoscaler;HorizontalPodAutoscaler
+	Kind string `json:"kind,omitempty"`
+	// The autoscaler's name. Defaults to the policy's.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=253
-	Name string `json:"name"`
+	Name string `json:"name,omitempty"`
 }
 
 // Pause stops scaling.
@@ -161,11 +165,13 @@ type ScaleInProtection struct {
 
 // ScalingPolicyStatus says whether the policy is in force.
 type ScalingPolicyStatus struct {
-	// The name of the WPA that the policy extends.
+	// The name of the autoscaler that the policy extends.
 	Autoscaler string `json:"autoscaler,omitempty"`
 	// The schedules that are in force now.
 	// +listType=atomic
 	ActiveSchedules []string `json:"activeSchedules,omitempty"`
+	// Since when a metric of the HPA has failed, while the policy has a fallback.
+	FailingSince *metav1.Time `json:"failingSince,omitempty"`
 	// Ready is true while all of the policy is in force.
 	// +listType=map
 	// +listMapKey=type

@@ -61,9 +61,9 @@ type Direction struct {
 type Forecast struct {
 	// Apply or Advise, as in the ScalingPolicy.
 	Mode string `json:"mode"`
-	// True while the forecast makes the proposal, and false while the watermarks do.
+	// True while the forecast makes the proposal, and false while the autoscaler's own thresholds do.
 	InForce bool `json:"inForce"`
-	// The forecast's state, in CamelCase: Ready, Learning, MissingBudget, Outdated or Unsupported.
+	// The forecast's state, in CamelCase: Ready, Learning, MissingBudget, Outdated, CapacityDoubted or Unsupported.
 	Reason string `json:"reason"`
 	// That state in words.
 	Message string `json:"message"`
@@ -76,9 +76,46 @@ type Forecast struct {
 	// How far ahead it looks: start-up plus the metric's lag.
 	// +optional
 	HorizonSeconds int32 `json:"horizonSeconds,omitempty"`
-	// The share of recent minutes that its replicas would have left overloaded, in percent.
+	// What is forecast: the name of a metric, or cpu, which counts in cores.
+	// +optional
+	Metric string `json:"metric,omitempty"`
+	// The demand that one replica carries. Absent until it is known.
+	// +optional
+	Capacity *resource.Quantity `json:"capacity,omitempty"`
+	// Where that comes from: Stated, Request, CPUFit, MostCarried or Target.
+	// +optional
+	CapacityFrom string `json:"capacityFrom,omitempty"`
+	// How long a new replica takes until it serves.
+	// +optional
+	StartupSeconds int32 `json:"startupSeconds,omitempty"`
+	// Where that comes from: Stated, Pods or Default.
+	// +optional
+	StartupFrom string `json:"startupFrom,omitempty"`
+	// The share of recent minutes in which demand exceeded the pods that were really
+	// ready, in percent. Absent until a minute has been watched.
 	// +optional
 	OverloadedPercent *resource.Quantity `json:"overloadedPercent,omitempty"`
+	// How many minutes that share is of. They weigh less as they age, over about three days.
+	// +optional
+	WatchedMinutes int32 `json:"watchedMinutes,omitempty"`
+	// The cause of most of that overload, in CamelCase: TooLittleHeadroom, PodsNotReady,
+	// or the reason of the step that held replicas back.
+	// +optional
+	OverloadCause string `json:"overloadCause,omitempty"`
+	// The share of recent minutes, history included, that following the forecast leaves overloaded, in percent.
+	// +optional
+	ExpectedOverloadedPercent *resource.Quantity `json:"expectedOverloadedPercent,omitempty"`
+}
+
+// PolicyRequest is what a ScalingPolicy asks of an HPA.
+type PolicyRequest struct {
+	// The ScalingPolicy's name.
+	Name string `json:"name"`
+	// The count that it wants at least, or 0.
+	Replicas int32 `json:"replicas"`
+	// The way from 0 to the value that scalingpolicy@NAME has.
+	// +listType=atomic
+	Steps []Step `json:"steps"`
 }
 
 // Placement is the room for a target's pods on today's nodes.

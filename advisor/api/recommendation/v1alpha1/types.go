@@ -37,7 +37,10 @@ type Recommendation struct {
 	// What bounds the next move, whatever the metrics ask for.
 	// +optional
 	Constraints *Constraints `json:"constraints,omitempty"`
-	// The forecast, for a WPA whose ScalingPolicy has spec.predictive.
+	// What its ScalingPolicy asks of an HPA.
+	// +optional
+	Policy *PolicyRequest `json:"policy,omitempty"`
+	// The forecast, for an autoscaler whose ScalingPolicy has spec.predictive.
 	// +optional
 	Forecast *Forecast `json:"forecast,omitempty"`
 	// How many replicas today's nodes can hold. A list leaves it out.

@@ -71,6 +71,11 @@ func (in Placement) OpenAPIModelName() string {
 }
 
 // OpenAPIModelName returns the OpenAPI model name for this type.
+func (in PolicyRequest) OpenAPIModelName() string {
+	return "dev.tidemark.advisor.v1alpha1.PolicyRequest"
+}
+
+// OpenAPIModelName returns the OpenAPI model name for this type.
 func (in Recommendation) OpenAPIModelName() string {
 	return "dev.tidemark.advisor.v1alpha1.Recommendation"
 }

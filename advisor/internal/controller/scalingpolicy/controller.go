@@ -1,11 +1,13 @@
-// Package scalingpolicy keeps the status of ScalingPolicies current. Their rules
-// are applied by the controller of the autoscaler that they extend.
+// Package scalingpolicy keeps the status of ScalingPolicies current, and works out what
+// each asks of an HPA. A WPA's own controller applies the policy that extends it.
 package scalingpolicy
 
 import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
+	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -16,10 +18,13 @@ import (
 	"k8s.io/utils/clock"
 
 	policyv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/policy/v1alpha1"
+	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/controller"
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/autoscalers"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/output/report"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/findings"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/hpa"
 	"github.com/tidemark-autoscaler/tidemark/internal/autoscaler"
 	"github.com/tidemark-autoscaler/tidemark/internal/ha/writegate"
 	"github.com/tidemark-autoscaler/tidemark/internal/kube/statusqueue"
@@ -28,25 +33,32 @@ import (
 // Controller is safe for concurrent use.
 type Controller struct {
 	config Config
+	view   *autoscalers.View
 	queue  *controller.Queue
+
+	mu sync.RWMutex
+	// histories are by HPA.
+	histories map[autoscaler.Ref]decision.History
 }
 
 // Config is what a Controller works with.
 type Config struct {
-	Autoscalers *autoscalers.View
-	Metadata    metadata.Interface
-	Gate        *writegate.Gate
-	Statuses    *statusqueue.Queue
-	Clock       clock.WithTicker
+	Inputs   *input.Inputs
+	Metadata metadata.Interface
+	Gate     *writegate.Gate
+	Statuses *statusqueue.Queue
+	Clock    clock.WithTicker
 }
 
-// New registers with the view and the gate, so call it before either runs.
+// New registers with the inputs and the gate, so call it before either runs.
 func New(config Config) *Controller {
-	c := &Controller{config, controller.NewQueue("", config.Clock)}
-	autoscalers.OnEither(config.Autoscalers.Policies, func(policy *autoscalers.Policy) { c.queue.Add(policy.Autoscaler) })
-	config.Autoscalers.OnWPASpecChange(c.queue.Add)
+	c := &Controller{config: config, view: config.Inputs.Autoscalers, queue: controller.NewQueue("", config.Clock), histories: map[autoscaler.Ref]decision.History{}}
+	autoscalers.OnEither(c.view.Policies, func(policy *autoscalers.Policy) { c.queue.Add(policy.Autoscaler) })
+	c.view.OnWPASpecChange(c.queue.Add)
+	config.Inputs.OnChange(c.hpaChanged)
+	autoscalers.OnEither(c.view.HPAs, func(stock *autoscalers.HPA) { c.hpaChanged(stock.Ref()) })
 	config.Gate.OnChange(func(namespace string) {
-		for _, policy := range config.Autoscalers.Policies.List(namespace) {
+		for _, policy := range c.view.Policies.List(namespace) {
 			c.queue.Add(policy.Autoscaler)
 		}
 	})
@@ -57,9 +69,12 @@ func New(config Config) *Controller {
 func (c *Controller) Run(ctx context.Context) { c.queue.Run(ctx, 1, c.review) }
 
 // review queues a write for each policy that names an autoscaler and needs one. The
-// autoscaler need not exist. It returns when a schedule next starts or ends.
-func (c *Controller) review(_ context.Context, ref autoscaler.Ref) (changes time.Time, _ error) {
-	for _, policy := range c.config.Autoscalers.PoliciesFor(ref) {
+// autoscaler need not exist. It returns when the clock alone may next change a status.
+func (c *Controller) review(ctx context.Context, ref autoscaler.Ref) (changes time.Time, _ error) {
+	if ref.Kind == autoscaler.KindHPA {
+		changes = c.followHPA(ctx, ref)
+	}
+	for _, policy := range c.view.PoliciesFor(ref) {
 		status, turns := c.statusOf(policy)
 		if changes = decision.Earlier(changes, turns); c.due(policy, &status) {
 			c.config.Statuses.Now(c, types.NamespacedName{Namespace: policy.Namespace, Name: policy.Name})
@@ -70,7 +85,7 @@ func (c *Controller) review(_ context.Context, ref autoscaler.Ref) (changes time
 
 // WriteStatus implements statusqueue.Writer.
 func (c *Controller) WriteStatus(ctx context.Context, name types.NamespacedName) error {
-	policy, exists := c.config.Autoscalers.Policies.Get(name.Namespace, name.Name)
+	policy, exists := c.view.Policies.Get(name.Namespace, name.Name)
 	if !exists {
 		return nil
 	}
@@ -96,6 +111,9 @@ func (c *Controller) statusOf(policy *autoscalers.Policy) (status policyv1alpha1
 	if !applies {
 		return status, changes
 	}
+	if since := c.historyOf(policy).FailingSince; !since.IsZero() && policy.Controls.FallbackReplicas > 0 {
+		status.FailingSince = new(metav1.NewTime(since).Rfc3339Copy())
+	}
 	for _, schedule := range policy.Controls.Schedules {
 		active, turns := schedule.At(now)
 		if changes = decision.Earlier(changes, turns); active {
@@ -110,21 +128,53 @@ func (c *Controller) readiness(policy *autoscalers.Policy) (ready metav1.Conditi
 	notReady := func(reason, format string, arguments ...any) metav1.Condition {
 		return metav1.Condition{Status: metav1.ConditionFalse, Reason: reason, Message: fmt.Sprintf(format, arguments...)}
 	}
-	name := policy.Autoscaler.Name
-	wpa, exists := c.config.Autoscalers.WPAs.Get(policy.Namespace, name)
-	switch inForce := c.config.Autoscalers.PolicyFor(policy.Autoscaler); {
+	ref := policy.Autoscaler
+	found, exists, invalid := c.examine(policy)
+	switch inForce := c.view.PolicyFor(ref); {
 	case !exists:
-		return notReady("AutoscalerNotFound", "there is no WatermarkPodAutoscaler %q in this namespace; create it, or correct spec.autoscalerRef", name), false
+		return notReady("AutoscalerNotFound", "%s", c.describeMissing(ref)), false
 	case inForce.Name != policy.Name:
-		return notReady("Conflict", "the older ScalingPolicy %q already extends WPA %q; merge the two", inForce.Name, name), false
-	case wpa.Invalid != nil:
-		return notReady("AutoscalerInvalid", "WPA %q is invalid: %v", name, wpa.Invalid), false
+		return notReady("Conflict", "the older ScalingPolicy %q already extends %s %q; merge the two", inForce.Name, ref.Kind, ref.Name), false
+	case invalid != nil:
+		return notReady("AutoscalerInvalid", "%s %q is invalid: %v", ref.Kind, ref.Name, invalid), false
 	case policy.Problem != nil:
 		return notReady("InvalidSpec", "%v", policy.Problem), true
-	case policy.Controls.ZeroAfter > 0 && !wpa.Policy.CanWake():
-		return notReady("ScaleToZeroUnsupported", "scaleToZero is ignored: WPA %q may have only External metrics, as no other can be read without pods", name), true
-	case policy.Controls.Predictive != nil && !wpa.Policy.CanPredict():
-		return notReady("PredictiveUnsupported", "predictive is ignored for WPA %q: %s", name, report.CannotPredict), true
+	case len(found) > 0:
+		var messages []string
+		for _, finding := range found[:min(len(found), mostFindings)] {
+			messages = append(messages, finding.Message)
+		}
+		return notReady(found[0].Code, "%s", strings.Join(messages, "\n")), true
 	}
-	return metav1.Condition{Status: metav1.ConditionTrue, Reason: "InForce", Message: fmt.Sprintf("the policy extends WPA %q", name)}, true
+	return metav1.Condition{Status: metav1.ConditionTrue, Reason: "InForce", Message: fmt.Sprintf("the policy extends %s %q", ref.Kind, ref.Name)}, true
+}
+
+// mostFindings keeps a condition's message short.
+const mostFindings = 8
+
+// examine looks at the autoscaler that a policy names.
+func (c *Controller) examine(policy *autoscalers.Policy) (found []findings.Finding, exists bool, invalid error) {
+	ref := policy.Autoscaler
+	if wpa, exists := c.view.WPAs.Get(ref.Namespace, ref.Name); exists && ref == wpa.Ref() {
+		extended := wpa.Policy
+		extended.Controls = policy.Controls
+		return findings.Controls(&extended, nil), true, wpa.Invalid
+	}
+	if stock, exists := c.view.HPAs.Get(ref.Namespace, ref.Name); exists && ref == stock.Ref() {
+		if request := c.Request(stock); request != nil {
+			found = request.Findings()
+		}
+		return found, true, stock.Invalid
+	}
+	return nil, false, nil
+}
+
+func (c *Controller) describeMissing(ref autoscaler.Ref) string {
+	kind, remedy := wpav1alpha1.Kind, "create it, or correct spec.autoscalerRef"
+	if ref.Kind == autoscaler.KindHPA {
+		kind = hpa.Kind
+	} else if _, exists := c.view.HPAs.Get(ref.Namespace, ref.Name); exists {
+		remedy = "for the HPA of that name, set spec.autoscalerRef.kind to " + hpa.Kind
+	}
+	return fmt.Sprintf("there is no %s %q in this namespace; %s", kind, ref.Name, remedy)
 }

@@ -30,7 +30,9 @@ type evaluation struct {
 	policy   decision.Policy
 	samples  []decision.Sample
 	decision decision.Decision
-	seeding  string
+	// forecast is nil without one, and serving is set with it.
+	forecast *report.Forecast
+	serving  int32
 	loads    []workload.Load // under scale-in protection
 	room     *input.Room     // where a cap was at stake
 	// expires is when the first of the samples does.
@@ -96,9 +98,10 @@ func (c *Controller) observe(e *evaluation) decision.Observation {
 		Pods:    decision.CountPods(states, spec.Seconds(wpa.Spec.ReadinessDelaySeconds), e.now),
 		Samples: e.samples, Holds: c.inputs.Autoscalers.Holds(wpa, e.target.Reference()),
 	}
-	if subject, predicts := forecastSubject(wpa, extension, e.readings); predicts {
-		state := c.inputs.Forecasts.State(subject)
-		seen.Outlook, e.seeding = state.Outlook, state.Seeding
+	if demand := c.demandOf(wpa, extension, e.readings); demand != nil {
+		read := c.inputs.Forecast(demand)
+		seen.Outlook, seen.Basis, e.serving = read.Outlook, read.Basis, seen.Pods.Ready-seen.Pods.Starting
+		e.forecast = &report.Forecast{Metric: read.Metric, Seeding: read.Seeding, Overload: read.Overload}
 	}
 	if query := extension.ProtectionQuery; query != "" {
 		seen.Protection, e.loads = c.inputs.Metrics.Protection(provider.GroupedQuery{Namespace: wpa.Namespace, Query: query}, e.target, pods)
@@ -137,7 +140,7 @@ func (e *evaluation) report() *report.Report {
 	r := &report.Report{
 		Meta: &e.wpa.ObjectMeta, Spec: &e.wpa.Spec, LifecycleControl: e.wpa.Settings.LifecycleControl, Findings: e.wpa.Findings,
 		Now: e.now, Target: e.wpa.Spec.ScaleTargetRef, Fault: e.fault, Unapplied: e.authority.unapplied,
-		Policy: e.policy, Samples: e.samples, Origins: make([]report.Origin, len(e.samples)), Decision: e.decision, Seeding: e.seeding,
+		Policy: e.policy, Samples: e.samples, Origins: make([]report.Origin, len(e.samples)), Decision: e.decision, Forecast: e.forecast,
 		History: e.memory.history, Totals: e.memory.totals, ScaleError: e.memory.scaleError, Scaled: e.scaled,
 	}
 	if e.target.Name != "" {

@@ -3,8 +3,8 @@ package wpa
 import (
 	"context"
 
+	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/autoscalers"
-	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/forecaster"
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/metrics"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
 )
@@ -26,23 +26,38 @@ func (c *Controller) follow(ctx context.Context, wpa *autoscalers.WPA, record *w
 	c.inputs.Workloads.Follow(ctx, wpa.Ref(), wpa.Target())
 
 	// Each new value causes a reconciliation, so nothing else has to teach the forecast. What it
-	// has learned outlasts a slip in an edit, and a DatadogMetric that is missing for a while.
+	// has learned outlasts a slip in an edit.
 	readings := c.inputs.Metrics.ReadWPA(wpa)
-	switch subject, predicts := forecastSubject(wpa, extension, readings); {
-	case predicts && subject.Query != "":
-		c.inputs.Forecasts.Follow(subject, readings[0].Metric, readings[0].Demand())
-	case !predicts && !extension.Controls.Broken && wpa.Invalid == nil:
-		c.inputs.Forecasts.Leave(wpa.Ref())
+	if demand := c.demandOf(wpa, extension, readings); demand != nil {
+		c.inputs.FollowForecast(demand)
+	} else if !extension.Controls.Broken && wpa.Invalid == nil {
+		c.inputs.LeaveForecast(wpa.Ref())
 	}
 	return readings
 }
 
-func forecastSubject(wpa *autoscalers.WPA, extension *autoscalers.Policy, readings []metrics.Reading) (_ forecaster.Subject, predicts bool) {
-	predictive := extension.Controls.Predictive
-	if predictive == nil || !wpa.Policy.CanPredict() {
-		return forecaster.Subject{}, false
+// demandOf returns nil unless the WPA has a forecast.
+func (c *Controller) demandOf(wpa *autoscalers.WPA, extension *autoscalers.Policy, readings []metrics.Reading) *input.Demand {
+	if extension.Controls.Predictive == nil || !wpa.Policy.CanPredict() {
+		return nil
 	}
-	return readings[0].Subject(wpa.Ref(), wpa.Policy.ForecastGoal(predictive.Goal)), true
+	demand := &input.Demand{
+		Autoscaler: wpa.Ref(), Predictive: extension.Controls.Predictive, SkipOwnerCheck: wpa.Settings.SkipOwnerCheck, TolerateZero: wpa.Policy.TolerateZero,
+	}
+	demand.Target, _ = c.inputs.Workloads.Get(wpa.Target())
+	if index := wpa.Policy.DemandMetric(); index >= 0 {
+		if demand.OwnTarget = wpa.Policy.Metrics[index].High; wpa.Policy.Metrics[index].Source == decision.External {
+			demand.Total = &readings[index]
+		}
+	}
+	return demand
+}
+
+// noteRunning lets the forecast count the overload of what really runs.
+func (c *Controller) noteRunning(e *evaluation) {
+	if e.decision.Prediction != nil {
+		c.inputs.Forecasts.Note(e.wpa.Ref(), e.decision.Running(e.serving, e.authority.unapplied.Reason == "" && e.memory.scaleError == ""))
+	}
 }
 
 // followAdvice keeps asking the WPA's recommender for as long as its advice can be used.

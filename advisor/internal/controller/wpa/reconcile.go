@@ -45,6 +45,7 @@ func (c *Controller) Reconcile(ctx context.Context, ref autoscaler.Ref) (recheck
 	e.memory.latest = latest
 	record.save(e.memory)
 	c.listener(earlier, latest)
+	c.noteRunning(e)
 	c.followAdvice(ctx, e, record)
 	c.queueStatus(e, record)
 	c.awaitRoom(e)

@@ -20,7 +20,7 @@ import (
 
 // Holds returns what stops a WPA from outside its own policy. target is its resolved reference.
 func (v *View) Holds(wpa *WPA, target workload.Reference) (holds []decision.Hold) {
-	for _, hold := range [...]decision.Hold{v.rivalHold(wpa, target), v.lifecycleHold(wpa), v.freezeHold()} {
+	for _, hold := range [...]decision.Hold{v.rivalHold(wpa, target), v.lifecycleHold(wpa), v.Freeze()} {
 		if hold.Reason != "" {
 			holds = append(holds, hold)
 		}
@@ -88,7 +88,8 @@ func watchFreeze(kube kubernetes.Interface, home string) *watch.Cache[*freezeSta
 	})
 }
 
-func (v *View) freezeHold() decision.Hold {
+// Freeze has no Reason unless there is one.
+func (v *View) Freeze() decision.Hold {
 	if states := v.freezes.List(""); len(states) > 0 {
 		return states[0].hold
 	}

@@ -23,7 +23,8 @@ import (
 // HPA is what is kept of a HorizontalPodAutoscaler.
 type HPA struct {
 	metav1.ObjectMeta
-	Target   workload.Reference
+	Target workload.Reference
+	// External leaves out a ScalingPolicy's count, which no provider has.
 	External []provider.Metric
 	// MetricKeys has the MetricKey of each of them.
 	MetricKeys []string
@@ -52,7 +53,7 @@ func trimHPA(full *autoscalingv2.HorizontalPodAutoscaler) *HPA {
 	target := full.Spec.ScaleTargetRef
 	kept.Target.APIVersion, kept.Target.Kind, kept.Target.Name = target.APIVersion, target.Kind, target.Name
 	for _, metric := range full.Spec.Metrics {
-		if external := metric.External; external != nil {
+		if external := metric.External; external != nil && !metricname.IsPolicy(external.Metric.Name) {
 			read := provider.Metric{Namespace: full.Namespace, Name: external.Metric.Name, Selector: external.Metric.Selector}
 			kept.External, kept.MetricKeys = append(kept.External, read), append(kept.MetricKeys, MetricKey(read))
 		}

@@ -30,7 +30,7 @@ type Policy struct {
 func decodePolicy(object *unstructured.Unstructured) *Policy {
 	policy := &Policy{
 		ObjectMeta: watch.Identity(object),
-		Autoscaler: autoscaler.Ref{Kind: autoscaler.KindWPA, Namespace: object.GetNamespace(), Name: spec.Extended(object)},
+		Autoscaler: spec.Extended(object),
 	}
 	written, err := spec.DecodePolicy(object)
 	if err != nil {

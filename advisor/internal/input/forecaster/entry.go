@@ -1,40 +1,49 @@
 package forecaster
 
 import (
+	"maps"
 	"time"
 
 	"k8s.io/utils/ptr"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/forecast"
 	"github.com/tidemark-autoscaler/tidemark/internal/ha/sharedstate"
-	"github.com/tidemark-autoscaler/tidemark/provider"
 )
 
-// inheritedLife is how long past its lag a former leader's outlook stands in
-// for a model that is still learning. Decisions stop using it before that.
-const inheritedLife = 10 * time.Minute
+// longestRelayGap is how long past its lag a former leader's outlook may have had no value, and still be carried on.
+const longestRelayGap = time.Hour
 
 // State is what is known of one forecast. Replicas share it as JSON.
 type State struct {
-	// Outlook is nil until the metric has had a value. It is never modified.
+	// Outlook is nil until the metric has had a value. Neither it nor Basis is ever modified.
 	Outlook *forecast.Outlook `json:"outlook,omitempty"`
+	Basis   *forecast.Basis   `json:"basis,omitempty"`
+	// Overload is that of the pods that really ran.
+	Overload forecast.Overload `json:"overload,omitzero"`
 	// Seeding says why the model has not been taught Datadog's history, if it has not.
 	Seeding string `json:"seeding,omitempty"`
+	// Loading is true while nothing has kept it from that.
+	Loading bool `json:"loading,omitempty"`
 }
 
 func (s State) equal(other State) bool {
-	return s.Seeding == other.Seeding && ptr.Equal(s.Outlook, other.Outlook)
+	return s.Seeding == other.Seeding && s.Loading == other.Loading && ptr.Equal(s.Outlook, other.Outlook) && ptr.Equal(s.Basis, other.Basis) &&
+		s.Overload.Minutes == other.Overload.Minutes && maps.Equal(s.Overload.Causes, other.Overload.Causes)
 }
 
 // entry is guarded by the lock of Forecasts.
 type entry struct {
 	subject Subject
 	notice  sharedstate.Key
-	metric  provider.Metric
+	origin  Origin
 	// fresh is set while the metric has a live value.
 	fresh bool
 	learner
-	seeding seeding
+	basis     forecast.Basis
+	measuring measuring
+	seeding   seeding
+	// relay carries on a former leader's outlook, for as long as that knows better.
+	relay *forecast.Relay
 	// state is the last that this replica published, or that it inherited.
 	state State
 }
@@ -43,14 +52,39 @@ type entry struct {
 // the query, so that neither an outage nor a bad query spends quota on history.
 func (e *entry) wantsHistory() bool { return !e.seeded && e.fresh && e.hasBegun() }
 
-func (e *entry) currentState(now time.Time) State {
-	state := State{Seeding: e.describeSeeding()}
-	own := e.outlook()
-	if e.hasBegun() {
-		state.Outlook = &own
+func (e *entry) inherit(state State) {
+	e.state, e.audit.Overload, e.relay = state, state.Overload, nil
+	if state.Outlook != nil {
+		e.relay = &forecast.Relay{Outlook: *state.Outlook}
 	}
-	if former := e.state.Outlook; former != nil && e.defersTo(*former, own) && now.Before(former.Through.Add(former.Lag+inheritedLife)) {
-		state.Outlook = former
+	if state.Basis != nil {
+		if e.inheritBasis(*state.Basis); e.relay != nil {
+			e.relay.Capacity = state.Basis.Capacity
+		}
+	}
+}
+
+func (e *entry) carryOn(minutes []minute) {
+	for _, m := range minutes {
+		if e.relay != nil && m.start.Sub(e.relay.Through) > e.relay.Lag+longestRelayGap {
+			e.relay = nil
+		}
+		if e.relay != nil {
+			e.relay.Observe(m.start, m.demand, e.goal)
+		}
+	}
+}
+
+func (e *entry) currentState() State {
+	if e.basis.StartupFrom == "" { // it has yet to be followed
+		return e.state
+	}
+	state := State{Basis: new(e.basis), Overload: e.audit.Overload, Seeding: e.describeSeeding(), Loading: e.wantsHistory() && e.seeding.failures == 0}
+	switch own := e.outlook(); {
+	case e.relay != nil && e.defersTo(e.relay.Outlook, own):
+		state.Outlook = new(e.relay.Outlook)
+	case e.hasBegun():
+		state.Outlook, e.relay = &own, nil
 	}
 	return state
 }
@@ -68,6 +102,8 @@ func (e *entry) defersTo(former, own forecast.Outlook) bool {
 
 func (e *entry) describeSeeding() string {
 	switch {
+	case e.basis.Capacity == 0 && e.fresh:
+		return "what a replica carries is not known yet; give every container a CPU request, or set capacityPerReplica"
 	case e.subject.LiveOnly:
 		return "a delegate's metric has no history, so it learns from live values"
 	case e.seeded:

@@ -1,8 +1,10 @@
 package forecaster
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"os"
 	"runtime"
 	"strings"
 	"testing"
@@ -57,7 +59,7 @@ func TestWPAsThatArriveTogetherShareRequests(t *testing.T) {
 			r.read(subjectOf(fmt.Sprint("web", i)))
 			time.Sleep(300 * time.Millisecond)
 		}
-		r.Follow(subjectOf("broken"), provider.Metric{Name: "broken"}, nil)
+		r.Follow(subjectOf("broken"), Origin{Metric: provider.Metric{Name: "broken"}}, nil)
 		time.Sleep(time.Hour)
 		if days := int(forecast.Seed/piece) + 1; source.count() != days || len(source.requests[0].Metrics) != 4 || !source.requests[0].Background {
 			t.Errorf("got %d requests, the first being %+v; want %d, each for the 4 that have a value", source.count(), source.requests[0], days)
@@ -94,13 +96,14 @@ func TestNoNamespaceWaitsBehindAllOfAnother(t *testing.T) {
 }
 
 func TestHalfLearnedModelDoesNotOverruleAMissedBudget(t *testing.T) {
-	e := &entry{learner: learner{goal: goal}}
+	e := &entry{subject: subjectOf("web"), learner: learner{goal: goal}}
+	e.updateBasis()
 	for at := noon.Add(-30 * time.Hour); at.Before(noon); at = at.Add(time.Minute) {
 		e.observe(Sample{Value: meanAt(at), Start: at, Width: time.Minute}, at.Add(time.Minute))
 	}
 	for learned, want := range map[time.Duration]forecast.State{forecast.Seed: forecast.MissingBudget, 29 * time.Hour: forecast.Ready} {
-		e.state.Outlook = &forecast.Outlook{State: forecast.MissingBudget, Through: e.through, Lag: time.Minute, Learned: learned}
-		if got := e.currentState(noon).Outlook.State; got != want {
+		e.inherit(State{Outlook: &forecast.Outlook{State: forecast.MissingBudget, Through: e.through, Lag: time.Minute, Learned: learned}})
+		if got := e.currentState().Outlook.State; got != want {
 			t.Errorf("after a leader that had learned %s, got %s, want %s", learned, got, want)
 		}
 	}
@@ -194,13 +197,9 @@ func TestFollowersAnswerAlikeAndTakeOverWarm(t *testing.T) {
 
 		leader.board.SetLeading(false)
 		follower.board.SetLeading(true)
-		live(5*time.Minute, web, leader, follower)
-		if got := follower.State(web); *got.Outlook != published || got.Seeding == "" {
-			t.Errorf("while it seeds, the new leader has %+v, want %+v", got.Outlook, published)
-		}
-		live(7*time.Minute, web, leader, follower)
-		if got := follower.State(web).Outlook; got.State != forecast.Learning {
-			t.Errorf("the new leader still has %+v, which is too old", got)
+		live(12*time.Minute, web, leader, follower)
+		if got := follower.State(web); got.Outlook.State != published.State || got.Outlook.Learned != published.Learned || !got.Outlook.Through.Equal(lastMinute()) || !got.Loading {
+			t.Errorf("while it seeds, the new leader has %+v, want %+v carried on to now", got.Outlook, published)
 		}
 		live(6*time.Minute, web, leader, follower)
 		if got := follower.State(web); got.Seeding != "" || !got.Outlook.Through.Equal(lastMinute()) || !leader.State(web).equal(got) {
@@ -221,7 +220,7 @@ func BenchmarkLiveMinute(b *testing.B) {
 	f, at := New(nil, nil, clock.RealClock{}, nil), time.Now().Add(-100*365*piece).Truncate(time.Minute)
 	pass := func(subject Subject, minute time.Time) {
 		for _, start := range []time.Time{minute, minute, minute.Add(bucket), minute.Add(bucket)} {
-			f.Follow(subject, provider.Metric{}, &Sample{Value: demandAt(start), Start: start, Width: bucket})
+			f.Follow(subject, Origin{}, &Sample{Value: demandAt(start), Start: start, Width: bucket})
 		}
 	}
 	before := heap()
@@ -236,6 +235,35 @@ func BenchmarkLiveMinute(b *testing.B) {
 		pass(web, at)
 	}
 	b.ReportMetric(each/1024, "KiB/WPA")
+}
+
+// The fixture is what the first release published for this subject.
+func TestForecastOfTheFirstReleaseIsCarriedOn(t *testing.T) {
+	text, err := os.ReadFile("testdata/state-v1.json")
+	var stored corev1.ConfigMap
+	if err = cmp.Or(err, json.Unmarshal(text, &stored)); err != nil {
+		t.Fatal(err)
+	}
+	synctest.Test(t, func(t *testing.T) {
+		time.Sleep(4 * time.Minute)
+		board, web := sharedstate.New(fake.NewClientset(&stored), "tidemark", clock.RealClock{}), subjectOf("web")
+		r := start(t, &datadog{failing: map[string]bool{"web": true}}, board)
+		board.SetLeading(true)
+		go board.Run(t.Context())
+		for !board.HasSynced() {
+			time.Sleep(time.Second)
+		}
+		r.Follow(web, Origin{}, nil)
+		opened := *r.State(web).Outlook
+		if opened.State != forecast.Ready || opened.Replicas != 22 || opened.Learned < forecast.Seed {
+			t.Fatalf("got %+v, want the stored 22 replicas", opened)
+		}
+		// Demand rises by about a third meanwhile, and history never loads.
+		live(3*time.Hour, web, r)
+		if got := r.State(web).Outlook; got.State != forecast.Ready || !got.Through.Equal(lastMinute()) || got.Replicas < opened.Replicas+6 || got.Replicas > opened.Replicas+9 {
+			t.Errorf("three hours later it is %+v, want 6 to 9 replicas more than %+v", got, opened)
+		}
+	})
 }
 
 func TestSharedKeyIsThatOfVersionOne(t *testing.T) {

@@ -15,10 +15,12 @@ const (
 	clockSkew = time.Minute
 )
 
-// learner is one WPA's model, and the way of live values into it.
+// learner is one autoscaler's model, and the way of live values into it.
 type learner struct {
-	goal forecast.Goal
-	// model is nil while the backlog has every live minute, so that a WPA which
+	// goal has the measured figures too. Nothing is learned while it lacks a capacity.
+	goal  forecast.Goal
+	audit forecast.Audit
+	// model is nil while the backlog has every live minute, so that one which
 	// is seeded by then never holds two.
 	model   *forecast.Model
 	minutes minutes
@@ -30,21 +32,30 @@ type learner struct {
 	backlog []minute
 }
 
-func (l *learner) observe(sample Sample, now time.Time) {
+// observe returns the minutes that a sample completes.
+func (l *learner) observe(sample Sample, now time.Time) []minute {
 	if sample.Start.After(now.Add(clockSkew)) {
-		return
+		return nil
 	}
 	if !l.hasBegun() {
 		l.lag.set(now.Sub(sample.Start)) // until there are minutes to go by
 	}
 	complete := l.minutes.add(sample)
 	if len(complete) == 0 {
-		return
+		return nil
 	}
 	if !l.through.IsZero() {
 		l.lag.observe(l.through, now)
 	}
 	l.through = complete[len(complete)-1].start
+	for i, m := range complete {
+		complete[i].verdict = l.audit.Judge(m.start, m.demand, l.goal, now)
+	}
+	l.learn(complete)
+	return complete
+}
+
+func (l *learner) learn(complete []minute) {
 	if l.model == nil {
 		if l.backlog = append(l.backlog, complete...); !l.seeded && len(l.backlog) <= backlogMinutes {
 			return
@@ -79,6 +90,7 @@ func (l *learner) outlook() forecast.Outlook {
 // had less of that than has been seen live.
 func (l *learner) adopt(seeded *forecast.Model, step time.Duration) {
 	seeded.SetLag(l.lag.value)
+	seeded.Resize(l.goal.Capacity, l.goal.Startup)
 	if teach(seeded, l.backlog); l.model == nil || seeded.Outlook().Learned >= l.model.Outlook().Learned {
 		l.model = seeded
 	}
@@ -90,7 +102,7 @@ func teach(model *forecast.Model, minutes []minute) {
 	through := model.Outlook().Through
 	for _, m := range minutes {
 		if m.start.After(through) {
-			model.Observe(m.start, m.demand)
+			model.ObserveAudited(m.start, m.demand, m.verdict)
 			through = m.start
 		}
 	}

@@ -3,6 +3,8 @@ package forecaster
 import (
 	"cmp"
 	"time"
+
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/forecast"
 )
 
 // longestHold bounds the work for one sample, whatever rollup its query states.
@@ -17,8 +19,9 @@ type Sample struct {
 }
 
 type minute struct {
-	start  time.Time
-	demand float64
+	start   time.Time
+	demand  float64
+	verdict forecast.Verdict
 }
 
 // minutes turns samples into what the provider's history would say of the same

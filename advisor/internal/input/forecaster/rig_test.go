@@ -92,7 +92,7 @@ func subjectOf(name string) Subject {
 func (r *replica) read(subjects ...Subject) {
 	newest := time.Now().Truncate(bucket).Add(-bucket)
 	for _, subject := range subjects {
-		r.Follow(subject, provider.Metric{Name: subject.Query}, &Sample{Value: demandAt(newest), Start: newest, Width: bucket})
+		r.Follow(subject, Origin{Metric: provider.Metric{Name: subject.Query}}, &Sample{Value: demandAt(newest), Start: newest, Width: bucket})
 	}
 }
 

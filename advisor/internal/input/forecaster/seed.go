@@ -11,6 +11,7 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/forecast"
 	"github.com/tidemark-autoscaler/tidemark/internal/wake"
 	"github.com/tidemark-autoscaler/tidemark/provider"
+	"github.com/tidemark-autoscaler/tidemark/provider/history"
 )
 
 const (
@@ -19,12 +20,12 @@ const (
 	piece = 24 * time.Hour
 	// largestBatch fills four requests to Datadog, and 1.6 MB with a piece.
 	largestBatch = 140
-	// gathering lets WPAs that arrive together, as at a start, share requests.
+	// gathering lets autoscalers that arrive together, as at a start, share requests.
 	gathering = 2 * time.Second
 
 	firstBackoff   = 30 * time.Second
 	longestBackoff = time.Hour
-	// resumptions is how often a half-taught model is kept for a retry. It doubles a WPA's memory.
+	// resumptions is how often a half-taught model is kept for a retry. It doubles a forecast's memory.
 	resumptions = 3
 )
 
@@ -48,23 +49,35 @@ func (s seeding) batchLimit() int { return max(largestBatch>>(2*s.failures), 2) 
 // job is a copy of an entry that is being seeded, so that no lock is held meanwhile.
 type job struct {
 	entry   *entry
-	metric  provider.Metric
+	origin  Origin
+	goal    forecast.Goal
 	lag     time.Duration
 	seeding seeding
 	// place is its place in the queue of its namespace.
 	place int
 }
 
-// Run seeds models while this replica polls, until ctx ends.
+// Run measures capacities and seeds models while this replica polls, until ctx ends.
 func (f *Forecasts) Run(ctx context.Context) {
 	for ctx.Err() == nil {
 		wake.Sleep(ctx, f.clock, gathering, nil)
-		batch, wait := f.nextBatch()
-		for ; len(batch) > 0 && ctx.Err() == nil; batch, wait = f.nextBatch() {
-			f.seedPiece(ctx, batch)
-		}
-		wake.Sleep(ctx, f.clock, wait, f.seedsWanted)
+		wake.Sleep(ctx, f.clock, f.work(ctx), f.seedsWanted)
 	}
+}
+
+// work returns how long to wait, once nothing is due. Capacity comes first, as a model learns best with it.
+func (f *Forecasts) work(ctx context.Context) time.Duration {
+	for ctx.Err() == nil {
+		if f.measureBatch(ctx) {
+			continue
+		}
+		batch, wait := f.nextBatch()
+		if len(batch) == 0 {
+			return wait
+		}
+		f.seedPiece(ctx, batch)
+	}
+	return 0
 }
 
 // nextBatch returns those whose turn it is, or else how long to wait.
@@ -81,7 +94,7 @@ func (f *Forecasts) nextBatch() (batch []job, wait time.Duration) {
 		case e.seeding.due.After(now):
 			wait = min(wait, e.seeding.due.Sub(now))
 		default:
-			j := job{entry: e, metric: e.metric, lag: e.lag.value, seeding: e.seeding}
+			j := job{entry: e, origin: e.origin, goal: e.goal, lag: e.lag.value, seeding: e.seeding}
 			if j.seeding.next.Before(start) {
 				j.seeding.next = start
 			}
@@ -122,24 +135,34 @@ func (f *Forecasts) seedPiece(ctx context.Context, batch []job) {
 	from := batch[0].seeding.next
 	request := provider.HistoryRequest{From: from, Until: from.Truncate(piece).Add(piece), Background: true}
 	for _, j := range batch {
-		request.Metrics = append(request.Metrics, j.metric)
+		if j.entry.subject.OfCPU {
+			request.Workloads, request.Measures = append(request.Workloads, j.origin.Workload), []history.Measure{history.CPU}
+		} else {
+			request.Metrics = append(request.Metrics, j.origin.Metric)
+		}
 	}
-	history, err := f.source.History(ctx, request)
+	past, err := f.source.History(ctx, request)
 	if ctx.Err() != nil {
 		return
 	}
-	for i, j := range batch {
+	for _, j := range batch {
+		var demand provider.MetricHistory
 		switch subject := j.entry.subject; {
 		case err != nil:
-			j.seeding.fail(err.Error(), f.clock.Now())
-		case history.Metrics[i].Failure != nil:
-			j.seeding.fail(history.Metrics[i].Failure.Message, f.clock.Now())
-		case history.Metrics[i].Query != subject.Query:
-			j.seeding.fail("its query has just changed", f.clock.Now())
+			demand.Failure = &provider.Failure{Message: err.Error()}
+		case subject.OfCPU:
+			demand, past.Workloads = past.Workloads[0][0], past.Workloads[1:]
 		default:
-			j.learn(history.Metrics[i], history.Until)
+			if demand, past.Metrics = past.Metrics[0], past.Metrics[1:]; demand.Failure == nil && demand.Query != subject.Query {
+				demand.Failure = &provider.Failure{Message: "its query has just changed"}
+			}
 		}
-		f.record(ctx, j, history.Until.Before(request.Until))
+		if demand.Failure != nil {
+			j.seeding.fail(demand.Failure.Message, f.clock.Now())
+		} else {
+			j.learn(demand, past.Until)
+		}
+		f.record(ctx, j, past.Until.Before(request.Until))
 	}
 }
 
@@ -151,17 +174,17 @@ func (s *seeding) fail(cause string, now time.Time) {
 	}
 }
 
-func (j *job) learn(history provider.MetricHistory, until time.Time) {
+func (j *job) learn(past provider.MetricHistory, until time.Time) {
 	s := &j.seeding
 	if s.model == nil {
-		s.model = forecast.New(j.entry.subject.Goal, j.lag)
+		s.model = forecast.New(j.goal, j.lag)
 	}
-	for minute := range history.Series.Values {
-		if demand, known := history.Series.At(minute); known {
-			s.model.Observe(history.Series.Time(minute), demand)
+	for minute := range past.Series.Values {
+		if demand, known := past.Series.At(minute); known {
+			s.model.Observe(past.Series.Time(minute), demand)
 		}
 	}
-	s.next, s.step, s.failure = until, cmp.Or(history.Step, s.step), ""
+	s.next, s.step, s.failure = until, cmp.Or(past.Step, s.step), ""
 }
 
 // record keeps a job's progress. Its model is done once history has reached
@@ -174,7 +197,7 @@ func (f *Forecasts) record(ctx context.Context, j job, reachedPresent bool) {
 		return
 	}
 	if failure := j.seeding.failure; failure != "" && failure != e.seeding.failure {
-		klog.FromContext(ctx).Info("Cannot seed a forecast; will retry", "wpa", e.subject.Autoscaler.NamespacedName(), "cause", failure)
+		klog.FromContext(ctx).Info("Cannot seed a forecast; will retry", "kind", e.subject.Autoscaler.Kind, "autoscaler", e.subject.Autoscaler.NamespacedName(), "cause", failure)
 	}
 	e.seeding = j.seeding
 	if reachedPresent && j.seeding.failure == "" && f.clock.Since(j.seeding.next) < backlogMinutes*time.Minute/2 {

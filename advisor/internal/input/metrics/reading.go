@@ -11,9 +11,8 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/forecaster"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/findings"
-	"github.com/tidemark-autoscaler/tidemark/advisor/model/forecast"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/hpa"
-	"github.com/tidemark-autoscaler/tidemark/internal/autoscaler"
+	"github.com/tidemark-autoscaler/tidemark/internal/metricname"
 	"github.com/tidemark-autoscaler/tidemark/provider"
 )
 
@@ -39,7 +38,7 @@ func (s *Store) ReadWPA(wpa *autoscalers.WPA) []Reading {
 func (s *Store) ReadHPA(stock *autoscalers.HPA) []Reading {
 	readings := make([]Reading, len(stock.Policy.Metrics))
 	for i, source := range stock.Policy.Metrics {
-		if source.Type == autoscalingv2.ExternalMetricSourceType {
+		if source.Type == autoscalingv2.ExternalMetricSourceType && !metricname.IsPolicy(source.Name) {
 			readings[i] = s.read(provider.Metric{Namespace: stock.Namespace, Name: source.Name, Selector: source.Selector})
 		}
 	}
@@ -97,10 +96,10 @@ func (r Reading) fresh() *provider.Sample {
 	return r.read.Sample
 }
 
-// Subject is what a forecast of the metric depends on. Its Query is empty while
-// a DatadogMetric is missing or invalid.
-func (r Reading) Subject(of autoscaler.Ref, goal forecast.Goal) forecaster.Subject {
-	return forecaster.Subject{Autoscaler: of, Goal: goal, Query: cmp.Or(r.read.Query, r.read.LiveOnly), LiveOnly: r.read.LiveOnly != ""}
+// Identity changes when the metric's past no longer says anything of its future. It is
+// empty while a DatadogMetric is missing or invalid. A liveOnly metric has no history.
+func (r Reading) Identity() (identity string, liveOnly bool) {
+	return cmp.Or(r.read.Query, r.read.LiveOnly), r.read.LiveOnly != ""
 }
 
 // Demand is what a forecast may learn from. It is nil for the partial buckets of a metric that has just resumed.

@@ -18,6 +18,7 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/internal/ha/sharedstate"
 	"github.com/tidemark-autoscaler/tidemark/internal/poller"
 	"github.com/tidemark-autoscaler/tidemark/provider"
+	"github.com/tidemark-autoscaler/tidemark/provider/history"
 )
 
 // Provider supplies External metrics from memory.
@@ -25,6 +26,8 @@ type Provider interface {
 	Track(autoscaler.Ref, provider.Needs)
 	Read(provider.Metric) provider.Reading
 	ReadGrouped(provider.GroupedQuery) provider.GroupedReading
+	CPUQuery(history.Workload) (provider.GroupedQuery, error)
+	ReadCPU(history.Workload) provider.Reading
 }
 
 // Recommender calls the service in a WPA's spec.recommender.

@@ -21,6 +21,7 @@ type Pod struct {
 	Name   string
 	Labels labels.Set
 	podFacts
+	podSize
 
 	version string
 	node    unique.Handle[string]
@@ -53,6 +54,7 @@ func trimPod(pod *corev1.Pod, shapes *placement.Shapes) *Pod {
 		State: decision.PodState{Phase: unique.Make(pod.Status.Phase).Value(), Terminating: pod.DeletionTimestamp != nil},
 		shape: shape, owner: unique.Make(ownerOf(&pod.ObjectMeta)), deletionCost: unique.Make(pod.Annotations[corev1.PodDeletionCost]),
 	}}
+	kept.podSize = sizeOf(pod)
 	if pod.Status.StartTime != nil {
 		kept.Started = pod.Status.StartTime.Time
 	}

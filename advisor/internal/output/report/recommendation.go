@@ -14,7 +14,7 @@ func (r *Report) Recommendation() recommendationv1alpha1.Recommendation {
 	out := decision.NewRecommendation(r.Meta.Name, wpav1alpha1.GroupVersion.WithKind(wpav1alpha1.Kind), r.Meta, recommendationv1alpha1.TargetReference(r.Target))
 	out.Replicas = recommendationv1alpha1.Replicas{Current: decided.Current, Ready: decided.Ready, Proposed: decided.Proposed, Recommended: decided.Recommended}
 	out.Metrics, out.Steps, out.Findings = r.recommendationMetrics(), r.recommendationSteps(), findings.Render(r.Findings...)
-	out.Constraints, out.Forecast = r.constraints(), r.forecast()
+	out.Constraints, out.Forecast = r.constraints(), r.Forecast.Render(r.Policy.Predictive, decided.Prediction, "the watermarks")
 	if r.Fault.Reason == recommendationv1alpha1.ReasonFailedSpecCheck {
 		out.Findings = append(out.Findings, findings.InvalidSpec.Errorf("", "%s", r.Fault.Message).Finding)
 	}
@@ -59,7 +59,7 @@ func (r *Report) recommendationMetric(index int) recommendationv1alpha1.Metric {
 		Position: proposal.Position.Render(), Proposed: proposal.Replicas,
 		Error: sample.Failure, ErrorReason: r.Origins[index].FailureReason,
 	}
-	if r.predicting() { // nothing is compared with them
+	if r.Decision.Prediction.Replaces(index) { // nothing is compared with them
 		metric.LowWatermark, metric.HighWatermark = nil, nil
 	}
 	if value, known := r.value(index); known {

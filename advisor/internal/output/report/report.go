@@ -38,8 +38,8 @@ type Report struct {
 	Samples  []decision.Sample
 	Origins  []Origin // by metric
 	Decision decision.Decision
-	// Seeding says why the forecast has not been taught history, if it has not.
-	Seeding string
+	// Forecast is nil without one.
+	Forecast *Forecast
 
 	History decision.History
 	// Unapplied says why the decision is only advice.

@@ -1,0 +1,147 @@
+package hpa
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/forecast"
+	"github.com/tidemark-autoscaler/tidemark/internal/metricname"
+)
+
+// Reasons of the steps of a Request, besides those of decision.AtLeast.
+const (
+	NoSafetyNet     decision.Reason = "NoSafetyNet"
+	PassesTolerance decision.Reason = "PassesTolerance"
+	RolloutSurge    decision.Reason = "RolloutSurge"
+)
+
+// kedaSuffix ends the name that KEDA gives to a metrics-api trigger which reads a
+// list of external metrics. The HPA does not show the trigger's URL.
+const kedaSuffix = "-metric-api-items-0-value"
+
+// IsPolicy reports whether the metric is the count that some ScalingPolicy wants.
+func (m Metric) IsPolicy() bool {
+	return m.Type == autoscalingv2.ExternalMetricSourceType &&
+		(metricname.IsPolicy(m.Name) || metricname.IsKEDAs(m.Selector) && strings.HasSuffix(m.Name, kedaSuffix))
+}
+
+// IsTotal reports whether the metric is an External one that the controller shares among the pods.
+func (m Metric) IsTotal() bool {
+	return m.Type == autoscalingv2.ExternalMetricSourceType && m.TargetType == autoscalingv2.AverageValueMetricType
+}
+
+// CountsReplicas reports whether the controller takes the metric's value for a replica count.
+func (m Metric) CountsReplicas() bool { return m.IsTotal() && m.Target == 1000 }
+
+// PolicyMetric returns the index of the metric that reads a ScalingPolicy, or -1.
+func (p *Policy) PolicyMetric(policy string) int {
+	return slices.IndexFunc(p.Metrics, func(m Metric) bool {
+		named, direct := metricname.Policy(m.Name)
+		return m.IsPolicy() && (named == policy || !direct)
+	})
+}
+
+// Follows reports whether the HPA has at least the replicas that a ScalingPolicy asks for.
+func (p *Policy) Follows(policy string) bool {
+	index := p.PolicyMetric(policy)
+	return index >= 0 && p.Metrics[index].CountsReplicas()
+}
+
+// HasSafetyNet reports whether the HPA has a metric of its own.
+func (p *Policy) HasSafetyNet() bool {
+	return slices.ContainsFunc(p.Metrics, func(m Metric) bool { return !m.IsPolicy() })
+}
+
+// Passing returns the least value that has the controller ask for the wanted count or more, when so
+// many pods exist. Within its tolerance it would ask for those pods, and a rise of a tenth would be lost.
+func (p *Policy) Passing(wanted, pods int32) int32 {
+	if wanted <= pods || pods <= 0 {
+		return wanted
+	}
+	value := max(float64(wanted), math.Floor(float64(pods)*(1+p.Up.Tolerance)))
+	if value/float64(pods) <= 1+p.Up.Tolerance {
+		value++
+	}
+	return roundUp(value)
+}
+
+// Extension is a ScalingPolicy as it applies to an HPA, with what can be seen for it.
+type Extension struct {
+	Controls decision.Controls
+	// Demand names what is forecast, and Sample is its total. Without a name, nothing can be.
+	Demand       string
+	Sample       decision.Sample
+	TolerateZero bool
+	// Loading is true until the forecast has had its chance to read history.
+	Loading bool
+	// Own has an entry for each of the HPA's metrics, of which only the failure counts. It may be nil.
+	Own []decision.Sample
+	// Seen is complete but for its Samples.
+	Seen decision.Observation
+}
+
+// Request is what a ScalingPolicy asks of an HPA. Recommended is the count that it wants at least.
+type Request struct {
+	decision.Decision
+	// Value is what to serve for that, unless there is a Refusal, which keeps the HPA from scaling down.
+	Value   int32
+	Refusal string
+}
+
+// Request decides what the HPA is to be asked for, and returns the history for the next time.
+func (p *Policy) Request(e Extension, past decision.History, now time.Time) (Request, decision.History) {
+	policy, seen := decision.Policy{Max: p.Max, Average: true, Modulo: 1, TolerateZero: e.TolerateZero, Controls: e.Controls}, e.Seen
+	applies := e.Controls.Predictive != nil && e.Controls.Predictive.Apply
+	if e.Demand != "" {
+		if !applies { // advice must not bring on the fallback
+			e.Sample = decision.Sample{HasValue: true}
+		}
+		policy.Metrics, seen.Samples = []decision.Metric{{Name: e.Demand}}, []decision.Sample{e.Sample}
+	}
+	for i, sample := range e.Own {
+		policy.Metrics, seen.Samples = append(policy.Metrics, decision.Metric{Name: p.Metrics[i].Label(), Source: decision.Resource}), append(seen.Samples, sample)
+	}
+	var r Request
+	r.Decision, past = decision.AtLeast(policy, seen, past, now)
+
+	switch {
+	case !applies || r.Prediction.InForce || r.Recommended >= r.Current:
+	case e.Loading && r.Prediction.State == forecast.Learning:
+		r.step(decision.ForecastAwaited, r.Current, "no scale down until the forecast has loaded its history")
+	case !p.HasSafetyNet():
+		r.step(NoSafetyNet, r.Current, "no scale down while the forecast is not in force, as the HPA has no metric of its own")
+	}
+	r.pass(p, seen.StatusReplicas)
+	return r, past
+}
+
+func (r *Request) step(reason decision.Reason, to int32, message string) {
+	if r.Deciding().Reason == decision.NothingWanted {
+		r.Steps = nil
+	}
+	r.Steps, r.Recommended = append(r.Steps, decision.Step{Reason: reason, From: r.Recommended, To: to, Message: message}), to
+}
+
+// pass sets the value, for a target with so many pods.
+func (r *Request) pass(p *Policy, pods int32) {
+	wanted, reason := r.Recommended, r.Deciding().Reason
+	// A hold wants whatever the present count is.
+	held := wanted == r.Current && !slices.Contains([]decision.Reason{decision.Forecast, decision.Schedule, decision.Fallback, decision.NothingWanted}, reason)
+	switch r.Value = p.Passing(wanted, pods); {
+	case held && pods > wanted && float64(wanted)/float64(pods) >= 1-p.Down.Tolerance:
+		// The controller would ask for the surge too, that count would be held, and so on upwards.
+		r.Refusal = fmt.Sprintf("%d pods exist for %d replicas, as in a rollout, and no value would keep the count; a failing metric does", pods, wanted)
+		r.step(RolloutSurge, wanted, r.Refusal)
+	case wanted == r.Current: // its pods are on their way, and more would only raise a count that is held
+		r.Value = wanted
+	case r.Value > wanted:
+		r.step(PassesTolerance, r.Value, fmt.Sprintf("the HPA would ignore %d, which is within its tolerance of the %d pods that exist", wanted, pods))
+		r.Recommended = wanted
+	}
+}
