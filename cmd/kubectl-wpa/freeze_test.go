@@ -25,6 +25,14 @@ func TestFreeze(t *testing.T) {
 	term.run("freeze --tidemark-namespace damaged -o json")
 }
 
+func TestFreezeCountsTheHPAsThatItDoesNotReach(t *testing.T) {
+	term := newTerminalOn(t, "policies.yaml")
+	term.run("freeze --tidemark-namespace tidemark --for 1h --reason outage")
+	term.run("freeze --tidemark-namespace tidemark -o yaml")
+	term.forbid("list", "horizontalpodautoscalers", "")
+	term.run("freeze --tidemark-namespace tidemark --for 2h --reason outage")
+}
+
 func TestFreezeRefusals(t *testing.T) {
 	term := newTerminal(t)
 	term.run("freeze --for 2h")

@@ -57,8 +57,9 @@ steps:
 - {reason: Forecast, from: 20, to: 26, message: "the forecast provides for 2540"}
 - {reason: PlacementCap, from: 26, to: 20, message: "there is room for 20 in all"}
 constraints: {minReplicas: 2, maxReplicas: 40, scaleUp: {limit: 30}, scaleDown: {limit: 16, heldBy: "the ScalingPolicy pauses scaling down"}}
-forecast: {mode: Apply, inForce: true, reason: Ready, message: "the forecast decides, in place of the watermarks",
-           demand: "2540", replicas: 26, horizonSeconds: 240, overloadedPercent: 830m}
+forecast: {mode: Apply, inForce: true, reason: Ready, message: "the forecast decides, unless another metric asks for more",
+           demand: "2540", replicas: 26, horizonSeconds: 240, expectedOverloadedPercent: 830m, overloadedPercent: 4200m, watchedMinutes: 600, overloadCause: PlacementCap,
+           metric: requests, capacity: "100", capacityFrom: CPUFit, startupSeconds: 180, startupFrom: Pods}
 placement: {schedulable: 20, limitedBy: PodAntiAffinity}
 ---
 apiVersion: advisor.tidemark.dev/v1alpha1
@@ -67,6 +68,7 @@ metadata: {name: "hpa:worker", namespace: shop}
 autoscaler: {kind: HorizontalPodAutoscaler, name: worker}
 target: {apiVersion: apps/v1, kind: Deployment, name: worker}
 replicas: {current: 8, ready: 8, proposed: 4, recommended: 4}
+policy: {name: worker, replicas: 3, steps: [{reason: Schedule, from: 0, to: 3, message: 'schedule "office" sets minReplicas to 3'}]}
 metrics:
 - {name: cpu, type: Resource, targetType: Utilization, value: "35", target: "80", lowWatermark: "72", highWatermark: "88", position: Below, proposed: 4}
 - {name: jobs.waiting, type: External, query: "avg:jobs.waiting{queue:mail}.rollup(30)", targetType: AverageValue, value: 3125m, timestamp: "2027-03-01T08:59:31Z",

@@ -80,13 +80,13 @@ func (t *comparer) datadogMetricRow(metric *inspect.DatadogMetric) row {
 	return r
 }
 
-// hpaMetrics leaves out KEDA's metrics, which are not Datadog's.
+// hpaMetrics leaves out KEDA's metrics and ScalingPolicies' counts, which are not Datadog's.
 func (t *comparer) hpaMetrics(ctx context.Context) ([]reading, error) {
 	listing := inspect.List[autoscalingv2.HorizontalPodAutoscaler](ctx, t.client.Resource(inspect.HPAs).Namespace(t.namespace), metav1.ListOptions{})
 	readings := undecodable(kindHPA, listing.Undecodable)
 	for _, hpa := range listing.Items {
 		for i, metric := range hpa.Spec.Metrics {
-			if metric.External != nil && !metricname.IsKEDAs(metric.External.Metric.Selector) {
+			if metric.External != nil && !metricname.IsKEDAs(metric.External.Metric.Selector) && !metricname.IsPolicy(metric.External.Metric.Name) {
 				readings = append(readings, hpaReading(&hpa, i))
 			}
 		}

@@ -19,7 +19,8 @@ type screen struct {
 
 func (s *screen) isHPA() bool { return s.Autoscaler.Kind == "HorizontalPodAutoscaler" }
 
-func (s *screen) predicting() bool { return s.Forecast != nil && s.Forecast.InForce }
+// predicting reports whether the proposal is the forecast's, and not that of another metric.
+func (s *screen) predicting() bool { return s.hasStep("Forecast") }
 
 func (s *screen) hasStep(reason string) bool {
 	return slices.ContainsFunc(s.Steps, func(step v1alpha1.Step) bool { return step.Reason == reason })
@@ -46,6 +47,7 @@ func (s *screen) writePresent() {
 	s.writeSteps(s.Steps)
 	s.writeConstraints()
 	s.writeNextSchedule()
+	s.writePolicy()
 	s.writeForecast()
 	s.writePlacement()
 	if len(s.Findings) > 0 {
@@ -107,22 +109,6 @@ func (s *screen) writeSteps(steps []v1alpha1.Step) {
 	}
 	for _, step := range steps {
 		s.page.line(fmt.Sprintf("%*d → %-*d  %-*s  ", digits, step.From, digits, step.To, letters, step.Reason), step.Message)
-	}
-}
-
-func (s *screen) writeForecast() {
-	forecast := s.Forecast
-	if forecast == nil {
-		return
-	}
-	s.page.section("Forecast")
-	s.page.line("", fmt.Sprintf("%s, in mode %s: %s", forecast.Reason, forecast.Mode, forecast.Message))
-	if forecast.Demand != nil && forecast.Replicas != nil {
-		s.page.line("", fmt.Sprintf("It provides for a demand of %s over the next %s, with %s",
-			number(forecast.Demand), span(time.Duration(forecast.HorizonSeconds)*time.Second), plural(int(*forecast.Replicas), "replica")))
-	}
-	if forecast.OverloadedPercent != nil {
-		s.page.line("", "Its counts would have left "+number(forecast.OverloadedPercent)+"% of recent minutes overloaded")
 	}
 }
 

@@ -38,7 +38,8 @@ func NewCommand(env plugin.Environment) *cobra.Command {
 		Use:   "freeze [--for DURATION --reason TEXT | --lift]",
 		Short: "Pause scale-down for every WPA in the cluster",
 		Long: `Pause scale-down for every WPA in the cluster, with no manifest edited. Scale-up carries on,
-HPAs are not affected, and the freeze ends by itself.`,
+and the freeze ends by itself. It reaches only those HPAs that follow a ScalingPolicy, and says
+how many it does not.`,
 		Example: `  # Keep capacity during an incident
   kubectl wpa freeze --for 2h --reason "checkout outage"
 
@@ -99,6 +100,7 @@ func (o *options) run(ctx context.Context, env plugin.Environment) error {
 		return err
 	}
 	report := reporter{out: env.Out, format: o.format, now: env.Clock.Now().Truncate(time.Second)}
+	report.countUnreached = func() (int, error) { return countUnreached(ctx, cluster.Client) }
 
 	switch {
 	case o.lift:

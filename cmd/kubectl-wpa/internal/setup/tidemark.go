@@ -132,7 +132,7 @@ func readDelegate(flag string) (d Delegate) {
 // DelegateFor returns the delegate that a metric goes to, or nil. Only a selector
 // key claims a name that refers to a DatadogMetric. A nil Tidemark has no delegates.
 func (t *Tidemark) DelegateFor(name string, selector *metav1.LabelSelector) *Delegate {
-	if t == nil {
+	if t == nil || metricname.IsPolicy(name) {
 		return nil
 	}
 	claimsKey := func(key string) bool { return metricname.HasKey(selector, key) }
