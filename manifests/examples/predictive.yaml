@@ -9,7 +9,7 @@ spec:
   scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: api}
   minReplicas: 2
   maxReplicas: 100
-  algorithm: average # a forecast needs one metric, of total demand
+  algorithm: average # so that the metric is total demand
   # The forecast paces itself, so the WPA's own limits are opened. They bind the watermarks too.
   upscaleForbiddenWindowSeconds: 60
   downscaleForbiddenWindowSeconds: 60
@@ -32,6 +32,7 @@ metadata:
 spec:
   predictive:
     mode: Apply # Advise only shows the forecast
+    # These are optional. Capacity and start-up are otherwise measured.
     capacityPerReplica: "100"
     overloadBudgetPercent: "1"
     startup: 3m

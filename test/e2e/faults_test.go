@@ -88,6 +88,13 @@ func TestTwoReplicas(t *testing.T) {
 		}
 		return matching(`\A\z`, []string{cmp.Diff(answers[0], answers[1])})
 	})
+	stock := newAutoscaled(t, newNamespace(t), "web", 2)
+	stock.policy(extendsHPA + `predictive: {mode: Apply, capacityPerReplica: "40"}`)
+	stock.applyHPA(100, readsPolicy)
+	stock.reaches(4)
+	for _, replica := range []*stack.Tidemark{p.leader, p.follower} {
+		eventually(t, serves(t, replica, servedMetricPath(stock.namespace, "scalingpolicy@web", ""), `"value":"4"`))
+	}
 	series, err := p.follower.Get(t.Context(), "/metrics")
 	must(t, err)
 	if matching(`^datadog_requests\S* [1-9]|^wpa_controller_`, []string{series}) == nil {

@@ -115,7 +115,12 @@ func TestScaleInProtectionKeepsBusyPods(t *testing.T) {
 // Not parallel: a freeze holds every WPA.
 func TestFreezePausesScaleDownAndExpires(t *testing.T) {
 	web := newAutoscaled(t, newNamespace(t), "web", 3).start("")
+	stock := newAutoscaled(t, newNamespace(t), "web", 3)
+	stock.policy(extendsHPA)
+	stock.applyHPA(100, readsPolicy)
 	kubectlWPA(t, "", "freeze", "--for", "1h", "--reason", "release night")
+	eventually(t, providerServes(t, servedMetricPath(stock.namespace, "scalingpolicy@web", ""), "3"))
+	stock.load(50)
 	web.shows("^ScalingBlocked=True Frozen: .*release night")
 	web.load(50)
 	web.explains("^Frozen 1>3")
@@ -123,7 +128,9 @@ func TestFreezePausesScaleDownAndExpires(t *testing.T) {
 	web.reaches(4)
 
 	web.load(50)
+	stock.staysAt(3)
 	kubectlWPA(t, "", "freeze", "--for", "2s", "--reason", "nearly done")
 	web.reaches(1)
+	stock.reaches(1)
 	kubectlWPA(t, "", "freeze", "--lift")
 }
