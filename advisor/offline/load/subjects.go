@@ -13,6 +13,7 @@ import (
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/hpa"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/spec"
+	"github.com/tidemark-autoscaler/tidemark/internal/autoscaler"
 	"github.com/tidemark-autoscaler/tidemark/internal/printable"
 )
 
@@ -82,8 +83,8 @@ func pair(documents []Document) (pairs []pairing, refused []error) {
 			pairs = slices.DeleteFunc(pairs, func(p pairing) bool { return slices.Contains(bare, p) })
 		}
 		if len(matches) == 0 {
-			refused = append(refused, fmt.Errorf("%sScalingPolicy %.80q extends the WPA %.80q, which was not given; add its file with -f, or name the live one",
-				place(policy), policy.Object.GetName(), spec.Extended(policy.Object).Name))
+			refused = append(refused, fmt.Errorf("%sScalingPolicy %.80q extends the %s %.80q, which was not given; add its file with -f, or name the live one",
+				place(policy), policy.Object.GetName(), spec.Extended(policy.Object).Kind, spec.Extended(policy.Object).Name))
 		}
 		for _, match := range matches {
 			pairs = append(pairs, pairing{match.autoscaler, policy})
@@ -106,9 +107,16 @@ func isPolicy(object *unstructured.Unstructured) bool {
 	return object.GetKind() == PolicyKind && MeantFor(object, policyv1alpha1.GroupVersion.Group)
 }
 
-func extends(policy, autoscaler *Document) bool {
-	a, b := policy.Object.GetNamespace(), autoscaler.Object.GetNamespace()
-	return autoscaler.Object.GetKind() == wpav1alpha1.Kind && spec.Extended(policy.Object).Name == autoscaler.Object.GetName() && (a == b || a == "" || b == "")
+func extends(policy, autoscaler *Document) bool { return Extends(policy.Object, autoscaler.Object) }
+
+// Extends reports whether a ScalingPolicy names an object. One with no namespace may be in any.
+func Extends(policy, object *unstructured.Unstructured) bool {
+	named, kind := spec.Extended(policy), wpav1alpha1.Kind
+	if named.Kind == autoscaler.KindHPA {
+		kind = hpa.Kind
+	}
+	a, b := policy.GetNamespace(), object.GetNamespace()
+	return object.GetKind() == kind && named.Name == object.GetName() && (a == b || a == "" || b == "")
 }
 
 func (p pairing) live() bool {

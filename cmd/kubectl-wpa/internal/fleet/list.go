@@ -164,9 +164,7 @@ func keyOf(namespace string, target autoscalingv2.CrossVersionObjectReference) h
 
 func (s *survey) autoscaled(object *unstructured.Unstructured, key history.Workload, policies []*unstructured.Unstructured) *advise.Service {
 	var policy *unstructured.Unstructured
-	if at := slices.IndexFunc(policies, func(p *unstructured.Unstructured) bool {
-		return p.GetNamespace() == key.Namespace && spec.Extended(p) == object.GetName()
-	}); at >= 0 {
+	if at := slices.IndexFunc(policies, func(p *unstructured.Unstructured) bool { return load.Extends(p, object) }); at >= 0 {
 		policy = policies[at]
 	}
 	subject, err := load.Autoscaler(object, policy)
