@@ -50,7 +50,14 @@ func (p *Provider) explain(from source, fault store.Fault) *Failure {
 }
 
 func (s source) spellingAdvice() string {
-	if query.HasUpperCaseTag(s.shown) {
+	tree := query.Parse(s.shown)
+	if doubt := tree.FilterDoubt(); doubt != "" {
+		return "it " + doubt
+	}
+	if name, spelt := tree.ImpossibleName(); spelt != "" {
+		return fmt.Sprintf("Datadog would store %.200q as %.200s, so write that", name, spelt)
+	}
+	if tree.HasUpperCaseTag() {
 		return "write its tag values in lower case, as Datadog normally stores them"
 	}
 	return "check the metric's name and tags"

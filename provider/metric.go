@@ -37,6 +37,8 @@ type Needs struct {
 type Reading struct {
 	// Query is the Datadog query with its variables unexpanded, if there is one.
 	Query string
+	// MaxAge is the age of the oldest point that Query may be served from.
+	MaxAge time.Duration
 	// LiveOnly stands in for Query where the source has present values and no
 	// history, as a delegate does. It tells such metrics apart.
 	LiveOnly string

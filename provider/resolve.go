@@ -68,19 +68,19 @@ func (p *Provider) objectSource(object *datadogmetric.Object) (source, *Failure)
 	if spec.Problem != "" {
 		return source{shown: spec.Query.Shown}, failf(ReasonBadQuery, "DatadogMetric %s is invalid: %s", object.NamespacedName(), spec.Problem)
 	}
-	from := p.sourceOf(spec.Query, spec.Buckets, spec.MaxAge, spec.TimeWindow)
+	from := p.sourceOf(spec.Query, spec.MaxAge, spec.TimeWindow)
 	from.fromObject = true
 	return from, nil
 }
 
 // sourceOf takes a DatadogMetric's maxAge and timeWindow, either of which may be 0.
-func (p *Provider) sourceOf(text query.Query, buckets query.Buckets, maxAge, timeWindow time.Duration) source {
+func (p *Provider) sourceOf(text query.Query, maxAge, timeWindow time.Duration) source {
 	from := source{
-		key:    store.Key{Query: text.Sent, Window: p.settings.WindowFor(buckets, maxAge, timeWindow)},
+		key:    store.Key{Query: text.Sent, Window: p.settings.WindowFor(text.Buckets, maxAge, timeWindow)},
 		shown:  text.Shown,
-		maxAge: buckets.MaxAge(cmp.Or(maxAge, p.settings.MaxAge)),
+		maxAge: text.Buckets.MaxAge(cmp.Or(maxAge, p.settings.MaxAge)),
 	}
-	if buckets.Filled {
+	if text.Buckets.Filled {
 		from.key.FillAge = from.maxAge
 	}
 	return from
@@ -105,18 +105,15 @@ func (p *Provider) plainSource(name, filter string, selector *metav1.LabelSelect
 	if err := query.CheckLabels(name, selector, text); err != nil {
 		return source{shown: text}, failf(ReasonInvalidMetric, "%v", err)
 	}
-	return p.sourceOf(query.Query{Shown: text, Sent: text}, query.Buckets{Widest: p.settings.Plain.Rollup}, 0, 0), nil
+	return p.sourceOf(query.Query{Shown: text, Sent: text, Buckets: query.Buckets{Widest: p.settings.Plain.Rollup}}, 0, 0), nil
 }
 
 func (p *Provider) groupedSource(grouped GroupedQuery) (source, *Failure) {
-	compiled, err := p.settings.Variables.Compile(grouped.Query)
-	if err == nil {
-		err = query.CheckGrouped(compiled.Sent)
-	}
+	compiled, err := p.settings.Variables.CompileGrouped(grouped.Query)
 	if err != nil {
 		return source{}, failf(ReasonBadQuery, "the query %.200q cannot be used: %v", grouped.Query, err)
 	}
-	from := p.sourceOf(compiled, query.BucketsOf(compiled.Sent), 0, 0)
+	from := p.sourceOf(compiled, 0, 0)
 	from.key.Grouped = true
 	return from, nil
 }

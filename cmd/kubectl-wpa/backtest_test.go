@@ -11,6 +11,7 @@ import (
 
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
+	"k8s.io/utils/clock"
 
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/plugin"
 )
@@ -110,7 +111,7 @@ func printed(t *testing.T, input, line string) string {
 	t.Helper()
 	streams, in, out, errOut := genericiooptions.NewTestIOStreams()
 	in.WriteString(input)
-	if run(plugin.Environment{IOStreams: streams}, genericclioptions.NewConfigFlags(false), strings.Fields(line)) != 0 {
+	if run(plugin.Environment{IOStreams: streams, Clock: clock.RealClock{}}, genericclioptions.NewConfigFlags(false), strings.Fields(line)) != 0 {
 		t.Fatal(errOut)
 	}
 	return out.String()

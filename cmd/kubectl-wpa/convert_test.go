@@ -6,9 +6,11 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
+	"k8s.io/utils/clock"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/offline/lint"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/manifest"
@@ -54,6 +56,8 @@ func TestConvertRefusals(t *testing.T) {
 	term.pipe(cpuHPA+fmt.Sprintf(sized+sized, 4, 1), "convert -f -")
 	term.pipe(`{apiVersion: autoscaling/v2beta1, kind: HorizontalPodAutoscaler, metadata: {name: chat}, spec: {scaleTargetRef: {kind: Room, name: chat}, maxReplicas: 3,
   metrics: [{type: Pods, pods: {metricName: "open\e[2J", targetAverageValue: 5}}]}}`, "convert -f -")
+	term.run("convert -f internal/lint/testdata/convert-keeps-bad-kind.yaml")
+	term.run("convert -f internal/lint/testdata/convert-quoted-number.yaml")
 	term.pipe("{apiVersion: v1, kind: Service, metadata: {name: web}}", "convert -f -")
 }
 
@@ -61,7 +65,7 @@ func TestConvertRefusals(t *testing.T) {
 func TestConvertedSamplesPassLint(t *testing.T) {
 	for _, file := range append(shareddata.Glob(t, "manifests/hpa-*"), "testdata/convertible.yaml") {
 		streams, _, out, errOut := genericiooptions.NewTestIOStreams()
-		status := run(plugin.Environment{IOStreams: streams}, genericclioptions.NewConfigFlags(false), []string{"convert", "-f", file})
+		status := run(plugin.Environment{IOStreams: streams, Clock: clock.RealClock{}}, genericclioptions.NewConfigFlags(false), []string{"convert", "-f", file})
 		if nonsense := strings.HasSuffix(file, "every-field.json"); (status != 0) != nonsense {
 			t.Errorf("%s: the exit status is %d: %s", file, status, errOut)
 		}
@@ -80,7 +84,7 @@ func lintCodes(t *testing.T, text []byte) map[string]string {
 	documents, err := manifest.Read("input", bytes.NewReader(text))
 	must(t, err)
 	messages := map[string]string{}
-	for _, finding := range lint.Check(documents, nil, "").Findings {
+	for _, finding := range lint.Check(documents, nil, "", time.Time{}).Findings {
 		messages[finding.Code] = finding.Message
 	}
 	return messages

@@ -15,3 +15,23 @@ func TestLint(t *testing.T) {
 	term.pipe("# nothing", "lint -f -")
 	term.run("lint")
 }
+
+func TestLintInCI(t *testing.T) {
+	const rendered = `---
+# Source: shop/charts/mail queue/templates/metric.yaml
+{apiVersion: datadoghq.com/v1alpha1, kind: DatadogMetric, metadata: {name: jobs}, spec: {query: "sum:jobs{env:[[env]]}"}}
+---
+# Source: shop/templates/waived.yaml
+apiVersion: datadoghq.com/v1alpha1
+kind: DatadogMetric
+metadata: {name: waived, annotations: {tidemark.dev/waive: "SeveralSeries, UpperCaseTags"}}
+spec: {query: "sum:jobs{env:Prod} by {queue}"}
+---
+# Source: shop/templates/broken.yaml
+kind: [`
+	term := newTerminal(t)
+	term.pipe(rendered, "lint -f -")
+	term.pipe(rendered, "lint -f - internal/lint/testdata/late-cloud-metric.yaml -o sarif")
+	term.pipe(`{"apiVersion": "v1", "kind": "Pod"}`, "lint -f - -o sarif")
+	term.run("lint -f - -o xml")
+}

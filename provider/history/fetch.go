@@ -134,14 +134,15 @@ func queryColumns(texts []string) (columns []*column, terms []term) {
 
 func newColumn(text string) *column {
 	c := &column{Series: Series{Query: text}}
+	var tree *query.Node
 	if text, c.Err = query.Normalize(text); c.Err == nil {
-		c.Err = query.Check(text)
+		tree, c.Err = query.Check(text)
 	}
 	if c.Err == nil {
 		var resolution query.Resolution
-		c.sent = query.Widen(text)
-		resolution, c.Err = query.ResolutionOf(c.sent)
-		c.paging, c.coarsest, c.filled = pagingOf(resolution), resolution.Coarsest, query.BucketsOf(text).Filled
+		tree = tree.Widened()
+		resolution, c.Err = tree.Resolution()
+		c.sent, c.paging, c.coarsest, c.filled = tree.Text, pagingOf(resolution), resolution.Coarsest, tree.Buckets().Filled
 	}
 	return c
 }

@@ -1,7 +1,7 @@
 package query
 
 import (
-	"regexp"
+	"slices"
 	"time"
 )
 
@@ -11,16 +11,6 @@ const (
 	Settling = 2 * time.Minute
 	// windowStep makes like rollups share a window, and so their requests.
 	windowStep = 5 * time.Minute
-)
-
-// zeroFill also puts 0 in buckets whose data has yet to arrive.
-var zeroFill = regexp.MustCompile(`\bdefault(?:_zero)? ?\(|\.fill\( ?(?:zero|0)\b`)
-
-var (
-	// oneMetric has no arithmetic, whose terms may arrive apart.
-	oneMetric = regexp.MustCompile(`^(?:default_zero ?\( ?)?(?:avg|sum|min|max):[\w.]+ ?\{[^{}]*\}(?:\.\w+\([^()]*\))* ?\)?$`)
-	// summed adds up over sources and over time.
-	summed = regexp.MustCompile(`\bsum:.*\.(?:as_count\(|as_rate\(|rollup\( ?sum\b)`)
 )
 
 // Partial says what a bucket that is still filling shows of its final value.
@@ -47,16 +37,29 @@ type Buckets struct {
 	Partial     Partial
 }
 
-// BucketsOf reads a checked query.
-func BucketsOf(text string) Buckets {
-	resolution, err := ResolutionOf(text)
-	buckets := Buckets{Widest: resolution.Coarsest, Filled: zeroFill.MatchString(text), WindowBound: err != nil}
-	if oneMetric.MatchString(text) {
-		if buckets.Partial = Sample; summed.MatchString(text) {
-			buckets.Partial = LowerBound
-		}
+// Buckets reads a whole query.
+func (n *Node) Buckets() Buckets {
+	resolution, err := n.Resolution()
+	return Buckets{Widest: resolution.Coarsest, Filled: n.Contains((*Node).fillsZeros), WindowBound: err != nil, Partial: n.partial()}
+}
+
+// fillsZeros is true of what also puts 0 in buckets whose data has yet to arrive.
+func (n *Node) fillsZeros() bool {
+	return n.Calls("default_zero", "default") || n.has("fill", "zero", "0", "0.0")
+}
+
+// partial trusts only one metric: the terms of arithmetic may arrive apart.
+func (n *Node) partial() Partial {
+	if n.Calls("default_zero") {
+		n = n.Args[0]
 	}
-	return buckets
+	switch {
+	case n.By != "" || !slices.Contains([]string{"avg", "sum", "min", "max"}, n.Aggregator):
+		return Misleading
+	case n.Aggregator == "sum" && (n.has("as_count") || n.has("as_rate") || n.has("rollup", "sum")): // over sources and over time
+		return LowerBound
+	}
+	return Sample
 }
 
 // MaxAge raises a maximum age to what wide buckets need. Age counts from the

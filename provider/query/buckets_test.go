@@ -22,7 +22,7 @@ func TestAgeAndWindowFollowTheRollup(t *testing.T) {
 		"sum:queue.default_zero{name:default}.rollup(max, 30).fill(0)": {2 * minute, 0, true},
 		"sum:queue.default_zero{name:default}":                         {2 * minute, 0, false},
 	} {
-		buckets := BucketsOf(text)
+		buckets := Parse(text).Buckets()
 		if maxAge, window := buckets.MaxAge(2*minute), buckets.DefaultWindow(); maxAge != want.maxAge || window != want.window || buckets.Filled != want.filled {
 			t.Errorf("%s: got an age of %s, a window of %s and filled=%t; want %v", text, maxAge, window, buckets.Filled, want)
 		}
@@ -36,7 +36,7 @@ func TestWhatAPartialBucketShows(t *testing.T) {
 		"p95:latency{*}": Misleading, "sum:errors{*}.as_count() / sum:hits{*}.as_count()": Misleading, "100 - sum:idle{*}.as_rate()": Misleading,
 		"sum:hits{*}.as_count() * -1": Misleading, "derivative(sum:queue{*})": Misleading,
 	} {
-		if got := BucketsOf(text).Partial; got != want {
+		if got := Parse(text).Buckets().Partial; got != want {
 			t.Errorf("%s: got %d, want %d", text, got, want)
 		}
 	}

@@ -1,8 +1,9 @@
-// Package query builds and checks the text of Datadog queries. All of it is
+// Package query builds, parses and checks Datadog queries. All of it is
 // pure, and no error repeats the value of a variable.
 package query
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/url"
@@ -37,28 +38,32 @@ func Normalize(written string) (string, error) {
 	return strings.Join(strings.Fields(written), " "), nil
 }
 
-// Check refuses what could disturb the other queries of a batch, where commas
-// separate queries and replies are matched by position. Whether the rest is
-// meaningful is left to Datadog, whose grammar is not published.
-func Check(text string) error {
-	if err := checkSyntax(text); err != nil {
-		return err
+// Check parses a normalised query. It refuses one that was written for something
+// else, and what could disturb the other queries of a batch, where commas separate
+// queries and replies are matched by position. Whether the rest is meaningful is
+// left to Datadog, whose grammar is not published.
+func Check(text string) (*Node, error) {
+	tree, err := checkSyntax(text)
+	if err == nil && !strings.Contains(text, "{") {
+		err = errors.New("it has no filter; put {TAG:VALUE} or {*} after the metric name")
 	}
-	if !strings.Contains(text, "{") {
-		return errors.New("it has no filter; put {TAG:VALUE} or {*} after the metric name")
-	}
-	return nil
+	return tree, err
 }
 
-func checkSyntax(text string) error {
+func checkSyntax(text string) (*Node, error) {
 	switch {
 	case text == "":
-		return errors.New("it is empty; write one such as avg:METRIC{TAG:VALUE}")
+		return nil, errors.New("it is empty; write one such as avg:METRIC{TAG:VALUE}")
 	case len(text) > MaxSize || Size(text) > MaxSize:
-		return errTooLong
+		return nil, errTooLong
 	case !utf8.ValidString(text):
-		return errors.New("it is not valid UTF-8; type it again")
+		return nil, errors.New("it is not valid UTF-8; type it again")
 	}
+	tree := Parse(text)
+	return tree, cmp.Or(tree.Pasted(), checkBrackets(text))
+}
+
+func checkBrackets(text string) error {
 	var s scanner
 	position := 0
 	for _, char := range text {
@@ -127,7 +132,7 @@ func (s *scanner) push(opener rune) error {
 	}
 	if opener == '{' {
 		if s.inFilter {
-			return errors.New("a '{' opens inside a filter; if it is a placeholder such as {{ .Values.name }}, render the template before applying it")
+			return errors.New("a '{' opens inside a filter; if it starts a placeholder, write the value in its place")
 		}
 		s.inFilter = true
 	}

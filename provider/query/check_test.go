@@ -39,12 +39,12 @@ var malformed = map[string]string{ // to what the error says
 
 func TestCheck(t *testing.T) {
 	for _, text := range wellFormed {
-		if err := Check(text); err != nil {
+		if _, err := Check(text); err != nil {
 			t.Errorf("Check(%q) = %v", text, err)
 		}
 	}
 	for text, want := range malformed {
-		if err := Check(text); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Check(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("Check(%.50q) = %v, want %q", text, err, want)
 		}
 	}
@@ -93,8 +93,8 @@ func FuzzAcceptedQueryKeepsItsPlaceInABatch(f *testing.F) {
 				t.Errorf("the batch splits into %q", got)
 			}
 		}
-		if Size(compiled.Sent) > MaxSize || Rollup(compiled.Sent) < 0 {
-			t.Errorf("size %d, rollup %s", Size(compiled.Sent), Rollup(compiled.Sent))
+		if Size(compiled.Sent) > MaxSize || Parse(compiled.Sent).Rollup() < 0 {
+			t.Errorf("size %d, rollup %s", Size(compiled.Sent), Parse(compiled.Sent).Rollup())
 		}
 	})
 }
@@ -114,7 +114,7 @@ func TestClauses(t *testing.T) {
 		{text: "a{*} by {pod} / b{*} by {host}"},
 		{text: "standby{pod}"},
 	} {
-		rollup, grouped, upperCase := Rollup(c.text), CheckGrouped(c.text) == nil, HasUpperCaseTag(c.text)
+		rollup, grouped, upperCase := Parse(c.text).Rollup(), Parse(c.text).checkGrouped() == nil, Parse(c.text).HasUpperCaseTag()
 		if rollup != c.rollup || grouped != c.grouped || upperCase != c.upperCase {
 			t.Errorf("%s: rollup %s, grouped %t, upper case %t", c.text, rollup, grouped, upperCase)
 		}

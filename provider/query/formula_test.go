@@ -14,7 +14,7 @@ func TestFormulaKeepsOnlyFunctionsAndArithmetic(t *testing.T) {
 		"100*default_zero(sum:a{*}.as_count())/sum:b{*}.rollup(sum, 60)": "100*default_zero(<sum:a{*}.as_count()>)/<sum:b{*}.rollup(sum, 60)>",
 		"top(avg:a{*} by {host}, 1, 'max', 'desc')-1.5e3-avg:b{*}":       "top(<avg:a{*} by {host}>, 1, 'max', 'desc')-1.5e3-<avg:b{*}>",
 	} {
-		if got := Formula(text, func(term string) string { return "<" + term + ">" }); got != want {
+		if got := Parse(text).Formula(func(term string) string { return "<" + term + ">" }); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}

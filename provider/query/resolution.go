@@ -1,25 +1,11 @@
 package query
 
 import (
+	"cmp"
 	"errors"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
-)
-
-var (
-	// metricTerm is a metric's filter, its grouping, and the modifiers that follow.
-	metricTerm = regexp.MustCompile(`\{[^}]*\}(?: ?by ?\{[^}]*\})?((?: ?\.\w+\([^()]*\))*)`)
-	// counting modifiers give a value that grows with the width of its bucket.
-	counting = regexp.MustCompile(`\.as_count\(|\.rollup\( ?(?:sum|count)\b`)
-	// differencing functions do too, and accumulating ones start again in each window.
-	differencing = regexp.MustCompile(`\b(?:monotonic_)?diff\(`)
-	accumulating = regexp.MustCompile(`\b(?:cumsum|integral)\(`)
-	// averaged is a query of one metric that only takes the mean of each bucket.
-	averaged = regexp.MustCompile(`^(\w+:[\w.-]+\{[^{}]*\}\.rollup\( ?(?:avg ?, ?)?)(\d{1,8}) ?\)$`)
-	// division is all that stands between the two terms of a ratio.
-	division = regexp.MustCompile(`^[) ]*/[\w( ]*:?[\w.]*$`)
 )
 
 // Resolution is what a query says about the width of its buckets.
@@ -30,57 +16,78 @@ type Resolution struct {
 	Open bool
 }
 
-// Widen gives a query wider buckets where they have the same mean over a minute,
+// Rollup returns the bucket width that every metric of a query states, or 0.
+func (n *Node) Rollup() time.Duration {
+	if widths := n.widths(); !widths.Open && widths.Finest == widths.Coarsest {
+		return widths.Finest
+	}
+	return 0
+}
+
+func (n *Node) widths() (widths Resolution) {
+	for metric := range n.Metrics {
+		if width := metric.width(); width == 0 {
+			widths.Open = true
+		} else {
+			widths.Finest, widths.Coarsest = min(cmp.Or(widths.Finest, width), width), max(widths.Coarsest, width)
+		}
+	}
+	return widths
+}
+
+// Widened gives a query wider buckets where they have the same mean over a minute,
 // so that its history takes fewer requests. Under avg: that is the minute itself.
 // Another aggregator may be a distribution's, whose value depends on the width
 // beyond the 10 s in which it is reported.
-func Widen(text string) string {
-	parts, widest := averaged.FindStringSubmatch(text), 10
-	if parts == nil {
-		return text
+func (n *Node) Widened() *Node {
+	width, widest := n.width(), 10*time.Second
+	if n.Aggregator == "avg" {
+		widest = time.Minute
 	}
-	if strings.HasPrefix(text, "avg:") {
-		widest = 60
+	if n.Aggregator == "" || strings.Contains(n.Aggregator, "(") || n.By != "" || len(n.Methods) != 1 || width == 0 || width >= widest ||
+		strings.Contains(n.Methods[0].Args, ",") && !n.has("rollup", "avg") {
+		return n
 	}
-	if seconds, _ := strconv.Atoi(parts[2]); seconds == 0 || seconds >= widest { // eight digits always fit
-		return text
-	}
-	return parts[1] + strconv.Itoa(widest) + ")"
+	return Parse(strings.TrimRight(strings.TrimRight(n.Text, " )"), "0123456789") + strconv.Itoa(int(widest.Seconds())) + ")")
 }
 
-// ResolutionOf refuses a query whose value would have other units over a long
-// window than over the short one of a refresh.
-func ResolutionOf(text string) (Resolution, error) {
-	var resolution Resolution
-	terms, openCounts := metricTerm.FindAllStringSubmatchIndex(text, -1), 0
-	for _, at := range terms {
-		modifiers := text[at[2]:at[3]]
-		var width time.Duration
-		if clause := rollupClause.FindStringSubmatch(modifiers); clause != nil {
-			seconds, _ := strconv.Atoi(clause[1]) // eight digits always fit
-			width = time.Duration(seconds) * time.Second
-		}
-		if width == 0 {
-			resolution.Open = true
-			if counting.MatchString(modifiers) && !strings.Contains(modifiers, ".as_rate(") {
-				openCounts++
-			}
-			continue
-		}
-		if resolution.Finest == 0 || width < resolution.Finest {
-			resolution.Finest = width
-		}
-		resolution.Coarsest = max(resolution.Coarsest, width)
-	}
+var (
+	errAccumulates = errors.New("cumsum and integral start again in each window, so their past cannot be compared with their present; use the metric itself")
+	errOpenCount   = errors.New("it counts per bucket and states no width, so its past would be in other units than its live value; " +
+		"add one, such as .rollup(sum, 60), or use .as_rate(), and adjust the thresholds to match")
+)
 
-	// In one count over another, the width cancels out.
-	isRatio := len(terms) == 2 && openCounts == 2 && division.MatchString(text[terms[0][1]:terms[1][0]])
-	switch {
-	case accumulating.MatchString(text):
-		return resolution, errors.New("cumsum and integral start again in each window, so their past cannot be compared with their present; use the metric itself")
-	case openCounts > 0 && !isRatio, resolution.Open && differencing.MatchString(text):
-		return resolution, errors.New("it counts per bucket and states no width, so its past would be in other units than its live value; " +
-			"add one, such as .rollup(sum, 60), or use .as_rate(), and adjust the thresholds to match")
+// Resolution refuses a query whose value would have other units over a long
+// window than over the short one of a refresh.
+func (n *Node) Resolution() (Resolution, error) {
+	switch widths := n.widths(); {
+	case n.Contains(func(part *Node) bool { return part.Calls("cumsum", "integral") }):
+		return widths, errAccumulates
+	case n.CountsPerBucket(), widths.Open && n.Contains(func(part *Node) bool { return part.Calls("diff", "monotonic_diff") }):
+		return widths, errOpenCount
+	default:
+		return widths, nil
 	}
-	return resolution, nil
+}
+
+// CountsPerBucket reports whether the value depends on a bucket width that the
+// query leaves to Datadog. In one count over another, the width cancels out.
+func (n *Node) CountsPerBucket() bool { return n.widthPower() != 0 }
+
+// widthPower is the power of that width by which the value grows.
+func (n *Node) widthPower() (power int) {
+	switch {
+	case n.Kind == Metric:
+		if n.width() == 0 && !n.has("as_rate") && (n.has("as_count") || n.has("rollup", "sum", "count")) {
+			return 1
+		}
+	case n.Kind == Operation && n.Name == "*":
+		return n.Args[0].widthPower() + n.Args[1].widthPower()
+	case n.Kind == Operation && n.Name == "/":
+		return n.Args[0].widthPower() - n.Args[1].widthPower()
+	}
+	for _, arg := range n.Args {
+		power = cmp.Or(power, arg.widthPower())
+	}
+	return power
 }

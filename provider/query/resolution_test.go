@@ -19,13 +19,13 @@ func TestWidenChangesOnlyAMean(t *testing.T) {
 		"avg:a{*}.as_count().rollup(30)": "",
 		"diff(avg:a{*}.rollup(30))":      "",
 	} {
-		if got, want := Widen(text), cmp.Or(want, text); got != want {
+		if got, want := Parse(text).Widened().Text, cmp.Or(want, text); got != want {
 			t.Errorf("Widen(%s) = %s, want %s", text, got, want)
 		}
 	}
 }
 
-func TestResolutionOf(t *testing.T) {
+func TestResolution(t *testing.T) {
 	for text, want := range map[string]Resolution{
 		"avg:a{*}":                       {Open: true},
 		"sum:a{*}.as_rate()":             {Open: true},
@@ -36,8 +36,8 @@ func TestResolutionOf(t *testing.T) {
 		"sum:a{*}.as_count().rollup(sum, 300) / avg:b{*}.rollup(60) + avg:c{*}": {Finest: time.Minute, Coarsest: 5 * time.Minute, Open: true},
 		"100 * default_zero(sum:a{*}.as_count()) / sum:b.c{*}.as_count()":       {Open: true},
 	} {
-		if got, err := ResolutionOf(text); err != nil || got != want {
-			t.Errorf("ResolutionOf(%s) = %+v, %v; want %+v", text, got, err, want)
+		if got, err := Parse(text).Resolution(); err != nil || got != want {
+			t.Errorf("%s: got %+v, %v; want %+v", text, got, err, want)
 		}
 	}
 	for text, want := range map[string]string{
@@ -49,8 +49,8 @@ func TestResolutionOf(t *testing.T) {
 		"monotonic_diff(avg:a{*})":                       "other units",
 		"cumsum(avg:a{*}.rollup(60))":                    "start again",
 	} {
-		if _, err := ResolutionOf(text); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("ResolutionOf(%s) gave %v, want an error with %q", text, err, want)
+		if _, err := Parse(text).Resolution(); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s gave %v, want an error with %q", text, err, want)
 		}
 	}
 }

@@ -13,8 +13,7 @@ import (
 
 // Spec is a DatadogMetric's checked spec.
 type Spec struct {
-	Query   Query
-	Buckets Buckets
+	Query Query
 	// MaxAge and TimeWindow are 0 when left to the defaults.
 	MaxAge, TimeWindow time.Duration
 	AlwaysActive       bool
@@ -37,7 +36,6 @@ func (s *Spec) decode(object *unstructured.Unstructured, variables Variables) (e
 	if s.Query, err = variables.Compile(writtenQuery(object)); err != nil {
 		return fields.Errorf("spec.query", "cannot be used: %w", err)
 	}
-	s.Buckets = BucketsOf(s.Query.Sent)
 	if s.MaxAge, err = durationField(object, "maxAge"); err != nil {
 		return err
 	}

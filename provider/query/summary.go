@@ -23,31 +23,23 @@ var envVariable = regexp.MustCompile(`%%env_([\w.-]{1,96})%%`)
 
 // Summary is what text alone tells of a Datadog query.
 type Summary struct {
-	// Text has its variables unexpanded.
-	Text string
+	// Tree has its variables unexpanded. It is nil where there is no query.
+	Tree *Node
 	// Problem says why the server would not send it, and what to change.
 	Problem string
 	// ProblemField is the field of a DatadogMetric that Problem is about.
 	ProblemField fields.Path
-	// Rollup is 0 where it is not stated.
-	Rollup, MaxAge time.Duration
-	// UpperCaseTag is true if a tag value has a capital, which Datadog does not normally store.
-	UpperCaseTag bool
-	// Env names the environment variables that it expands.
-	Env []string
-}
-
-func summarize(text string) Summary {
-	return Summary{Text: text, Rollup: Rollup(text), MaxAge: DefaultMaxAge, UpperCaseTag: HasUpperCaseTag(text), Env: envNames(text)}
+	// TimeWindow is 0 where it is not stated.
+	MaxAge, TimeWindow time.Duration
 }
 
 // SummarizeDatadogMetric checks one as a server would that has a value for every variable.
 func SummarizeDatadogMetric(object *unstructured.Unstructured) Summary {
 	decoded := DecodeSpec(object, standIns(writtenQuery(object)))
-	checked := summarize(decoded.Query.Shown)
-	checked.Problem, checked.ProblemField = decoded.Problem, decoded.ProblemField
-	checked.MaxAge = cmp.Or(decoded.MaxAge, decoded.Buckets.MaxAge(DefaultMaxAge))
-	return checked
+	return Summary{
+		Tree: Parse(decoded.Query.Shown), Problem: decoded.Problem, ProblemField: decoded.ProblemField,
+		MaxAge: cmp.Or(decoded.MaxAge, decoded.Query.Buckets.MaxAge(DefaultMaxAge)), TimeWindow: decoded.TimeWindow,
+	}
 }
 
 // SummarizePlain checks a plain metric name with its selector.
@@ -60,7 +52,7 @@ func SummarizePlain(name string, selector *metav1.LabelSelector) Summary {
 	if err != nil {
 		return Summary{Problem: err.Error()}
 	}
-	checked := summarize(text)
+	checked := Summary{Tree: Parse(text), MaxAge: DefaultMaxAge}
 	if err := CheckLabels(name, selector, text); err != nil {
 		checked.Problem = err.Error()
 	}
@@ -69,14 +61,12 @@ func SummarizePlain(name string, selector *metav1.LabelSelector) Summary {
 
 // CheckGroupedTemplate checks a query, with its variables unexpanded, that is to give one series for each value of a tag.
 func CheckGroupedTemplate(written string) error {
-	compiled, err := standIns(written).Compile(written)
-	if err != nil {
-		return err
-	}
-	return CheckGrouped(compiled.Sent)
+	_, err := standIns(written).CompileGrouped(written)
+	return err
 }
 
-func envNames(text string) (names []string) {
+// EnvNames returns the environment variables that a query expands.
+func EnvNames(text string) (names []string) {
 	for _, match := range envVariable.FindAllStringSubmatch(text, MaxSize) {
 		names = append(names, match[1])
 	}
@@ -90,7 +80,7 @@ func standIns(written string) Variables {
 		value = "{x}" // a variable may hold the filter
 	}
 	variables := Variables{ClusterName: "x", Env: map[string]string{}}
-	for _, name := range envNames(written) {
+	for _, name := range EnvNames(written) {
 		variables.Env[name] = value
 	}
 	return variables

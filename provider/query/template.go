@@ -18,7 +18,12 @@ const (
 	cutMarks = "'\"`.…"
 )
 
-var variable = regexp.MustCompile(`%%([\w.-]{1,100})%%`)
+const variablePattern = `%%([\w.-]{1,100})%%`
+
+var (
+	variable        = regexp.MustCompile(variablePattern)
+	leadingVariable = regexp.MustCompile("^" + variablePattern)
+)
 
 // Variables are all that a query can expand.
 type Variables struct {
@@ -32,51 +37,67 @@ type Query struct {
 	// Shown has its variables unexpanded, and is the only form to log or report.
 	Shown string
 	// Sent is what Datadog gets.
-	Sent string
+	Sent    string
+	Buckets Buckets
 }
 
 // Compile normalises, expands and checks a query. Shown is set even with an
 // error, unless the query is too long to show.
 func (v Variables) Compile(written string) (Query, error) {
-	shown, err := Normalize(written)
-	if err != nil {
-		return Query{}, err
-	}
-	check := Check
-	if variable.MatchString(shown) {
-		check = checkSyntax // a variable may hold the filter
-	}
-	if err := check(shown); err != nil {
-		if errors.Is(err, errTooLong) {
-			shown = ""
-		}
-		return Query{Shown: shown}, err
-	}
-	if !strings.Contains(shown, "%%") {
-		return Query{Shown: shown, Sent: shown}, nil
-	}
-	sent, err := v.expand(shown)
-	return Query{Shown: shown, Sent: sent}, err
+	compiled, _, err := v.compile(written)
+	return compiled, err
 }
 
-func (v Variables) expand(shown string) (string, error) {
+// CompileGrouped is Compile for a query that is to give one series for each value of a tag.
+func (v Variables) CompileGrouped(written string) (Query, error) {
+	compiled, tree, err := v.compile(written)
+	if err == nil {
+		err = tree.checkGrouped()
+	}
+	return compiled, err
+}
+
+func (v Variables) compile(written string) (Query, *Node, error) {
+	shown, err := Normalize(written)
+	if err != nil {
+		return Query{}, nil, err
+	}
+	check, expands := Check, strings.Contains(shown, "%%")
+	if expands {
+		check = checkSyntax // a variable may hold the filter
+	}
+	tree, err := check(shown)
+	if err == nil && expands {
+		tree, err = v.expand(shown)
+	}
+	switch {
+	case errors.Is(err, errTooLong):
+		return Query{}, nil, err
+	case err != nil:
+		return Query{Shown: shown}, nil, err
+	}
+	return Query{Shown: shown, Sent: tree.Text, Buckets: tree.Buckets()}, tree, nil
+}
+
+func (v Variables) expand(shown string) (*Node, error) {
 	if strings.Contains(variable.ReplaceAllString(shown, ""), "%%") {
-		return "", errors.New("a %% starts no variable; write %%tag_kube_cluster_name%% or %%env_NAME%%")
+		return nil, errors.New("a %% starts no variable; write %%tag_kube_cluster_name%% or %%env_NAME%%")
 	}
 	for _, match := range variable.FindAllStringSubmatch(shown, -1) {
 		if _, err := v.lookup(match[1]); err != nil {
-			return "", fmt.Errorf("%s %w", match[0], err)
+			return nil, fmt.Errorf("%s %w", match[0], err)
 		}
 	}
 	sent, err := Normalize(variable.ReplaceAllStringFunc(shown, func(placeholder string) string {
 		value, _ := v.lookup(strings.Trim(placeholder, "%"))
 		return value
 	}))
-	if err != nil || Check(sent) != nil {
+	tree, malformed := Check(sent)
+	if err != nil || malformed != nil {
 		// The checker's own words would describe the values.
-		return "", errors.New("it is malformed, too long or without a filter once its variables are expanded; check their values for commas, quotes and brackets")
+		return nil, errors.New("it is malformed, too long or without a filter once its variables are expanded; check their values for commas, quotes and brackets")
 	}
-	return sent, nil
+	return tree, nil
 }
 
 func (v Variables) lookup(name string) (string, error) {

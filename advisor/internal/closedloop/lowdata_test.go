@@ -170,7 +170,7 @@ func TestWideRollupServesTheLastWholeBucket(t *testing.T) {
 }
 
 func TestMinuteRollupIsNeverStale(t *testing.T) {
-	for _, lag := range []time.Duration{5 * second, 15 * second, 25 * second} {
+	for _, lag := range []time.Duration{5 * second, 20 * second, 35 * second} {
 		s := balanced(6, toZero)
 		s.Load, s.Metric = s.Load.then(5*minute, 0), metric{Kind: bucketCount, Rollup: minute, Lag: lag}
 		simulate(t, fmt.Sprint("lag ", lag), s, func(w *world) {

@@ -29,7 +29,8 @@ func (r *Recommender) wpaFindings(object *autoscalers.WPA, explained wpa.Explana
 			},
 		}
 	}
-	found := slices.Concat(subject.Findings(), findings.BrokenControls(extension.Problem), findings.Controls(&policy, explained.Decision.Prediction))
+	found := slices.Concat(subject.Findings(), findings.PastSchedules(policy.Schedules, r.Clock.Now()),
+		findings.BrokenControls(extension.Problem), findings.Controls(&policy, explained.Decision.Prediction))
 	if explained.Forecast != nil {
 		found = append(found, findings.Overload(explained.Forecast.Overload, explained.Policy.Predictive)...)
 	}
@@ -37,10 +38,10 @@ func (r *Recommender) wpaFindings(object *autoscalers.WPA, explained wpa.Explana
 }
 
 // hpaFindings returns those of a valid HPA.
-func (r *Recommender) hpaFindings(stock *autoscalers.HPA, readings []metrics.Reading, replicas recommendationv1alpha1.Replicas) []findings.Finding {
+func (r *Recommender) hpaFindings(stock *autoscalers.HPA, readings []metrics.Reading, live *recommendationv1alpha1.Recommendation) []findings.Finding {
 	subject := findings.HPA{
 		Target: stock.Target.CrossVersionObjectReference, Policy: &stock.Policy, Sources: r.sources(readings), Rivals: r.Inputs.Autoscalers.Rivals(stock.Target, stock.Ref()),
-		Live: &findings.Replicas{Current: replicas.Current, Proposed: replicas.Proposed, Max: stock.Policy.Max},
+		Live: live, Scales: func() []recommendationv1alpha1.Scale { return r.Scales.Since(stock.UID, stock.CreationTimestamp.Time) },
 	}
 	for i, metric := range stock.Policy.Metrics {
 		if name, isPolicy := metricname.Policy(metric.Name); isPolicy {
@@ -51,7 +52,11 @@ func (r *Recommender) hpaFindings(stock *autoscalers.HPA, readings []metrics.Rea
 			}
 		}
 	}
-	return subject.Findings()
+	return append(subject.Findings(), findings.PastSchedules(r.Inputs.Autoscalers.PolicyFor(stock.Ref()).Controls.Schedules, r.Clock.Now())...)
+}
+
+func waive(out *recommendationv1alpha1.Recommendation, waivers findings.Waivers) {
+	out.Findings = slices.DeleteFunc(out.Findings, func(found recommendationv1alpha1.Finding) bool { return waivers.Cover(found.Code) })
 }
 
 func (r *Recommender) sources(readings []metrics.Reading) []findings.Source {

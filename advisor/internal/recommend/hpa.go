@@ -26,11 +26,12 @@ func (r *Recommender) ForHPA(stock *autoscalers.HPA) recommendationv1alpha1.Reco
 	if stock.Invalid != nil {
 		out.Findings = findings.Render(findings.InvalidSpec.From(stock.Invalid))
 	} else {
-		out.Findings = findings.Render(r.hpaFindings(stock, readings, out.Replicas)...)
+		out.Findings = findings.Render(r.hpaFindings(stock, readings, &out)...)
 	}
 	if request := r.Policies.Request(stock); request != nil {
 		describeRequest(request, &out)
 	}
+	waive(&out, stock.Waivers)
 	return out
 }
 

@@ -58,6 +58,7 @@ func (r *Recommender) Recommendation(namespace, name string) (*recommendationv1a
 		if stock.Invalid == nil {
 			r.describeSchedules(ref, stock.Policy.Min, stock.Policy.Max, &recommendation)
 		}
+		waive(&recommendation, stock.Waivers)
 		return &recommendation, true
 	}
 	if object, exists := view.WPAs.Get(namespace, ref.Name); exists && ref == object.Ref() {
@@ -67,6 +68,7 @@ func (r *Recommender) Recommendation(namespace, name string) (*recommendationv1a
 		if object.Invalid == nil {
 			r.describeSchedules(ref, object.Policy.Min, object.Policy.Max, &recommendation)
 		}
+		waive(&recommendation, object.Waivers)
 		return &recommendation, true
 	}
 	return nil, false
@@ -95,6 +97,7 @@ func (r *Recommender) forWPA(object *autoscalers.WPA, explained wpa.Explanation)
 	if object.Invalid == nil {
 		recommendation.Findings = append(recommendation.Findings, findings.Render(r.wpaFindings(object, explained)...)...)
 	}
+	waive(&recommendation, object.Waivers)
 	return recommendation
 }
 

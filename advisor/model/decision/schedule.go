@@ -30,6 +30,9 @@ type ScheduledBounds struct {
 // Ceiling is the most replicas that the schedule allows for, as its minimum beats any maximum.
 func (s ScheduledBounds) Ceiling() int32 { return max(s.Min, s.Max) }
 
+// Until is the end of a schedule that comes once, and zero for one that repeats.
+func (s ScheduledBounds) Until() time.Time { return s.until }
+
 // CompileSchedule checks and compiles a schedule.
 func CompileSchedule(spec policyv1alpha1.Schedule) (ScheduledBounds, error) {
 	s := ScheduledBounds{Name: spec.Name, Min: ptr.Deref(spec.MinReplicas, 0), Max: ptr.Deref(spec.MaxReplicas, 0)}

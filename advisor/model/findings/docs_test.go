@@ -18,8 +18,8 @@ func TestEveryCodeIsInTheManual(t *testing.T) {
 	}
 	codes := regexp.MustCompile(`Code = "(\w+)"`).FindAllStringSubmatch(string(source), -1)
 	for _, code := range codes {
-		if !strings.Contains(string(manual), "\n| `"+code[1]+"` |") {
-			t.Errorf("%s has no row", code[1])
+		if !strings.Contains(string(manual), "`"+code[1]+"`") {
+			t.Errorf("%s is not described", code[1])
 		}
 	}
 	if len(codes) == 0 {

@@ -16,6 +16,7 @@ import (
 	recommendationv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/findings"
+	"github.com/tidemark-autoscaler/tidemark/provider/query"
 )
 
 // run is a WPA under the real decision function, a minute at a time.
@@ -188,6 +189,7 @@ func TestLagIsWhatIsObserved(t *testing.T) {
 		11 * time.Minute:  "WindowShorterThanLag: .* arrives at least 600s late, .* to 600, .*",
 	} {
 		r.source = findings.Source{Live: true, Bucket: 30 * time.Second, Age: age}
+		r.source.Tree = query.Parse("avg:load{env:prod}")
 		r.expect(t, want)
 	}
 }
@@ -208,10 +210,11 @@ func BenchmarkLiveFindings(b *testing.B) {
 	r := newRun(95, 100, 3)
 	r.decide(97)
 	r.source = findings.Source{Live: true, Plain: true, Bucket: 30 * time.Second, Age: time.Minute}
-	r.source.Text = "avg:load{env:prod}.rollup(30)"
+
 	subject := r.subject()
 	subject.Live = &r.live
 	for b.Loop() {
+		subject.Sources[0].Tree = query.Parse("avg:load{env:prod}.rollup(30)")
 		subject.Findings()
 	}
 }

@@ -54,3 +54,37 @@ func distance(a, b string) int {
 func IsTypo(word, known string) bool {
 	return word != known && len(word) <= len(known)+2 && distance(strings.ToLower(word), strings.ToLower(known)) <= 2
 }
+
+// IsSlip reports whether an object's name is a slip of the keyboard away from another.
+// Those of siblings are not: shard-1 and shard-2, api-eu and api-us, internal and external.
+func IsSlip(written, name string) bool {
+	if written == name || len(written) > len(name)+2 || len(name) > len(written)+2 {
+		return false
+	}
+	a, b := strings.ReplaceAll(strings.ToLower(written), "_", "-"), strings.ReplaceAll(strings.ToLower(name), "_", "-")
+	// Only the words in which the two differ count.
+	for {
+		word, rest, more := strings.Cut(a, "-")
+		if !more || !strings.HasPrefix(b, a[:len(word)+1]) {
+			break
+		}
+		a, b = rest, b[len(word)+1:]
+	}
+	for i := strings.LastIndexByte(a, '-'); i >= 0 && strings.HasSuffix(b, a[i:]); i = strings.LastIndexByte(a, '-') {
+		a, b = a[:i], b[:len(b)-len(a[i:])]
+	}
+	switch shorter := min(len(a), len(b)); {
+	case a == b:
+		return true
+	case shorter < 2 || max(len(a), len(b)) > longestWord || strings.TrimRight(a, "-0123456789") == strings.TrimRight(b, "-0123456789"):
+		return false
+	case shorter <= 3 && len(a) == len(b): // one other letter makes another word
+		return shorter == 3 && (a == b[1:2]+b[:1]+b[2:] || a == b[:1]+b[2:]+b[1:2])
+	case shorter >= 8 && a[0] == b[0] && strings.Count(a, "-") == strings.Count(b, "-"):
+		return distance(a, b) <= 2
+	}
+	return (a[0] == b[0] || a[len(a)-1] == b[len(b)-1]) && distance(a, b) == 1
+}
+
+// longestWord bounds the work of comparing two names.
+const longestWord = 32

@@ -17,3 +17,22 @@ func TestNearest(t *testing.T) {
 		}
 	}
 }
+
+func TestSlipsAndSiblings(t *testing.T) {
+	for slip, pairs := range map[bool][][2]string{
+		true: {
+			{"b-rsp", "b-rps"}, {"chekout", "checkout"}, {"shop-workers-eu", "shop-worker-eu"}, {"webapp", "web-app"}, {"web_app", "web-app"}, {"Web", "web"},
+			{"notifcatons", "notifications"}, {"orders-ap", "orders-api"}, {"fronted", "frontend"},
+		},
+		false: {
+			{"web", "web"}, {"a", "b"}, {"shard-1", "shard-2"}, {"worker", "worker2"}, {"worker", "worker-2"}, {"api-eu", "api-us"}, {"api", "app"}, {"web-p95", "web-p99"},
+			{"internal", "external"}, {"checkout", "checkout-b"}, {"web-east", "web-west"}, {"queue-a-size", "queue-b-size"},
+		},
+	} {
+		for _, pair := range pairs {
+			if findings.IsSlip(pair[0], pair[1]) != slip || findings.IsSlip(pair[1], pair[0]) != slip {
+				t.Errorf("%q: want %t", pair, slip)
+			}
+		}
+	}
+}

@@ -2,7 +2,6 @@ package findings
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 
@@ -10,25 +9,19 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/provider/query"
 )
 
-var (
-	// Only a lone metric is judged: a function around it may join its groups.
-	groupedMetric = regexp.MustCompile(`^[\w.:]+\{([^{}]*)\} ?by ?\{([^{}]*)\}`)
-	// A slash within a filter is part of a tag, and one before a constant leaves the width in.
-	ratioOfMetrics  = regexp.MustCompile(`\}[^{}]*/[^{}]*\{`)
-	rollupWithWidth = regexp.MustCompile(`\.rollup\([^()]*\d`)
-	keyVariable     = regexp.MustCompile(`^(DD|DATADOG)_\w*(API|APP)_KEY$`)
-)
+var keyVariable = regexp.MustCompile(`^(DD|DATADOG)_\w*(API|APP)_KEY$`)
 
-// DatadogMetric lists the problems of a DatadogMetric in a file. In a cluster, its status reports them.
-func DatadogMetric(query query.Summary) []Finding {
-	if query.Problem != "" {
-		return []Finding{InvalidSpec.Errorf("", "%s", query.Problem).At(query.ProblemField)}
-	}
+// DatadogMetric lists the problems of a DatadogMetric in a file. In a cluster, the autoscalers that read it have them.
+func DatadogMetric(summary query.Summary) []Finding {
 	var found list
-	found.upperCaseTag("spec.query", Source{Summary: query})
-	found.countWithoutRollup("spec.query", Source{Summary: query})
-	found.openGroups(query.Text)
-	for _, name := range query.Env {
+	if summary.Problem != "" {
+		if !found.pasted("spec.query", summary.Tree) {
+			found.add(InvalidSpec.Errorf("", "%s", summary.Problem).At(summary.ProblemField))
+		}
+		return found
+	}
+	found.query("spec.query", Source{Summary: summary})
+	for _, name := range query.EnvNames(summary.Tree.Text) {
 		if keyVariable.MatchString(name) {
 			found.add(InvalidSpec.Errorf("spec.query", "expands %s, which holds a Datadog key and is never allowed; remove it", name))
 		} else {
@@ -36,23 +29,65 @@ func DatadogMetric(query query.Summary) []Finding {
 		}
 	}
 	// A point's age counts from the start of the newest closed bucket.
-	if query.MaxAge < 2*query.Rollup {
+	if rollup := summary.Tree.Rollup(); summary.MaxAge < 2*rollup && !found.has(MaxAgeTooShort) {
 		found.add(MaxAgeTooShort.Warningf("spec.maxAge", "allows points of %s, but with a rollup of %s the newest complete one gets %s old, so that age cannot be kept; set it to %s, or leave it out",
-			seconds(query.MaxAge), seconds(query.Rollup), seconds(2*query.Rollup), seconds(3*query.Rollup)))
+			seconds(summary.MaxAge), seconds(rollup), seconds(2*rollup), seconds(3*rollup)))
 	}
 	return found
 }
 
-func (l *list) upperCaseTag(field fields.Path, s Source) {
-	if s.UpperCaseTag {
-		l.add(UpperCaseTag.Warningf(field, "has a tag value with a capital, which is sent as written, but Datadog normally stores tags in lower case; "+
-			"if %.300s finds no data, write its tag values in lower case", s.Text))
+// GroupedQuery lists the problems of a ScalingPolicy's query for the pods that are busy.
+func GroupedQuery(field fields.Path, written string) []Finding {
+	if err := query.CheckGroupedTemplate(written); err != nil {
+		return []Finding{InvalidPolicy.Errorf(field, "cannot be used, so every pod counts as busy: %v", err)}
+	}
+	var found list
+	found.spelling(field, query.Parse(strings.Join(strings.Fields(written), " ")))
+	return found
+}
+
+func (l *list) pasted(field fields.Path, tree *query.Node) bool {
+	err := tree.Pasted()
+	if err != nil {
+		l.add(PastedQuery.Errorf(field, "cannot be used: %v", err))
+	}
+	return err != nil
+}
+
+// query applies the rules for a query that the server sends.
+func (l *list) query(field fields.Path, s Source) {
+	if !s.Live || s.NoData { // a value disproves these
+		l.spelling(field, s.Tree)
+		l.lateCloudMetric(field, s)
+	}
+	if s.Plain {
+		return
+	}
+	if doubt := s.Tree.FilterDoubt(); doubt != "" {
+		l.add(PastedQuery.Warningf(field, "%s", doubt))
+	}
+	l.countWithoutRollup(field, s)
+	if tag := s.Tree.OpenGroup(); tag != "" {
+		l.add(SeveralSeries.Warningf(field, "gives a series for each %.200s, and is served only while there is just one; remove its by clause, or add %.200[1]s:VALUE to its filter", tag))
 	}
 }
 
-// countWithoutRollup skips a ratio, in which the width cancels out.
+func (l *list) spelling(field fields.Path, tree *query.Node) {
+	switch name, stored := tree.ImpossibleName(); {
+	case stored != "":
+		l.add(ImpossibleMetricName.Warningf(field, "names the metric %.200q, but Datadog's names have only ASCII letters, digits, '_' and '.', so it would find no data; write %.200s", name, stored))
+	case name != "":
+		l.add(ImpossibleMetricName.Warningf(field, "names the metric %.200q, but Datadog's names start with a letter, have up to 200 letters, digits, '_' and '.', "+
+			"and are followed by a filter; copy the name from Datadog's metrics explorer", name))
+	}
+	if tree.HasUpperCaseTag() {
+		l.add(UpperCaseTag.Warningf(field, "has a tag value with a capital, which is sent as written, but Datadog normally stores tags in lower case; "+
+			"if %.300s finds no data, write its tag values in lower case", tree.Text))
+	}
+}
+
 func (l *list) countWithoutRollup(field fields.Path, s Source) {
-	if !strings.Contains(s.Text, ".as_count()") || rollupWithWidth.MatchString(s.Text) || ratioOfMetrics.MatchString(s.Text) {
+	if !s.Tree.CountsPerBucket() {
 		return
 	}
 	width := time.Minute
@@ -62,23 +97,4 @@ func (l *list) countWithoutRollup(field fields.Path, s Source) {
 	}
 	l.add(CountWithoutRollup.Warningf(field, "counts per bucket, and leaves the bucket's width to Datadog%s; end the query with .rollup(sum, %.0f), or use .as_rate() for a figure per second",
 		now, width.Seconds()))
-}
-
-// openGroups skips a by clause that the filter narrows to one group.
-func (l *list) openGroups(text string) {
-	match := groupedMetric.FindStringSubmatch(text)
-	if match == nil {
-		return
-	}
-	terms := strings.Split(strings.NewReplacer(" AND ", ",", " and ", ",").Replace(match[1]), ",")
-	for tag := range strings.SplitSeq(match[2], ",") {
-		tag = strings.TrimSpace(tag)
-		if !slices.ContainsFunc(terms, func(term string) bool {
-			value, ofTag := strings.CutPrefix(strings.TrimSpace(term), tag+":")
-			return ofTag && !strings.ContainsAny(value, "* ")
-		}) {
-			l.add(SeveralSeries.Warningf("spec.query", "gives a series for each %.200s, and is served only while there is just one; remove its by clause, or add %.200[1]s:VALUE to its filter", tag))
-			return
-		}
-	}
 }

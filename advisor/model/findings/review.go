@@ -26,23 +26,27 @@ func Review(written *wpav1alpha1.Spec, policy *decision.Policy, annotations map[
 	if value := written.ConvergeTowardsWatermark; value != "" && policy.Converge == decision.NoConvergence {
 		found.add(MisspeltValue.Warningf("spec.convergeTowardsWatermark", "is %.40q, which is ignored; %s", value, either(value, "highwatermark", "lowwatermark")))
 	}
-	for i, metric := range policy.Metrics {
-		if metric.Source != decision.Resource {
-			continue
-		}
-		found.add(resourceName(i, metric.Name)...)
-		if raw := resourceUnits(metric.Name, metric.High, policy.Average); raw != nil {
-			if !policy.Average {
-				raw.example += ", with algorithm: average to compare it per pod"
-			}
-			found.add(PercentAsRawUnits.Warningf(fields.Metric(i), "has a high watermark of %s", raw))
-		}
-	}
+	found.resources(policy)
 	_, ignored := spec.ReadAnnotations(annotations)
 	for _, message := range ignored {
 		found.add(MisspeltValue.Warningf("", "%s", message))
 	}
 	return found
+}
+
+func (l *list) resources(policy *decision.Policy) {
+	for i, metric := range policy.Metrics {
+		if metric.Source != decision.Resource {
+			continue
+		}
+		l.add(resourceName(i, metric.Name)...)
+		if raw := resourceUnits(metric.Name, metric.High, policy.Average); raw != nil {
+			if !policy.Average {
+				raw.example += ", with algorithm: average to compare it per pod"
+			}
+			l.add(PercentAsRawUnits.Warningf(fields.Metric(i), "has a high watermark of %s", raw))
+		}
+	}
 }
 
 func either(value, one, other string) string {

@@ -2,8 +2,6 @@ package findings
 
 import (
 	"fmt"
-	"regexp"
-	"strings"
 	"time"
 
 	"github.com/tidemark-autoscaler/tidemark/internal/fields"
@@ -13,8 +11,8 @@ import (
 const (
 	// usualRefresh is the default of --refresh-period.
 	usualRefresh = 30 * time.Second
-	// A maxAge up to the default window is a precaution, not a statement of lateness.
-	cautiousMaxAge = 5 * time.Minute
+	// usualWindow is the default of --window. A maxAge up to it is a precaution, not a statement of lateness.
+	usualWindow = 5 * time.Minute
 	// Every Datadog metric lags this much, and both autoscalers' defaults cope.
 	usualLag = time.Minute
 	// A node whose clock is off by this much has no working time service.
@@ -30,6 +28,8 @@ type Source struct {
 	// Live is true in a cluster, where a metric with a value has a Bucket and an Age.
 	Live        bool
 	Bucket, Age time.Duration
+	// NoData is set where Datadog has no recent point for the query, or rejects it.
+	NoData bool
 	// Skew is how far Datadog's clock is ahead of Tidemark's.
 	Skew time.Duration
 }
@@ -44,44 +44,22 @@ func (s Source) lag() (time.Duration, string) {
 			return late, "arrives at least " + seconds(late) + " late"
 		}
 		return s.Bucket, "has buckets of " + seconds(s.Bucket)
-	case s.Text == "":
+	case s.Tree == nil:
 		return 0, ""
-	case s.MaxAge > max(cautiousMaxAge, 3*s.Rollup):
+	case s.MaxAge > max(usualWindow, 3*s.Tree.Rollup()):
 		return s.MaxAge, "may be " + seconds(s.MaxAge) + " old, by its maxAge"
-	case s.Rollup > usualRefresh:
-		return s.Rollup, "has buckets of " + seconds(s.Rollup)
+	case s.Tree.Rollup() > usualRefresh:
+		return s.Tree.Rollup(), "has buckets of " + seconds(s.Tree.Rollup())
 	}
 	return usualRefresh, "is refreshed every " + seconds(usualRefresh) + " by default"
 }
 
 func seconds(d time.Duration) string { return fmt.Sprintf("%.0fs", d.Seconds()) }
 
-// filterAndMethods ends a query of one metric, such as {env:prod}.as_rate().
-const filterAndMethods = `\{[^{}]*\}(?:\.\w+\([^()]*\))*$`
-
-var (
-	// A sum of requests that arrive, which is the same however many pods answer them.
-	trafficTotal = regexp.MustCompile(`^sum:[\w.]+\.(hits|requests|request_count|requests?_per_s\w*|requests[._](count|total|rate))` + filterAndMethods)
-	// These do fall when pods are added.
-	symptom = regexp.MustCompile(`pending|queue|wait|active|flight|error|fail|reject|drop|throttl|slow|status|code|5xx`)
-)
-
-// total names what a query sums, if more pods do not lower that.
-func (s Source) total() string {
-	switch {
-	case !strings.HasPrefix(s.Text, "sum:"):
-	case podUsage.MatchString(s.Text):
-		return "what all pods use"
-	case trafficTotal.MatchString(s.Text) && !symptom.MatchString(s.Text):
-		return "requests"
-	}
-	return ""
-}
-
 // source applies the rules for a metric's query, which are the same for WPAs and HPAs. In a
 // file, a DatadogMetric has findings of its own.
 func (l *list) source(index int, name string, s Source) {
-	if s.Problem == "" && !s.Plain && !s.Live {
+	if s.Problem == "" && (s.Tree == nil || !s.Plain && !s.Live) {
 		return
 	}
 	field := fields.Metric(index)
@@ -96,12 +74,25 @@ func (l *list) source(index int, name string, s Source) {
 	switch {
 	case s.Problem != "":
 		l.add(InvalidMetric.Errorf(field, "cannot be served: %s", s.Problem))
-	case !s.Plain:
-		l.countWithoutRollup(field, s)
-	case strings.Contains(s.Text, "{*}"):
-		l.add(UnscopedMetric.Warningf(field, "has no selector, so %.200s spans the whole Datadog organisation, other clusters included; "+
-			"add tags such as env and service to its matchLabels", name))
+	case s.NoData && l.pasted(field, s.Tree):
 	default:
-		l.upperCaseTag(field, s)
+		if s.Plain && s.Tree.Filter == "{*}" {
+			l.add(UnscopedMetric.Warningf(field, "has no selector, so %.200s spans the whole Datadog organisation, other clusters included; "+
+				"add tags such as env and service to its matchLabels", name))
+		}
+		l.query(field, s)
 	}
+}
+
+// averagedTwice takes the setting that divides by the pods, and the one that would not.
+func (l *list) averagedTwice(index int, s Source, target Target, divides, instead string) {
+	if !s.isMean(target) {
+		return
+	}
+	total := "make the query a total, with sum:"
+	if s.Plain {
+		total = "put a total in a DatadogMetric, such as sum:" + s.Tree.Name + s.Tree.Filter
+	}
+	l.add(AveragedTwice.Warningf(fields.Metric(index), "is %.300s, which is already a figure for one pod or request, and %s divides it by the pods again, so there are too few replicas; "+
+		"use %s, or %.400s", s.Tree.Text, divides, instead, total))
 }

@@ -36,7 +36,7 @@ func (l *list) targetKind(target Target, spells func(written, kind string) bool)
 	}
 	for _, kind := range appsKinds {
 		switch spelt := spells(target.Kind, kind); {
-		case !spelt && IsTypo(target.Kind, kind):
+		case !spelt && !slices.Contains(appsKinds, target.Kind) && IsTypo(target.Kind, kind):
 			l.add(MisspeltValue.Errorf("spec.scaleTargetRef.kind", "is %q; write %s", target.Kind, kind))
 		case spelt && target.APIVersion != "" && group != "apps":
 			l.add(UnservedAPIVersion.Errorf("spec.scaleTargetRef.apiVersion", "is %.80q, which has no %s; write apps/v1", target.APIVersion, kind))
@@ -76,25 +76,4 @@ func (l *list) sharedTarget(target Target, rivals Rivals) {
 	l.add(SharedTarget.Errorf("spec.scaleTargetRef", "names %.80s %.253s, which is also the target of %s; "+
 		"WPAs then hold and HPAs fight, so keep one autoscaler with all the metrics, or set dryRun on the WPAs",
 		target.Kind, target.Name, rivals))
-}
-
-// Replicas are what a live decision started from and asked for.
-type Replicas struct {
-	Current, Proposed int32
-	// Max is the maximum in force.
-	Max int32
-}
-
-// pinnedAtMax takes the words for the maximum in force, which may be a schedule's.
-func (l *list) pinnedAtMax(live Replicas, maximum string) {
-	if live.Current >= live.Max && live.Proposed > live.Current {
-		l.add(PinnedAtMax.Warningf("", "%s holds the target at %d replicas while the metrics ask for %d; raise it to %[3]d or more, or find what drives the load",
-			maximum, live.Max, live.Proposed))
-	}
-}
-
-func (l *list) pinnedByBounds(minimum, maximum int32) {
-	if minimum == maximum {
-		l.add(PinnedAtMax.Warningf("spec.maxReplicas", "is %d, as is the minimum, so no metric can change anything; raise it above %[1]d, or lower minReplicas", maximum))
-	}
 }

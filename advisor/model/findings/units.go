@@ -2,7 +2,6 @@ package findings
 
 import (
 	"fmt"
-	"regexp"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -39,17 +38,14 @@ func resourceUnits(resource string, amount float64, perPod bool) *rawUnits {
 	return nil
 }
 
-// podUsage is a query for the CPU or memory of pods, with no arithmetic that could change its unit.
-var podUsage = regexp.MustCompile(`^(?:\w+:)?kubernetes\.(cpu\.usage\.total|memory\.(?:usage|working_set|rss))` + filterAndMethods)
-
+// externalUnits judges the CPU or memory of pods, with no arithmetic that could change its unit.
 func (l *list) externalUnits(index int, threshold string, amount float64, s Source) {
-	match := podUsage.FindStringSubmatch(s.Text)
-	if match == nil {
+	if s.Tree == nil || !isPodUsage(unwrapped(s.Tree)) {
 		return
 	}
 	var raw *rawUnits
 	switch {
-	case match[1] != "cpu.usage.total":
+	case hasWord(unwrapped(s.Tree).Name, "memory"):
 		raw = resourceUnits(string(corev1.ResourceMemory), amount, true)
 	case amount < 1e6: // a millicore
 		raw = &rawUnits{amount, "nanocores", "750M, for 0.75 cores"}

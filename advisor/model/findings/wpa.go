@@ -2,6 +2,7 @@ package findings
 
 import (
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -44,6 +45,10 @@ func (w WPA) Findings() []Finding {
 	for i, metric := range w.Policy.Metrics {
 		found.source(i, metric.Name, w.Sources[i])
 		found.externalUnits(i, "a high watermark", metric.High, w.Sources[i])
+		if w.Policy.Average {
+			found.averagedTwice(i, w.Sources[i], w.Target, "algorithm: average", "algorithm: absolute")
+		}
+		found.zeroNotTolerated(w, i)
 		// The band and the windows do not matter for a metric that replicas cannot lower.
 		if metric.Source != decision.Recommender && !w.forecasts(i) && !found.cannotMove(w, i) {
 			found.bandTooNarrow(w, i)
@@ -52,11 +57,7 @@ func (w WPA) Findings() []Finding {
 	}
 	switch {
 	case w.Live != nil:
-		decided, field := w.Live.Decision, "spec.maxReplicas"
-		if decided.Max != w.Policy.Max {
-			field = "the maxReplicas of the schedule in force"
-		}
-		found.pinnedAtMax(Replicas{Current: decided.Current, Proposed: decided.Proposed, Max: decided.Max}, field)
+		found.wpaPinned(w)
 	case len(w.Policy.Schedules) > 0 || w.Policy.ZeroAfter > 0: // the ScalingPolicy moves it
 	case len(w.Policy.Metrics) == 0:
 		found.add(NoMetrics.Warningf("spec", "has neither metrics nor a recommender, so only minReplicas and maxReplicas apply; add spec.metrics"))
@@ -72,6 +73,28 @@ func (w WPA) forecasts(metric int) bool {
 		return w.Live.Decision.Prediction.Replaces(metric)
 	}
 	return w.Policy.Predicts() && w.Policy.DemandMetric() == metric
+}
+
+func (l *list) wpaPinned(w WPA) {
+	decided, field := w.Live.Decision, "spec.maxReplicas"
+	replicas := Replicas{Current: decided.Current, Proposed: decided.Proposed, Max: decided.Max}
+	if !replicas.pinned() {
+		return
+	}
+	if decided.Max != w.Policy.Max {
+		field = "the maxReplicas of the schedule in force"
+	}
+	causes := slices.Clone(*l)
+	causes.resources(w.Policy)
+	l.pinnedAtMax(replicas, field, causes.runaway(slices.IndexFunc(decided.Proposals, func(p decision.Proposal) bool { return p.Replicas == decided.Proposed })))
+}
+
+// zeroNotTolerated is for a metric whose 0 is plainly meant. Scale to zero trusts a 0 that lasts.
+func (l *list) zeroNotTolerated(w WPA, index int) {
+	if tree := w.Sources[index].Tree; !w.Policy.TolerateZero && w.Policy.ZeroAfter == 0 && measures(tree, isQueue) {
+		l.add(ZeroNotTolerated.Warningf(fields.Metric(index), "is the length of a queue, but a WPA takes a value of 0 for a fault, "+
+			"and so keeps its replicas while the queue is empty; set spec.tolerateZero to true"))
+	}
 }
 
 // limitFactors warns of a percentage that was meant as a multiplier. It accepts 1, the usual way

@@ -91,7 +91,7 @@ func compileMetric(source autoscalingv2.MetricSpec) (Metric, error) {
 	case source.Type == autoscalingv2.ObjectMetricSourceType && object != nil:
 		metric.Name, metric.Selector, target = object.Metric.Name, object.Metric.Selector, object.Target
 		metric.Of = object.DescribedObject.Kind + "/" + object.DescribedObject.Name
-		if target.Type == autoscalingv2.ValueMetricType { // only here does the controller heed the type
+		if target.Type == autoscalingv2.ValueMetricType && target.Value != nil { // only here does the controller heed the type
 			target.AverageValue = nil
 		}
 	case source.Type == autoscalingv2.PodsMetricSourceType && pods != nil:
@@ -110,7 +110,7 @@ func compileMetric(source autoscalingv2.MetricSpec) (Metric, error) {
 }
 
 func (m *Metric) setTarget(target autoscalingv2.MetricTarget) error {
-	isResource := m.PerPod() && m.Type != autoscalingv2.PodsMetricSourceType
+	isResource := m.Allows(autoscalingv2.UtilizationMetricType)
 	switch {
 	case target.AverageValue != nil:
 		m.TargetType, m.Target = autoscalingv2.AverageValueMetricType, Milli(*target.AverageValue)
@@ -118,6 +118,9 @@ func (m *Metric) setTarget(target autoscalingv2.MetricTarget) error {
 		m.TargetType, m.Target = autoscalingv2.ValueMetricType, Milli(*target.Value)
 	case target.AverageUtilization != nil && isResource:
 		m.TargetType, m.Target = autoscalingv2.UtilizationMetricType, 1000*int64(*target.AverageUtilization)
+	}
+	if target.Type != m.TargetType {
+		m.WrittenType = target.Type
 	}
 	switch {
 	case m.Target > 0:

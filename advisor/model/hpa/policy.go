@@ -43,6 +43,8 @@ type Metric struct {
 	Of string
 
 	TargetType autoscalingv2.MetricTargetType
+	// WrittenType is set where the spec states another type than that of the field that it fills.
+	WrittenType autoscalingv2.MetricTargetType
 	// Target is in thousandths, of a percent for Utilization.
 	Target int64
 }
@@ -58,6 +60,12 @@ func (m Metric) Label() string {
 // PerPod reports whether each pod has a value of its own, which the controller averages.
 func (m *Metric) PerPod() bool {
 	return m.Type != autoscalingv2.ExternalMetricSourceType && m.Type != autoscalingv2.ObjectMetricSourceType
+}
+
+// Allows reports whether the metric's source takes a type of target.
+func (m Metric) Allows(target autoscalingv2.MetricTargetType) bool {
+	isResource := m.PerPod() && m.Type != autoscalingv2.PodsMetricSourceType
+	return target == autoscalingv2.AverageValueMetricType || target == autoscalingv2.ValueMetricType && !m.PerPod() || target == autoscalingv2.UtilizationMetricType && isResource
 }
 
 // maxMilli is under MaxInt64 and exact as a float64.

@@ -2,6 +2,7 @@ package lint
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -10,7 +11,6 @@ import (
 
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
-	"github.com/tidemark-autoscaler/tidemark/advisor/model/dpa"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/findings"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/hpa"
 	"github.com/tidemark-autoscaler/tidemark/advisor/offline/load"
@@ -29,7 +29,10 @@ type targetKey struct{ namespace, group, kind, name string }
 // input indexes the objects, to find those that refer to one another. An autoscaler that
 // appears twice, as in the folders of two environments, does not compete with itself.
 type input struct {
-	objects map[objectKey]*object
+	directory
+	// limitRanges holds the namespaces in which one may give containers their requests.
+	limitRanges map[string]bool
+	objects     map[objectKey]*object
 	// policies holds the first for each autoscaler.
 	policies map[autoscaler.Ref]*object
 	// scalers holds the autoscalers that can scale each target, each name once.
@@ -38,6 +41,7 @@ type input struct {
 
 func newInput(objects []*object) *input {
 	in := &input{objects: map[objectKey]*object{}, policies: map[autoscaler.Ref]*object{}, scalers: map[targetKey][]string{}}
+	in.directory, in.limitRanges = newDirectory(objects), map[string]bool{}
 	type scaler struct {
 		target targetKey
 		label  string
@@ -47,6 +51,10 @@ func newInput(objects []*object) *input {
 		in.objects[objectKey{o.kind, o.name, ""}], in.objects[objectKey{o.kind, o.name, o.Source}] = o, o
 		if o.kind == load.PolicyKind && in.policies[o.extends] == nil {
 			in.policies[o.extends] = o
+		}
+		in.limitRanges[o.name.Namespace] = in.limitRanges[o.name.Namespace] || o.kind == "LimitRange"
+		if o.ownHPA != "" && len(in.resolve(reference{"", asAutoscaler, hpa.Kind, types.NamespacedName{Namespace: o.name.Namespace, Name: o.ownHPA}}, o)) > 0 {
+			continue // that HPA stands for it
 		}
 		if s := (scaler{o.targetKey(), o.label()}); o.scales() && !seen[s] {
 			seen[s], in.scalers[s.target] = true, append(in.scalers[s.target], s.label)
@@ -64,12 +72,12 @@ func (in *input) find(kind string, name types.NamespacedName, asker *object) *ob
 }
 
 func (o *object) scales() bool {
-	return o.hpaPolicy != nil || o.kind == dpa.Kind || o.wpaPolicy != nil && !o.wpaSpec.DryRun
+	return o.hpaPolicy != nil || o.rival || o.wpaPolicy != nil && !o.wpaSpec.DryRun
 }
 
 func (o *object) label() string {
-	kind := map[string]autoscaler.Kind{hpa.Kind: autoscaler.KindHPA, dpa.Kind: autoscaler.KindDPA}[o.kind]
-	return autoscaler.Ref{Kind: cmp.Or(kind, autoscaler.KindWPA), Name: o.name.Name}.String()
+	kind := map[string]autoscaler.Kind{hpa.Kind: autoscaler.KindHPA, wpav1alpha1.Kind: autoscaler.KindWPA}[o.kind]
+	return autoscaler.Ref{Kind: cmp.Or(kind, autoscaler.Kind(o.kind)), Name: o.name.Name}.String()
 }
 
 // targetKey assumes the group apps where apiVersion is missing, which is nearly always right.
@@ -129,7 +137,10 @@ func (in *input) judgeHPA(o *object) {
 			sources[i] = in.sourceOf(o, i, metric.Name, metric.Selector)
 		}
 	}
-	o.add(findings.HPA{Target: o.target, Policy: o.hpaPolicy, Sources: sources, Rivals: in.rivalsOf(o)}.Findings()...)
+	// Where the API server refuses a target, how it would act does not matter.
+	o.add(slices.DeleteFunc(findings.HPA{Target: o.target, Policy: o.hpaPolicy, Sources: sources, Rivals: in.rivalsOf(o)}.Findings(), func(found findings.Finding) bool {
+		return found.Code == string(findings.TargetTypeMismatch) && o.refusedWithin(found.Field)
+	})...)
 }
 
 func (in *input) judgePolicy(o *object) {

@@ -5,6 +5,7 @@ package lint
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -25,6 +26,8 @@ type Finding struct {
 	File string `json:"file"`
 	// Line is 0 where the whole file is at fault.
 	Line int `json:"line,omitempty"`
+	// Template is the Helm template that rendered the document, if that is known.
+	Template string `json:"template,omitempty"`
 	// Kind, Namespace and Name are empty for a document that cannot be read.
 	Kind      string `json:"kind,omitempty"`
 	Namespace string `json:"namespace,omitempty"`
@@ -37,14 +40,21 @@ type Result struct {
 	Findings []Finding
 	// Checked and Skipped count objects. Those of other kinds are skipped.
 	Checked, Skipped int
+	// Waived counts the findings that an annotation has left out.
+	Waived int
 }
 
-// object is a document of a kind that is checked, and what could be read of it.
+// object is a document, and what could be read of it.
 type object struct {
 	load.Document
 	kind  string
 	name  types.NamespacedName
 	found []findings.Finding
+	// referred is set if another object names this one.
+	referred bool
+	// rival is set for another project's autoscaler that scales its target. ownHPA is the HPA that it makes for that.
+	rival  bool
+	ownHPA string
 
 	// An autoscaler has a target, and one of the two policies if it is valid.
 	target    findings.Target
@@ -59,42 +69,65 @@ type object struct {
 
 // Check lints documents, and reports those that could not be read. namespace is
 // the default for objects that name none, and may be empty.
-func Check(documents []load.Document, unreadable []*load.Unreadable, namespace string) Result {
+func Check(documents []load.Document, unreadable []*load.Unreadable, namespace string, now time.Time) Result {
 	var result Result
 	for _, failure := range unreadable {
-		result.Findings = append(result.Findings, Finding{File: failure.Source, Line: failure.Line, Finding: findings.UnreadableManifest.Errorf("", "%s", failure.Message)})
+		result.Findings = append(result.Findings, Finding{
+			File: failure.Source, Line: failure.Line, Template: failure.Template, Finding: findings.UnreadableManifest.Errorf("", "%s", failure.Message),
+		})
 	}
-	var objects, rivals []*object
-	for _, document := range documents {
+	objects := make([]*object, len(documents))
+	for i, document := range documents {
 		k, checked := kindOf(document.Object)
-		o := &object{Document: document, kind: k.name, name: types.NamespacedName{
+		objects[i] = &object{Document: document, kind: cmp.Or(k.name, document.Object.GetKind()), name: types.NamespacedName{
 			Namespace: cmp.Or(document.Object.GetNamespace(), namespace), Name: document.Object.GetName(),
 		}}
-		if !checked {
-			// A DatadogPodAutoscaler is not checked, but can share a target with those that are.
-			if target, scales := dpa.Read(document.Object); scales && dpa.Is(document.Object) {
-				o.kind, o.target = dpa.Kind, target
-				rivals = append(rivals, o)
-			}
+		if checked {
+			result.Checked++
+			objects[i].admit(k)
+			objects[i].read()
+		} else {
 			result.Skipped++
-			continue
+			objects[i].readOther()
 		}
-		o.admit(k)
-		o.read()
-		objects = append(objects, o)
 	}
-	around := newInput(slices.Concat(objects, rivals))
+	around := newInput(objects)
 	for _, o := range objects {
 		around.judge(o)
-		for _, finding := range o.found {
-			result.Findings = append(result.Findings, Finding{
-				File: o.Source, Line: o.LineOf(finding.Field), Kind: o.kind, Namespace: o.name.Namespace, Name: o.name.Name, Finding: finding,
-			})
-		}
+		around.judgeTarget(o)
+		around.judgeReferences(o)
+		o.add(findings.PastSchedules(o.controls.Schedules, now)...)
 	}
-	result.Checked = len(objects)
+	for _, o := range objects {
+		result.add(o)
+	}
 	slices.SortStableFunc(result.Findings, func(a, b Finding) int { return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) })
 	return result
+}
+
+func (r *Result) add(o *object) {
+	waivers := findings.WaiversOf(o.Object.GetAnnotations())
+	for _, finding := range slices.Concat(o.found, waivers.Misspelt(o.found)) {
+		if waivers.Cover(finding.Code) {
+			r.Waived++
+			continue
+		}
+		r.Findings = append(r.Findings, Finding{
+			File: o.Source, Line: o.LineOf(finding.Field), Template: o.Template, Kind: o.kind, Namespace: o.name.Namespace, Name: o.name.Name, Finding: finding,
+		})
+	}
+}
+
+// readOther reads what an object that is not checked can tell about those that are.
+func (o *object) readOther() {
+	switch written := o.Object.GroupVersionKind().GroupKind(); {
+	case dpa.Is(o.Object):
+		o.target, o.rival = dpa.Read(o.Object)
+	case written.Kind == load.ScaledObjectKind && written.Group == "keda.sh":
+		o.readScaledObject()
+	case slices.ContainsFunc(kinds, func(k kind) bool { return k.name == o.kind }): // another project's of the same name
+		o.kind = written.Kind + "." + written.Group
+	}
 }
 
 func (o *object) read() {
@@ -114,6 +147,10 @@ func (o *object) read() {
 }
 
 func (o *object) add(found ...findings.Finding) { o.found = append(o.found, found...) }
+
+func (o *object) has(code findings.Code) bool {
+	return slices.ContainsFunc(o.found, func(found findings.Finding) bool { return found.Code == string(code) })
+}
 
 // addUnlessSaid leaves out findings about a field in which the API server would have refused something first.
 func (o *object) addUnlessSaid(found ...findings.Finding) {

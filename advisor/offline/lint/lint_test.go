@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/yaml"
@@ -34,18 +35,24 @@ func expect(t *testing.T, name string, result lint.Result, want ...string) {
 	}
 }
 
+// chart marks a text as the output of Helm.
+const chart = "# chart\n"
+
 // checkText lints documents that each follow a line of ---.
 func checkText(text string) lint.Result {
 	var documents []load.Document
-	line := 1
+	line, template := 1, ""
+	if strings.HasPrefix(text, chart) {
+		template = "shop/templates/all.yaml"
+	}
 	for part := range strings.SplitSeq(text, "---\n") {
 		object := &unstructured.Unstructured{}
 		if yaml.Unmarshal([]byte(part), &object.Object) == nil && object.Object != nil {
-			documents = append(documents, load.Document{Source: "f", Line: line, Object: object})
+			documents = append(documents, load.Document{Source: "f", Template: template, Line: line, Object: object})
 		}
 		line += strings.Count(part, "\n") + 1
 	}
-	return lint.Check(documents, nil, "")
+	return lint.Check(documents, nil, "", time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC))
 }
 
 func BenchmarkLint10000(b *testing.B) {

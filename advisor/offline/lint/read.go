@@ -9,7 +9,6 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/spec"
 	"github.com/tidemark-autoscaler/tidemark/advisor/offline/load"
 	"github.com/tidemark-autoscaler/tidemark/internal/fields"
-	"github.com/tidemark-autoscaler/tidemark/provider/query"
 )
 
 func (o *object) invalid(err error) { o.addUnlessSaid(findings.InvalidSpec.From(err)) }
@@ -58,9 +57,7 @@ func (o *object) readPolicy() {
 	o.controls, err = spec.CompileControls(&written)
 	o.found = findings.BrokenControls(err)
 	if protection := written.ScaleInProtection; protection != nil {
-		if err := query.CheckGroupedTemplate(protection.Query); err != nil {
-			o.add(findings.InvalidPolicy.Errorf("spec.scaleInProtection.query", "cannot be used, so every pod counts as busy: %v", err))
-		}
+		o.add(findings.GroupedQuery("spec.scaleInProtection.query", protection.Query)...)
 	}
 }
 

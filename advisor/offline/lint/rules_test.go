@@ -47,7 +47,7 @@ func TestSensibleManifestsAreClean(t *testing.T) {
 		with(wpa("scaleUpLimitFactor: 2, "+band), "minReplicas: 2, maxReplicas: 20", "minReplicas: 200, maxReplicas: 400.0"),
 		wpa("dryRun: yes, "+band) + hpa(""),
 		wpa(band) + with(hpa(""), "name: web}", "name: web, namespace: other}"),
-		wpa("algorithm: average, upscaleForbiddenWindowSeconds: 5, "+ddmBand) + ddm(late),
+		wpa("algorithm: average, upscaleForbiddenWindowSeconds: 5, "+ddmBand) + ddm(with(late, "avg:aws.elb.latency", "sum:aws.elb.request_count")),
 		wpa("algorithm: average, "+ddmBand) + ddm(traffic),
 		wpa(ddmBand) + ddm(`query: "sum:web.queued.requests{env:prod}", maxAge: 5m`),
 		wpa("algorithm: average, "+with(band, "50", "100")) + policy(predictive),

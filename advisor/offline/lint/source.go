@@ -21,6 +21,10 @@ func (in *input) sourceOf(o *object, index int, name string, selector *metav1.La
 		return in.referredTo(o, index, name)
 	case metricname.IsKEDAs(selector), metricname.IsPolicy(name) && o.hpaPolicy != nil:
 		return findings.Source{}
+	case selector == nil && in.find(ddmv1alpha1.Kind, types.NamespacedName{Namespace: o.name.Namespace, Name: name}, o) != nil:
+		o.add(findings.MisspeltReference.Warningf(fields.Metric(index),
+			"is taken for the Datadog metric %.253s, but a DatadogMetric has that name; if that is meant, write %s%.253[1]s", name, metricname.ReferencePrefix))
+		return findings.Source{}
 	// Google's names have bars, and Prometheus' colons. Braces or an @ are an attempt at Datadog's.
 	case strings.ContainsAny(name, "|:") && !strings.ContainsAny(name, "{@"):
 		o.add(findings.NeedsServerFlag.Warningf(fields.Metric(index),

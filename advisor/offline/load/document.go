@@ -17,6 +17,8 @@ import (
 type Document struct {
 	// Source is the file's name as the user gave it, or empty for an object from a cluster.
 	Source string
+	// Template is the Helm template that rendered the object, if a comment names one.
+	Template string
 	// Line is where the object starts, from 1; 0 where that is unknown.
 	Line   int
 	Object *unstructured.Unstructured
@@ -60,6 +62,8 @@ func Child(parent *yaml.Node, step string) (start, value *yaml.Node) {
 // Unreadable is a file, or one document in it, that cannot be read.
 type Unreadable struct {
 	Source string
+	// Template is as in a Document.
+	Template string
 	// Line is 0 where the whole file is at fault.
 	Line int
 	// Message gives the cause and the remedy.

@@ -60,7 +60,7 @@ func encodeV2(request Request) *v2Request {
 	}
 	attributes.From, attributes.To, attributes.Interval = from.UnixMilli(), to.UnixMilli()+1, interval.Milliseconds()
 	for _, text := range request.Queries {
-		attributes.Formulas = append(attributes.Formulas, v2Formula{query.Formula(text, func(term string) string {
+		attributes.Formulas = append(attributes.Formulas, v2Formula{query.Parse(text).Formula(func(term string) string {
 			name := fmt.Sprint("query", len(attributes.Queries)+1)
 			attributes.Queries = append(attributes.Queries, v2Query{"metrics", name, term})
 			return name

@@ -69,7 +69,8 @@ type replyFacts struct {
 }
 
 func newEntry(now time.Time, key store.Key, slot *store.Slot) *entry {
-	return &entry{key: key, slot: slot, size: query.Size(key.Query), rollup: query.Rollup(key.Query), buckets: query.BucketsOf(key.Query), added: now, asked: now}
+	tree := query.Parse(key.Query)
+	return &entry{key: key, slot: slot, size: query.Size(key.Query), rollup: tree.Rollup(), buckets: tree.Buckets(), added: now, asked: now}
 }
 
 func (e *entry) isRetained() bool { return len(e.owners) > 0 }

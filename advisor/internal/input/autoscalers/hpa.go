@@ -13,6 +13,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/internal/input/workload"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/findings"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/hpa"
 	"github.com/tidemark-autoscaler/tidemark/internal/autoscaler"
 	"github.com/tidemark-autoscaler/tidemark/internal/kube/watch"
@@ -32,6 +33,7 @@ type HPA struct {
 	StatusManager string
 	// StatusTime is when the API server took that status, or zero.
 	StatusTime time.Time
+	Waivers    findings.Waivers
 
 	// Policy and Status are valid only while Invalid is nil.
 	Policy  hpa.Policy
@@ -44,7 +46,7 @@ func (h *HPA) Ref() autoscaler.Ref { return autoscaler.KindHPA.Ref(h) }
 
 func trimHPA(full *autoscalingv2.HorizontalPodAutoscaler) *HPA {
 	kept := &HPA{ObjectMeta: watch.Identity(full), Target: workload.Reference{Namespace: full.Namespace}}
-	kept.Labels = full.Labels
+	kept.Labels, kept.Waivers = full.Labels, findings.WaiversOf(full.Annotations)
 	for _, entry := range full.ManagedFields {
 		if entry.Subresource == "status" {
 			kept.StatusManager, kept.StatusTime = entry.Manager, ptr.Deref(entry.Time, metav1.Time{}).Time

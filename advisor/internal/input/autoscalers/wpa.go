@@ -32,6 +32,7 @@ type WPA struct {
 	Invalid  error
 	Settings spec.Annotations
 	Findings []findings.Finding
+	Waivers  findings.Waivers
 	// DatadogWrote is when Datadog's controller last changed the status.
 	DatadogWrote time.Time
 }
@@ -47,7 +48,8 @@ func DecodeWPA(object *unstructured.Unstructured) *WPA {
 	}
 	annotations := object.GetAnnotations()
 	wpa.Settings, _ = spec.ReadAnnotations(annotations)
-	wpa.Findings = slices.Concat(findings.Review(&wpa.Spec, &wpa.Policy, annotations), findings.DroppedFields(annotations))
+	wpa.Waivers = findings.WaiversOf(annotations)
+	wpa.Findings = wpa.Waivers.Filter(slices.Concat(findings.Review(&wpa.Spec, &wpa.Policy, annotations), findings.DroppedFields(annotations)))
 
 	wpa.DatadogWrote = datadogWrote(object)
 	return wpa

@@ -2,6 +2,7 @@ package metrics
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/hpa"
 	"github.com/tidemark-autoscaler/tidemark/internal/metricname"
 	"github.com/tidemark-autoscaler/tidemark/provider"
+	"github.com/tidemark-autoscaler/tidemark/provider/query"
 )
 
 // Reading is one look at an External metric. A decision, its forecast and its
@@ -117,7 +119,9 @@ func (r Reading) Source(now time.Time) (source findings.Source) {
 	} else if r.read.Query == "" {
 		return source
 	}
-	source.Live, source.Text, source.Plain = true, r.read.Query, !strings.Contains(r.Metric.Name, "@")
+	source.Live, source.Plain = true, !strings.Contains(r.Metric.Name, "@")
+	source.Tree, source.MaxAge = query.Parse(r.read.Query), r.read.MaxAge
+	source.NoData = slices.Contains([]provider.Reason{provider.ReasonNoData, provider.ReasonNoRecentData, provider.ReasonStale, provider.ReasonBadQuery}, r.FailureReason())
 	if point := r.fresh(); point != nil {
 		source.Bucket, source.Skew = point.BucketWidth, point.Skew
 		source.Age = now.Sub(cmp.Or(point.Newer.Timestamp, point.Timestamp))

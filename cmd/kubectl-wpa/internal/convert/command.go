@@ -8,15 +8,21 @@ import (
 	"fmt"
 	"path"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 
+	recommendationv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/advisor/offline/convert"
+	"github.com/tidemark-autoscaler/tidemark/advisor/offline/lint"
 	"github.com/tidemark-autoscaler/tidemark/advisor/offline/load"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/inspect"
+	lintcommand "github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/lint"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/manifest"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/plugin"
 	"github.com/tidemark-autoscaler/tidemark/internal/printable"
@@ -35,7 +41,7 @@ func NewCommand(env plugin.Environment) *cobra.Command {
 		Use:   "convert (-f FILE | NAME)",
 		Short: "Turn an HPA into a dry-run WPA",
 		Long: `Print the dry-run WPA that behaves most like an HPA of autoscaling/v1, v2beta1, v2beta2 or v2.
-Whatever does not carry over is named on standard error. Nothing is applied.
+What lint finds, and whatever does not carry over, is named on standard error. Nothing is applied.
 
 A Utilization target needs the pod's requests. They come from --requests, else from the workload
 in the same input, else from the cluster.`,
@@ -70,6 +76,11 @@ func (o *options) run(ctx context.Context, env plugin.Environment, args []string
 		return err
 	}
 
+	found := lint.Check(pods.documents, nil, "", env.Clock.Now())
+	if err := lintcommand.NewReport(found).WriteFindings(env.ErrOut); err != nil {
+		return err
+	}
+
 	var wpas []*wpav1alpha1.WatermarkPodAutoscaler
 	failed := 0
 	for _, document := range pods.documents {
@@ -80,6 +91,11 @@ func (o *options) run(ctx context.Context, env plugin.Environment, args []string
 		result, err := convert.HPA(object, func(target wpav1alpha1.CrossVersionObjectReference, name corev1.ResourceName) convert.Pod {
 			return pods.find(ctx, object.GetNamespace(), target, name)
 		})
+		if err == nil {
+			if err = checkWPA(result.WPA); err != nil {
+				result.Notes = nil // which describe that WPA
+			}
+		}
 		if err != nil {
 			failed++
 			result.Notes = append(result.Notes, "not converted: "+err.Error())
@@ -100,6 +116,20 @@ func (o *options) run(ctx context.Context, env plugin.Environment, args []string
 		return errors.New("the input holds no HorizontalPodAutoscaler")
 	}
 	fmt.Fprintln(env.ErrOut, "A dry run only advises. To switch over, delete the HPA and run `kubectl wpa dry-run disable NAME`.")
+	return nil
+}
+
+// checkWPA refuses a WPA that would not work, as one whose HPA misspelt its target's kind.
+func checkWPA(wpa *wpav1alpha1.WatermarkPodAutoscaler) error {
+	object, err := runtime.DefaultUnstructuredConverter.ToUnstructured(wpa)
+	if err != nil {
+		return err
+	}
+	for _, finding := range lint.Check([]load.Document{{Object: &unstructured.Unstructured{Object: object}}}, nil, "", time.Time{}).Findings {
+		if finding.Severity == recommendationv1alpha1.SeverityError {
+			return errors.New(finding.Message)
+		}
+	}
 	return nil
 }
 

@@ -140,8 +140,10 @@ func (o *Order) resolve(ctx context.Context, s *advise.Service, metric load.Metr
 		}
 		summary = query.SummarizeDatadogMetric(object)
 	}
-	if want.Query = summary.Text; summary.Problem != "" {
-		want.Query, want.Unresolved = "", errors.New(summary.Problem)
+	if summary.Problem != "" {
+		want.Unresolved = errors.New(summary.Problem)
+	} else {
+		want.Query = summary.Tree.Text
 	}
 	return want
 }

@@ -3,6 +3,7 @@ package lint
 
 import (
 	"errors"
+	"io"
 
 	"github.com/spf13/cobra"
 
@@ -14,7 +15,28 @@ import (
 type options struct {
 	files             []string
 	recursive, strict bool
-	format            plugin.Format
+	format            format
+}
+
+// format adds SARIF to the formats of every report.
+type format struct{ plugin.Format }
+
+const sarif = "sarif"
+
+func (f *format) Set(value string) error {
+	if value == sarif {
+		f.Format = sarif
+	} else if f.Format.Set(value) != nil {
+		return errors.New("use json, yaml or sarif")
+	}
+	return nil
+}
+
+func (f *format) write(out io.Writer, report *Report) error {
+	if f.Format == sarif {
+		return report.writeSARIF(out)
+	}
+	return f.Write(out, report)
 }
 
 // NewCommand returns the command.
@@ -24,7 +46,9 @@ func NewCommand(env plugin.Environment) *cobra.Command {
 		Use:   "lint -f FILE...",
 		Short: "Find mistakes in manifests, without a cluster",
 		Long: `Checks WPAs, HPAs, DatadogMetrics, ScalingPolicies and CapacityProviders, each
-alone and all together, and passes over other kinds.
+alone and with the other objects in the input, such as their targets.
+
+To accept a finding, list its code in the object's annotation tidemark.dev/waive.
 
 Exits with 1 on errors. Warnings alone exit with 0, unless --strict is set.`,
 		Example: `  # A folder and all below it
@@ -47,7 +71,7 @@ Exits with 1 on errors. Warnings alone exit with 0, unless --strict is set.`,
 	command.Flags().StringSliceVarP(&o.files, "filename", "f", nil, "A file or a directory of YAML or JSON, or - for standard input")
 	command.Flags().BoolVarP(&o.recursive, "recursive", "R", false, "Read subdirectories too")
 	command.Flags().BoolVar(&o.strict, "strict", false, "Exit with 1 on warnings too")
-	command.Flags().VarP(&o.format, "output", "o", "json or yaml")
+	command.Flags().VarP(&o.format, "output", "o", "json, yaml or sarif")
 	return command
 }
 
@@ -62,9 +86,8 @@ func (o *options) run(env plugin.Environment, paths []string, namespace string) 
 	if len(documents)+len(unreadable) == 0 {
 		return errors.New("the input holds no objects; check the files, or the command that is piped in")
 	}
-	result := lint.Check(documents, unreadable, namespace)
-	found := newReport(result.Findings, result.Checked, result.Skipped)
-	if err := o.format.Write(env.Out, found); err != nil {
+	found := NewReport(lint.Check(documents, unreadable, namespace, env.Clock.Now()))
+	if err := o.format.write(env.Out, found); err != nil {
 		return err
 	}
 	return found.outcome(o.strict)

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/offline/lint"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/manifest"
@@ -35,7 +36,7 @@ func checkPath(t *testing.T, path string) lint.Result {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return lint.Check(documents, nil, "")
+	return lint.Check(documents, nil, "", time.Date(2026, 6, 1, 0, 0, 0, 0, time.UTC))
 }
 
 func TestExamplesAreClean(t *testing.T) {
@@ -55,7 +56,7 @@ func TestPublishedManifests(t *testing.T) {
 		"ddm-ratio-mixed-rollups.yaml":         nil,
 		"ddm-template-variables.yaml":          {"16 Warning NeedsServerFlag: …--allow-env=SITE_CLUSTER"},
 		"ddm-top-level-comma.yaml":             {"8 Error InvalidSpec: …a comma starts a second query"},
-		"ddm-unrendered-helm-placeholder.yaml": {"8 Error InvalidSpec: …render the template"},
+		"ddm-unrendered-helm-placeholder.yaml": {"8 Error PastedQuery: …render the template"},
 		"hpa-colon-in-tag-value.yaml":          {"15 Error InvalidMetric: …DatadogMetric with the query avg:store.list.length{key:jobs:print:ready}.rollup(30)"},
 		"hpa-rate-as-count-fast-policy.yaml": {
 			"8 Warning CountWithoutRollup", "31 Warning WindowShorterThanLag: …every 8s…compounds…to 30", "37 Warning WindowShorterThanLag",
@@ -87,5 +88,37 @@ func TestPublishedManifests(t *testing.T) {
 			t.Errorf("%s has no outcome in this table", path)
 		}
 		expect(t, path, checkPath(t, path), want...)
+	}
+}
+
+func TestMistakesFromPublicReports(t *testing.T) {
+	outcomes := map[string][]string{
+		"average-of-an-average.yaml":  {"10 Warning AveragedTwice: …use a Value target…sum:kubernetes.cpu.usage.total{kube_deployment:render}"},
+		"convert-keeps-bad-kind.yaml": {"6 Error MisspeltValue: …write Deployment"},
+		"convert-quoted-number.yaml":  {"7 Error RefusedByAPIServer: …without quotes"},
+		"late-cloud-metric.yaml":      {"6 Warning MaxAgeTooShort: …10 minutes late…spec.maxAge to 30m"},
+		"mistakes-across-objects.yaml": {
+			"7 Warning ReplicasBesideAutoscaler: …HPA a", "17 Error SharedTarget: …ScaledObject a", "20 Warning TargetTooLow: …5%", "20 Warning NoResourceRequest: …container app",
+			"26 Warning MisspeltReference: …b-typo", "28 Warning MisspeltReference: …shop/b-rsp…shop/b-rps", "43 Warning PolicyWithoutAutoscaler: …chekout",
+			"44 Warning ScheduleInThePast: …sale", "49 Warning MaxAgeTooShort", "59 Warning ZeroNotTolerated",
+		},
+		// These three are sound. The end-to-end tests run them.
+		"negative-value-hpa.yaml": nil, "negative-value-wpa.yaml": nil, "rollup-60-default-max-age.yaml": nil,
+		"pasted-queries.yaml": {
+			"6 Error PastedQuery: …$env", "12 Error PastedQuery: …$STAGE", "18 Error PastedQuery: …monitor…write only avg:kiosk.latency{env:prod},", "24 Error PastedQuery: …PromQL",
+			`30 Warning PastedQuery: …"env:" with an empty`, "36 Error PastedQuery: …<stage>", "42 Warning ImpossibleMetricName: …write kiosk.queues.low_priority.size",
+		},
+		"target-type-and-field-disagree.yaml": {"9 Warning TargetTypeMismatch: …write averageValue"},
+		"value-target-on-a-queue.yaml":        {"9 Warning MetricCannotMove: …use an AverageValue target"},
+		"wrapped-by-clause.yaml":              {"6 Warning SeveralSeries: …pod_name", "12 Warning SeveralSeries: …host"},
+	}
+	for name, want := range outcomes {
+		result := checkPath(t, filepath.Join("testdata", name))
+		expect(t, name, result, want...)
+		for _, f := range result.Findings {
+			if rendered := name == "mistakes-across-objects.yaml"; rendered != (f.Template == "fleet/templates/a.yaml") {
+				t.Errorf("%s:%d is from the template %q", name, f.Line, f.Template)
+			}
+		}
 	}
 }

@@ -6,25 +6,29 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"strings"
 
 	recommendationv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/advisor/offline/lint"
 	"github.com/tidemark-autoscaler/tidemark/internal/printable"
 )
 
-type report struct {
+// Report is lint's result, ready to print.
+type Report struct {
 	Errors   int            `json:"errors"`
 	Warnings int            `json:"warnings"`
 	Checked  int            `json:"checked"`
 	Skipped  int            `json:"skipped"`
+	Waived   int            `json:"waived,omitempty"`
 	Findings []lint.Finding `json:"findings"`
 }
 
-// newReport escapes for every format, since JSON leaves some control characters as they are.
-func newReport(found []lint.Finding, checked, skipped int) *report {
-	r := &report{Checked: checked, Skipped: skipped, Findings: []lint.Finding{}}
-	for _, f := range found {
+// NewReport escapes for every format, since JSON leaves some control characters as they are.
+func NewReport(result lint.Result) *Report {
+	r := &Report{Checked: result.Checked, Skipped: result.Skipped, Waived: result.Waived, Findings: []lint.Finding{}}
+	for _, f := range result.Findings {
 		f.File, f.Message = printable.Text(f.File), printable.Text(f.Message)
+		f.Template, f.Kind = printable.Text(fmt.Sprintf("%.500s", f.Template)), fmt.Sprintf("%.80s", f.Kind)
 		f.Namespace, f.Name = printable.Text(fmt.Sprintf("%.63s", f.Namespace)), printable.Text(fmt.Sprintf("%.253s", f.Name))
 		if r.Findings = append(r.Findings, f); f.Severity == recommendationv1alpha1.SeverityError {
 			r.Errors++
@@ -35,28 +39,48 @@ func newReport(found []lint.Finding, checked, skipped int) *report {
 	return r
 }
 
-// WriteText starts each line with file:line, which editors and CI systems link.
-func (r *report) WriteText(out io.Writer) error {
+// WriteFindings starts each with file:line, which editors and CI systems link.
+func (r *Report) WriteFindings(out io.Writer) error {
 	text := bufio.NewWriter(out)
 	for _, f := range r.Findings {
-		place := f.File
 		if f.Line > 0 {
-			place += fmt.Sprint(":", f.Line)
+			fmt.Fprintf(text, "%s:%d: ", f.File, f.Line)
+		} else if f.File != "" {
+			fmt.Fprintf(text, "%s: ", f.File)
 		}
-		fmt.Fprintf(text, "%s: %s %s", place, f.Severity, f.Code)
+		fmt.Fprintf(text, "%s %s", f.Severity, f.Code)
 		if f.Kind != "" {
-			fmt.Fprintf(text, " in %s %s", f.Kind, path.Join(f.Namespace, f.Name))
+			fmt.Fprintf(text, " in %s", subject(f))
+		}
+		if f.Template != "" {
+			fmt.Fprintf(text, ", from %s", f.Template)
 		}
 		fmt.Fprintf(text, "\n    %s\n", f.Message)
 	}
 	if len(r.Findings) > 0 {
 		fmt.Fprintln(text)
 	}
-	fmt.Fprintf(text, "Errors: %d. Warnings: %d. Objects checked: %d. Of other kinds: %d.\n", r.Errors, r.Warnings, r.Checked, r.Skipped)
 	return text.Flush()
 }
 
-func (r *report) outcome(strict bool) error {
+func subject(f lint.Finding) string {
+	return strings.TrimSpace(f.Kind + " " + path.Join(f.Namespace, f.Name))
+}
+
+// WriteText adds the counts to the findings.
+func (r *Report) WriteText(out io.Writer) error {
+	if err := r.WriteFindings(out); err != nil {
+		return err
+	}
+	waived := ""
+	if r.Waived > 0 {
+		waived = fmt.Sprintf(" Waived: %d.", r.Waived)
+	}
+	_, err := fmt.Fprintf(out, "Errors: %d. Warnings: %d.%s Objects checked: %d. Of other kinds: %d.\n", r.Errors, r.Warnings, waived, r.Checked, r.Skipped)
+	return err
+}
+
+func (r *Report) outcome(strict bool) error {
 	switch {
 	case r.Errors > 0:
 		return errors.New("the manifests have errors")

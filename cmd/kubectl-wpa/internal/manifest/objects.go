@@ -14,7 +14,9 @@ import (
 // file counts one file's documents and aliases against the limits.
 type file struct {
 	*reader
-	source       string
+	source string
+	// template is from the latest # Source: comment. One template can render several documents.
+	template     string
 	count        int
 	aliasedBytes int
 }
@@ -28,7 +30,7 @@ func (f *file) admit(line int) bool {
 }
 
 func (f *file) refuse(err *load.Unreadable) {
-	if f.admit(err.Line) {
+	if err.Template = f.template; f.admit(err.Line) {
 		f.fail(f.source, err)
 	}
 }
@@ -57,7 +59,7 @@ func (f *file) add(value any, outline *yaml.Node) {
 	case object.GetAPIVersion() == "":
 		f.refuse(errorAt(outline.Line, "the object has no apiVersion; add the one that `kubectl api-resources` gives for %.80q", kind))
 	case f.admit(outline.Line):
-		f.documents = append(f.documents, load.Document{Source: f.source, Line: outline.Line, Object: object, Outline: outline})
+		f.documents = append(f.documents, load.Document{Source: f.source, Template: f.template, Line: outline.Line, Object: object, Outline: outline})
 	}
 }
 

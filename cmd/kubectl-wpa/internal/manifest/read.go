@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"regexp"
 	"strings"
 
 	yaml "go.yaml.in/yaml/v3"
@@ -97,8 +98,14 @@ func (f *file) readParts(text string) {
 	}
 }
 
+// helmSource is the comment that Helm puts above what each template renders.
+var helmSource = regexp.MustCompile(`\A(?:\s|---|#.*\n)*?# Source: (.+/(?:templates|crds)/.*\S)`)
+
 // readPart reads any JSON objects at the start, and the rest as one YAML document.
 func (f *file) readPart(p part) {
+	if match := helmSource.FindSubmatch(p.text); match != nil {
+		f.template = string(match[1])
+	}
 	for utilyaml.IsJSONBuffer(p.text) && f.count <= maxDocuments {
 		stream := json.NewDecoder(bytes.NewReader(p.text))
 		if stream.Decode(&json.RawMessage{}) != nil {

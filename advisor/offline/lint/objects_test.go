@@ -1,0 +1,84 @@
+package lint_test
+
+import "testing"
+
+const (
+	requesting = "template: {spec: {containers: [{name: app, resources: {requests: {cpu: 1}}}]}}"
+	bare       = "template: {spec: {containers: [{name: app}]}}"
+)
+
+func deployment(spec string) string { return object("apps/v1", "Deployment", spec) }
+func scaledObject(more string) string {
+	return object("keda.sh/v1alpha1", "ScaledObject", "scaleTargetRef: {name: web}, "+more)
+}
+
+// named gives the first object of a text another name, which may be followed by more metadata.
+func named(name, text string) string { return with(text, "{name: web}", "{name: "+name+"}") }
+
+func aimedAt(target, text string) string { return with(text, "Deployment, name: web", target) }
+
+func TestMistakesAcrossObjects(t *testing.T) {
+	sidecar := with(requesting, "containers:", "initContainers: [{name: proxy, restartPolicy: Always}, {name: setup}], containers:")
+	container := hpa("metrics: [{type: ContainerResource, containerResource: {name: cpu, container: app, target: {type: Utilization, averageUtilization: 70}}}]")
+	for text, want := range map[string]string{
+		wpa(band) + deployment("replicas: 2"):        "4 Warning ReplicasBesideAutoscaler: …is 2, but WPA web",
+		scaledObject("") + deployment("replicas: 0"): "4 Warning ReplicasBesideAutoscaler: …ScaledObject web",
+		with(wpa(band), "apps/v1, kind: Deployment", "argoproj.io/v1alpha1, kind: Rollout") + object("argoproj.io/v1alpha1", "Rollout", "replicas: 2"): "ReplicasBesideAutoscaler",
+
+		hpa("") + deployment(bare):    "2 Warning NoResourceRequest: …container app",
+		hpa("") + deployment(sidecar): "NoResourceRequest: …container proxy,",
+		container + deployment(bare):  "NoResourceRequest: …container app",
+		hpaOn("name: memory, target: {type: Utilization, averageUtilization: 70}") + deployment(requesting): "NoResourceRequest: …resources.requests.memory",
+		with(container, "container: app", "container: apps") + deployment(requesting):                       "MisspeltReference: …the target's is app",
+
+		wpa(band) + named("wbe", deployment("")):                                                                         "MisspeltReference: …Deployment web…Deployment wbe is",
+		wpa(band) + object("apps/v1", "StatefulSet", ""):                                                                 "MisspeltReference: …StatefulSet web is",
+		named("web, namespace: a", wpa(band)) + named("web, namespace: b", deployment("")):                               "MisspeltReference: …a/web…b/web is",
+		chart + wpa(band) + named("shop-web", deployment("")):                                                            "MisspeltReference: …Deployment shop-web is",
+		chart + aimedAt("Deployment, name: web-v2", wpa(band)) + named("other", deployment("")):                          "MisspeltReference: …chart shop",
+		hpa(byValue) + named("webs", asking("avg:a{b:c}")):                                                               "MisspeltReference: …DatadogMetric webs is",
+		hpa(with(byValue, "@", "@default:")) + named("web, namespace: shop", asking("avg:a{b:c}")):                       "MisspeltReference: …default/web…shop/web is",
+		hpa(with(byValue, "datadogmetric@", "")) + asking("avg:a{b:c}"):                                                  "MisspeltReference: …write datadogmetric@web",
+		wpa(band) + named("wbe", policy("")):                                                                             "MisspeltReference: …WatermarkPodAutoscaler web is",
+		wpa(band) + named("api", policy("")):                                                                             "PolicyWithoutAutoscaler: …api",
+		wpa(band) + policy("autoscalerRef: {kind: HorizontalPodAutoscaler, name: web}"):                                  "MisspeltReference: …HorizontalPodAutoscaler web…WatermarkPodAutoscaler web is",
+		hpa("") + scaledObject(""):                                                                                       "SharedTarget: …ScaledObject web",
+		policy(`schedules: [{name: sale, from: "2026-12-01T00:00:00Z", until: "2027-01-01T00:00:00Z", minReplicas: 4}]`): "ScheduleInThePast: …sale",
+		wpa("algorithm: average, "+ddmBand) + asking("sum:jobs.waiting{a:b}"):                                            "ZeroNotTolerated",
+	} {
+		expect(t, text, checkText(text), want)
+	}
+}
+
+func TestWhatIsAbsentOrSoundAcrossObjectsIsNoFinding(t *testing.T) {
+	for _, text := range []string{
+		hpa(byValue), policy(""), chart + hpa(byValue) + named("other", deployment("replicas: 2")) + named("other", asking("avg:a{b:c}")),
+		hpa("") + named("web-worker", deployment("replicas: 2")),
+		chart + wpa(band) + named("b", aimedAt("Deployment, name: web-worker", wpa(band))) + named("web-worker", deployment("")),
+		named("web, namespace: a", hpa("")) + named("web, namespace: a", deployment(requesting)) + named("web, namespace: b", deployment("replicas: 2, "+bare)),
+		wpa("dryRun: true, "+band) + deployment("replicas: 2"),
+		hpa("") + deployment("replicas: null, "+requesting),
+		hpa("") + named("web, uid: a1", deployment("replicas: 2, "+requesting)), // as kubectl get gives it
+		hpa("") + deployment(with(requesting, "requests", "limits")),
+		hpa("") + deployment(with(bare, "containers:", "resources: {requests: {cpu: 1}}, containers:")),
+		hpa("") + deployment(bare) + deployment(requesting),
+		hpa("") + deployment(bare) + object("v1", "LimitRange", ""),
+		hpa("") + deployment("paused: true"),
+		hpaOn("name: cpu, target: {type: AverageValue, averageValue: 1}") + deployment(bare),
+		named("keda-hpa-web", hpa("")) + scaledObject(""),
+		named("b", aimedAt("Deployment, name: b", hpa(""))) + scaledObject("") + policy("autoscalerRef: {kind: HorizontalPodAutoscaler, name: keda-hpa-web}"),
+		hpa("") + scaledObject("advanced: {horizontalPodAutoscalerConfig: {name: web}}"),
+		policy(`schedules: [{name: sale, from: "2026-12-01T00:00:00Z", until: "2027-01-01T00:00:01Z", minReplicas: 4}]`),
+		wpa("algorithm: average, "+ddmBand) + asking("sum:jobs.waiting{a:b}") + policy("scaleToZero: {after: 5m}"),
+	} {
+		expect(t, text, checkText(text))
+	}
+}
+
+func TestAWaiverCoversOneCodeOnOneObject(t *testing.T) {
+	const waived = "web, annotations: {tidemark.dev/waive: SharedTarget}"
+	result := checkText(named(waived, wpa("")) + hpa(""))
+	if expect(t, "", result, "2 Warning NoMetrics", "4 Error SharedTarget"); result.Waived != 1 {
+		t.Errorf("waived %d", result.Waived)
+	}
+}

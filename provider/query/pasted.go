@@ -1,0 +1,127 @@
+package query
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// placeholder is what dashboards, shells and template engines replace. No tag or
+// metric name has these marks. Tidemark's own variables match first, to be skipped.
+var placeholder = regexp.MustCompile(variablePattern +
+	`|\{\{.*?\}\}|\{%.*?%\}|\[\[.*?\]\]|[$#%]\{[^}]*\}|\$\([^)]*\)|\$[\w.-]*|<[A-Za-z_%.][^<>{}]*>|%!\w\([^)]*\)|%\(\w+\)s|%[A-Z_]+%|%[sdv]\b|@[A-Z_]+@|\b__[A-Z][A-Z\d_]*__\b`)
+
+// Pasted says how a whole query is one for something else, or has a gap that
+// nothing filled. Such a query finds nothing, or more than was meant.
+func (n *Node) Pasted() error {
+	if n.Contains((*Node).isPromQL) {
+		return errors.New("it is PromQL, which Datadog does not read; write a query such as sum:METRIC{TAG:VALUE}.as_rate(), with the metric's name in Datadog")
+	}
+	if err := checkPlaceholders(n.Text); err != nil {
+		return err
+	}
+	if strings.ContainsAny(n.Text, "“”‘’") {
+		return errors.New("it has typographic quotes, as text copied from a document does; type plain ones")
+	}
+	if inner := n.withinMonitor(); inner != n {
+		return fmt.Errorf("it is a monitor's query, with a time window or a threshold; write only %.300s, and put the threshold in the autoscaler", inner.Text)
+	}
+	for metric := range n.Metrics {
+		if metric.Name == "" {
+			return errors.New("it has no metric name before a filter, as when a template's value is unset; write the name")
+		}
+	}
+	return nil
+}
+
+func checkPlaceholders(text string) error {
+	if !strings.ContainsAny(text, "$#%<@[") && !strings.Contains(text, "{{") && !strings.Contains(text, "__") {
+		return nil
+	}
+	for _, found := range placeholder.FindAllString(text, -1) {
+		switch {
+		case strings.HasPrefix(found, "%%"):
+		case found == "<no value>" || found == "<nil>" || strings.HasPrefix(found, "%!"):
+			return fmt.Errorf("it has %.80s, which a template writes for a value that is unset; set the value", found)
+		case found[0] == '$':
+			return fmt.Errorf("it has %.80s, a dashboard's or a shell's variable, which nothing fills in here; write out what it stands for, such as env:prod, or use %%%%env_NAME%%%%", found)
+		default:
+			return fmt.Errorf("it has the placeholder %.80s; write the value in its place, or render the template before applying it", found)
+		}
+	}
+	return nil
+}
+
+// promRange is such as [5m].
+var promRange = regexp.MustCompile(`^\[ ?(\d+[smhdw]|\$)`)
+
+// isPromQL is true of a range, and of a filter with a matcher such as job="web".
+func (n *Node) isPromQL() bool {
+	if n.Kind == Other && strings.HasPrefix(n.Text, "[") {
+		return promRange.MatchString(n.Text)
+	}
+	filter := n.Filter
+	if n.Kind == Other && strings.HasPrefix(n.Text, "{") {
+		filter = n.Text
+	}
+	key, _, _ := strings.Cut(filter, ":")
+	return strings.Contains(key, "=") && strings.ContainsAny(filter, `"'`)
+}
+
+// isMonitorWindow is true of such calls as avg(last_5m) and change(sum(last_1h),last_1d).
+func (n *Node) isMonitorWindow() bool {
+	return slices.ContainsFunc(n.Args, func(arg *Node) bool {
+		when, _, found := strings.Cut(arg.Name, "_")
+		return arg.Kind == Other && found && (when == "last" || when == "next" || when == "current")
+	})
+}
+
+// withinMonitor strips a monitor's comparison and its window.
+func (n *Node) withinMonitor() *Node {
+	if n.Kind == Operation && strings.ContainsAny(n.Name, "<>=") {
+		n = n.Args[0]
+	}
+	if n.Kind == Operation && n.Name == ":" && n.Args[0].isMonitorWindow() {
+		n = n.Args[1]
+	}
+	return n
+}
+
+var notInNames = regexp.MustCompile(`[^A-Za-z0-9.]+`)
+
+// ImpossibleName returns the first metric name that Datadog cannot have stored, and
+// the name that it would store in its place, where that can be told.
+func (n *Node) ImpossibleName() (name, stored string) {
+	for metric := range n.Metrics {
+		name := metric.Name
+		if name == "" || strings.Contains(name, "%%") || isLetter(rune(name[0])) && consistsOf(name, "_.") && len(name) <= maxMetricName {
+			continue
+		}
+		if !isLetter(rune(name[0])) || strings.ContainsAny(name, "*?:") || strings.HasSuffix(name, " by") || len(name) > maxMetricName {
+			return name, ""
+		}
+		return name, notInNames.ReplaceAllString(name, "_")
+	}
+	return "", ""
+}
+
+// FilterDoubt says what is odd about a filter that Datadog may yet accept, or is "".
+// A few integrations do report tags with no value.
+func (n *Node) FilterDoubt() string {
+	for metric := range n.Metrics {
+		if metric.Filter != "" && slices.Contains(listed(metric.Filter), "") {
+			return fmt.Sprintf("has a gap in the filter %.200s, as when a template's value is unset; fill it in, or write {*} for every series", metric.Filter)
+		}
+		for _, tag := range metric.Tags() {
+			switch {
+			case tag.Key == "" || slices.Contains(tag.Values, ""):
+				return fmt.Sprintf("has the tag %.80q with an empty name or value, as when a template's value is unset; fill it in, or remove the tag", tag.Key+":"+strings.Join(tag.Values, ","))
+			case strings.Contains(tag.Key, "="):
+				return fmt.Sprintf("has an = in the filter %.200s, as PromQL would; write TAG:VALUE, or !TAG:VALUE to exclude", metric.Filter)
+			}
+		}
+	}
+	return ""
+}
