@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -148,6 +149,16 @@ func TestBacktestTellsOfRowsThatItMerges(t *testing.T) {
 	for _, want := range []string{"are averaged (2 of them)", "are dropped (1 of them)"} {
 		if !strings.Contains(output, want) {
 			t.Errorf("no %q in\n%s", want, output)
+		}
+	}
+}
+
+func TestBacktestPrintsQuantitiesAsWritten(t *testing.T) {
+	for high, capacity := range map[string]string{"350M": "470M", "1.5Gi": "2Gi", "500m": "750m", "0.5": "0.75"} {
+		wpa := strings.Replace(oneLineWPA("web", "algorithm: average, "), "80", strconv.Quote(high), 1)
+		output := printed(t, wpa, "backtest -f - --trace testdata/replay/morning.csv --startup 3m --capacity "+capacity)
+		if !strings.Contains(output, "watermarks "+high+" to "+high+",") || !strings.Contains(output, "carries "+capacity+" ") {
+			t.Errorf("no %s and %s in\n%s", high, capacity, output)
 		}
 	}
 }

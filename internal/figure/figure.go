@@ -47,11 +47,3 @@ func Rounded(value float64, format byte, precision int) resource.Quantity {
 	parsed := resource.MustParse(strconv.FormatFloat(value, format, precision, 64))
 	return *resource.NewDecimalQuantity(*parsed.AsDec(), resource.DecimalSI)
 }
-
-// Format prints six significant digits, and large everyday values in full.
-func Format(x float64) string {
-	if magnitude := math.Abs(x); magnitude >= 1e5 && magnitude < 1e15 {
-		return strconv.FormatFloat(x, 'f', 0, 64)
-	}
-	return strconv.FormatFloat(x, 'g', 6, 64)
-}

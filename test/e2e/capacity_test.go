@@ -97,7 +97,7 @@ func TestCapacityProvider(t *testing.T) {
 	p.workload("Deployment", "web", "replicas: 7,", 1)
 	p.workload("Deployment", "huge", "replicas: 1,", 4)
 	p.row(`1 3 300 100 3 0 3 WarmingUp 1 2 0 1`)
-	p.status(`too little CPU beside its daemon pods.*"pods":1,"reason":"CPU","source":"Pod `+p.name+`/huge-`, "uncountedPods")
+	p.status(`pods on it, it lacks CPU.*"pods":1,"reason":"CPU","source":"Pod `+p.name+`/huge-`, "uncountedPods")
 
 	// The cap keeps the WPA's 12 replicas from being created, and the HPA's maximum adds a node for each replica.
 	p.provide("instanceWarmupPeriod: 0s, targetCapacity: 50, maximumScalingStepSize: 5")

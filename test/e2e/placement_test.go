@@ -70,7 +70,7 @@ func TestPlacementCapsUntilANodeComes(t *testing.T) {
 	prints(t, `^web +web +True +InForce`, "-n", web.namespace, "get", "scalingpolicies")
 	web.load(500)
 	web.reaches(3)
-	web.explains("^PlacementCap 5>3: there is room for 3 in all")
+	web.explains("^PlacementCap 5>3: there is room for 3 replicas")
 	prints(t, "^3$", "-n", web.namespace, "get", "recommendations", "-o", "jsonpath={.items[*].replicas.recommended}")
 
 	addPoolNode(t, web.namespace, 2)

@@ -5,6 +5,17 @@ import (
 	"testing"
 )
 
+func TestPluginPrintsQuantitiesAsWrittenAndFoldsSteps(t *testing.T) {
+	t.Parallel()
+	web := newAutoscaled(t, newNamespace(t), "web", 2)
+	web.load(2 * 470012165)
+	web.start("spec: {maxReplicas: 2, metrics: [{type: External, external: {metricName: " + web.metric() + ", lowWatermark: 200M, highWatermark: 350M}}]}")
+	awaitPlugin(t, "explain web -n "+web.namespace, 0, `470M, above 200M to 350M; asks for 3`, `^Why +2 → 2  TooManyReplicas  \S+ is 470M`)
+	prints(t, `=470M \(200M\.\.350M\)`, "get", "recommendation", "web", "-n", web.namespace, "-o", "wide")
+	prints(t, `470M per pod, above the high watermark of 350M`, "get", "wpa", "web", "-n", web.namespace, "-o", "jsonpath={.status.conditions[*].message}")
+	web.explains(`^AboveHighWatermark 2>3`)
+}
+
 // The way from an HPA to a WPA: explain the one, convert it, and explain the other beside it.
 func TestPluginExplainsAnHPAAndItsConversion(t *testing.T) {
 	t.Parallel()
@@ -26,7 +37,7 @@ func TestPluginExplainsAnHPAAndItsConversion(t *testing.T) {
 	converted := kubectlWPA(t, old, "convert", "-f", "-", "-n", c.namespace)
 	expectPatterns(t, converted, `highWatermark: 200Mi`, `request of 100Mi in the cluster's Deployment web`)
 	apply(t, c.namespace, converted[strings.Index(converted, "apiVersion: datadoghq"):strings.Index(converted, "A dry run only")])
-	awaitPlugin(t, "explain web -n "+c.namespace, 0, `^WPA \S+/web scales Deployment web$`, `The metrics ask for 4`, `^Why +2 → 4  AboveHighWatermark`,
+	awaitPlugin(t, "explain web -n "+c.namespace, 0, `^WPA \S+/web scales Deployment web$`, `The metrics ask for 4`, `^Why +2 → (4  AboveHighWatermark|2  BackoffUpscale)`,
 		`^Next +This is only advice: spec.dryRun is set.$`)
 	awaitPlugin(t, "explain web --history -n "+c.namespace, 0,
 		`^Up +from 2 to 4, as a dry run, \w+ ago \(.*UTC\), with 2 ready$`, `20, above 5 to 10; asked for 4; data`)

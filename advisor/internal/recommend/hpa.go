@@ -56,7 +56,7 @@ func (r *Recommender) hpaTarget(stock *autoscalers.HPA, out *recommendationv1alp
 	case !status.Written:
 		remark(recommendationv1alpha1.ReasonTargetAwaited, 0, "Tidemark does not watch this target, and the HPA's status does not show it yet")
 	default:
-		remark(targetFromStatus, status.Replicas(), "Tidemark does not watch this target: its count is from the HPA's status, and every pod is taken for ready")
+		remark(targetFromStatus, status.Replicas(), "Tidemark does not watch this target: its count is from the HPA's status, and every pod is assumed to be ready")
 		return hpa.AllReady(status.Replicas()), true
 	}
 	return target, false

@@ -50,7 +50,7 @@ func roomRemedy(limit placement.Limit) string {
 	if limit == placement.ResourceQuota {
 		return "raise the quota"
 	}
-	return "add nodes, or ease that limit"
+	return "add nodes, or relax the pods' requests or scheduling rules"
 }
 
 func warn(recommendation *recommendationv1alpha1.Recommendation, code, message string) {

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/forecast"
+	"github.com/tidemark-autoscaler/tidemark/internal/figure"
 )
 
 // Policy is a valid WPA spec with its defaults applied, plus its ScalingPolicy.
@@ -37,6 +38,8 @@ type Metric struct {
 	Name      string
 	Source    Source
 	Low, High float64
+	// Suffix is the one that the spec writes the watermarks with.
+	Suffix figure.Suffix
 }
 
 // Source says where a metric comes from.

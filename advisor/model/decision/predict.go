@@ -129,7 +129,7 @@ func (d *decider) proposeOutlook() {
 	}
 	if replicas := d.roundUp(d.seen.Outlook.Replicas); replicas > d.Proposed {
 		d.Proposed, d.Above = replicas, d.Above || replicas > d.Current
-		d.step(Forecast, replicas, "in cores of CPU, "+d.describeProvision())
+		d.step(Forecast, replicas, "in cores of CPU, "+d.describeProvision(""))
 	}
 }
 
@@ -195,20 +195,20 @@ func (d *decider) neededFor(demand float64) int32 {
 }
 
 func (d *decider) describeOutlook(metric Metric, sample Sample, proposal Proposal) string {
-	reading := metric.Name + " is " + figure.Format(sample.Value) + " in all"
+	reading := metric.Name + " is " + metric.Suffix.Format(sample.Value) + " in total"
 	switch {
 	case d.outlookIsPassedBy(sample):
-		return reading + ", more than was forecast, and a replica carries " + figure.Format(d.Prediction.Capacity)
+		return reading + ", more than was forecast, and a replica carries " + metric.Suffix.Format(d.Prediction.Capacity)
 	case proposal.Position == Unknown:
 		return reading + "; no scale down while the forecast has had no value since " + clock(d.seen.Outlook.Through)
 	}
-	return reading + "; " + d.describeProvision()
+	return reading + "; " + d.describeProvision(metric.Suffix)
 }
 
-func (d *decider) describeProvision() string {
+func (d *decider) describeProvision(suffix figure.Suffix) string {
 	outlook := d.seen.Outlook
-	message := fmt.Sprintf("the forecast provides for %s within %s, at %s a replica and a %s%% overload budget",
-		figure.Format(outlook.Demand), d.Prediction.Startup+outlook.Lag, figure.Format(d.Prediction.Capacity), figure.Format(100*d.policy.Predictive.Budget))
+	message := fmt.Sprintf("the forecast plans for a demand of %s within %s, at %s a replica and a %s%% overload budget",
+		suffix.Format(outlook.Demand), d.Prediction.Startup+outlook.Lag, suffix.Format(d.Prediction.Capacity), figure.Format(100*d.policy.Predictive.Budget))
 	if outlook.Replicas > max(1, d.neededFor(outlook.Demand)) {
 		message += fmt.Sprintf(", and keeps %d replicas until the dip has lasted", outlook.Replicas)
 	}

@@ -128,14 +128,14 @@ func TestDelaysNameTheForecastThatTheyWaitFor(t *testing.T) {
 func TestForecastMessages(t *testing.T) {
 	const goal = " within 4m0s, at 100 a replica and a 1% overload budget"
 	for want, arrange := range map[string]func(*scene){
-		"; the forecast provides for 880" + goal:                                                     predicting(9),
-		"; the forecast provides for 750" + goal + ", and keeps 9 replicas until the dip has lasted": predicting(9, func(s *scene) { s.Outlook.Demand = 750 }),
-		", more than was forecast, and a replica carries 100":                                        predicting(6),
-		"; no scale down while the forecast has had no value since 2027-03-01T11:59:00Z":             predicting(9, after(5*time.Minute)),
+		"; the forecast plans for a demand of 880" + goal:                                                     predicting(9),
+		"; the forecast plans for a demand of 750" + goal + ", and keeps 9 replicas until the dip has lasted": predicting(9, func(s *scene) { s.Outlook.Demand = 750 }),
+		", more than was forecast, and a replica carries 100":                                                 predicting(6),
+		"; no scale down while the forecast has had no value since 2027-03-01T11:59:00Z":                      predicting(9, after(5*time.Minute)),
 	} {
 		s := newScene(fresh(700))
 		arrange(s)
-		if got := s.decide().Steps[0].Message; got != "metric0 is 700 in all"+want {
+		if got := s.decide().Steps[0].Message; got != "metric0 is 700 in total"+want {
 			t.Errorf("got %q, want it to end in %q", got, want)
 		}
 	}

@@ -72,10 +72,10 @@ func (d *Decision) DownHeldBy(policy *Policy, history History) string {
 		case SampleBeforeScale:
 			return name + " has no value from after the last scale"
 		case ValueUnsettled:
-			return name + " may still rise"
+			return name + " may still be raised by late data"
 		case ZeroDistrusted:
 			if !d.ZeroIsNext(policy, history) {
-				return name + " says exactly 0, which is taken for a fault"
+				return name + " is exactly 0, which is treated as a broken metric"
 			}
 		case Forecast:
 			if proposal.Position == Unknown {

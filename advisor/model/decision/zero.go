@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-
-	"github.com/tidemark-autoscaler/tidemark/internal/figure"
 )
 
 // CanWake reports whether the metrics can be read without pods, as only External ones can.
@@ -33,7 +31,7 @@ func (d *decider) scaleToZero() {
 		d.note(ScaleToZero, "every metric is 0; if that lasts, the target goes to zero at "+clock(due))
 	case unsettled >= 0:
 		d.note(ValueUnsettled, "every metric is 0, but "+d.policy.Metrics[unsettled].Name+" "+
-			cmp.Or(d.seen.Samples[unsettled].Doubt, "may still rise, so the target waits until its fall has settled"))
+			cmp.Or(d.seen.Samples[unsettled].Doubt, "may still be raised by late data, so the target waits until its fall is confirmed"))
 	default:
 		d.step(ScaleToZero, 0, fmt.Sprintf("every metric has been 0 for %s", d.policy.ZeroAfter))
 	}
@@ -57,7 +55,7 @@ func (d *decider) wake() {
 	case d.minSchedule != "":
 		d.step(WakeFromZero, d.Min, d.describeMin())
 	case busy >= 0:
-		d.step(WakeFromZero, d.Min, d.policy.Metrics[busy].Name+" is "+figure.Format(d.seen.Samples[busy].Value)+", above zero")
+		d.step(WakeFromZero, d.Min, d.policy.Metrics[busy].Name+" is "+d.policy.Metrics[busy].Suffix.Format(d.seen.Samples[busy].Value)+", above zero")
 	case failing >= 0:
 		d.step(WakeFromZero, d.Min, d.policy.Metrics[failing].Name+" fails, so there may be load: "+d.seen.Samples[failing].Failure)
 	default:

@@ -4,11 +4,8 @@ import (
 	"fmt"
 	"math"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
 	"github.com/tidemark-autoscaler/tidemark/internal/fields"
-	"github.com/tidemark-autoscaler/tidemark/internal/figure"
 )
 
 const mebibyte = 1 << 20
@@ -59,22 +56,13 @@ func (l *list) bandTooNarrow(w WPA, index int) {
 		amount(metric, b.lowEdge), amount(metric, b.highEdge), from, to, metric.Name, amount(metric, b.highEdge*from/to), remedy))
 }
 
-func inMebibytes(metric decision.Metric, value float64) bool {
-	return metric.Source == decision.Resource && metric.Name == string(corev1.ResourceMemory) && value >= mebibyte
-}
+func amount(metric decision.Metric, value float64) string { return metric.Suffix.Format(value) }
 
-func amount(metric decision.Metric, value float64) string {
-	if inMebibytes(metric, value) {
-		return fmt.Sprintf("%.0fMi", value/mebibyte)
-	}
-	return figure.Format(value)
-}
-
-// roundedDown keeps three digits, quoted as a manifest needs them.
+// roundedDown keeps three digits, or whole mebibytes, quoted as a manifest needs them.
 func roundedDown(metric decision.Metric, value float64) string {
-	unit := math.Pow(10, math.Floor(math.Log10(value))-2)
-	if inMebibytes(metric, value) {
-		unit = mebibyte
+	unit, suffix := math.Pow(10, math.Floor(math.Log10(value))-2), metric.Suffix
+	if suffix.Binary() && value >= mebibyte {
+		unit, suffix = mebibyte, "Mi"
 	}
-	return `"` + amount(metric, math.Floor(value/unit*(1+1e-12))*unit) + `"`
+	return `"` + suffix.Exact(math.Floor(value/unit*(1+1e-12))*unit) + `"`
 }

@@ -11,6 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/tidemark-autoscaler/tidemark/internal/fields"
+	"github.com/tidemark-autoscaler/tidemark/internal/figure"
 )
 
 // Kind is the HPA's kind, in every version.
@@ -114,8 +115,10 @@ func (m *Metric) setTarget(target autoscalingv2.MetricTarget) error {
 	switch {
 	case target.AverageValue != nil:
 		m.TargetType, m.Target = autoscalingv2.AverageValueMetricType, Milli(*target.AverageValue)
+		m.Suffix = figure.SuffixOf(target.AverageValue)
 	case target.Value != nil && !m.PerPod():
 		m.TargetType, m.Target = autoscalingv2.ValueMetricType, Milli(*target.Value)
+		m.Suffix = figure.SuffixOf(target.Value)
 	case target.AverageUtilization != nil && isResource:
 		m.TargetType, m.Target = autoscalingv2.UtilizationMetricType, 1000*int64(*target.AverageUtilization)
 	}

@@ -7,7 +7,6 @@ import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
-	"github.com/tidemark-autoscaler/tidemark/internal/figure"
 )
 
 // describeProposal puts one metric's proposal into words.
@@ -16,7 +15,7 @@ func (d *decider) describeProposal(index int) string {
 	if proposal.Reason == decision.MetricFailed {
 		return "no scale down while " + metric.Label() + " fails: " + cmp.Or(sample.Failure, "no ready pod has a value")
 	}
-	value, target := figure.Format(proposal.Usage), figure.Format(float64(metric.Target)/1000)
+	value, target := metric.Suffix.Format(proposal.Usage), metric.Suffix.Exact(float64(metric.Target)/1000)
 	switch metric.TargetType {
 	case autoscalingv2.UtilizationMetricType:
 		value, target = value+"% of requests", target+"%"
@@ -39,7 +38,7 @@ func (d *decider) describeProposal(index int) string {
 	}
 	switch {
 	case proposal.Reason == AsReported:
-		return reading + fmt.Sprintf("; the controller made %d of that, as it does while some pods have no usable sample", proposal.Replicas)
+		return reading + fmt.Sprintf("; the controller asked for %d, probably because some pods have no usable value", proposal.Replicas)
 	case proposal.Reason != UnsampledPods:
 		return reading
 	case proposal.Position == decision.Above:

@@ -30,7 +30,7 @@ func TestFiguresFromTheStatus(t *testing.T) {
 		"at today's count":        {"", "currentReplicas: 4, " + cpu, AllReady(4), nil, "AboveTarget 8: cpu is 160% of requests"},
 		"from before a scale":     {"", "currentReplicas: 4, " + cpu, AllReady(8), nil, "AboveTarget 8: cpu was 160% of requests at 4 replicas"},
 		"while pods start":        {"", "currentReplicas: 8, " + cpu, Target{8, 8, Pods{4, 4, 1, 3}}, nil, "UnsampledPods 8: .*starting or have no sample .4."},
-		"before they are sampled": {"", "currentReplicas: 8, desiredReplicas: 8, " + cpu + ", " + direct, AllReady(8), nil, "AsReported 8: .*controller made 8"},
+		"before they are sampled": {"", "currentReplicas: 8, desiredReplicas: 8, " + cpu + ", " + direct, AllReady(8), nil, "AsReported 8: .*controller asked for 8"},
 		"a rounded average": {object, `currentReplicas: 3, currentMetrics: [{type: Object, object: {metric: {name: hits}, current: {averageValue: 33334m}}}]`,
 			AllReady(3), nil, "AboveTarget 5: hits of Service/web is 33.334 per pod"},
 		"an average over a rollout's surge": {object, `currentReplicas: 4, currentMetrics: [{type: Object, object: {metric: {name: hits}, current: {averageValue: 40}}}]`,

@@ -7,6 +7,8 @@ import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/tidemark-autoscaler/tidemark/internal/figure"
 )
 
 // The defaults of two flags of kube-controller-manager, which no API shows.
@@ -47,6 +49,8 @@ type Metric struct {
 	WrittenType autoscalingv2.MetricTargetType
 	// Target is in thousandths, of a percent for Utilization.
 	Target int64
+	// Suffix is the one that the spec writes the target with.
+	Suffix figure.Suffix
 }
 
 // Label tells the metric from others of its name.

@@ -58,7 +58,7 @@ func (l *Live) renderMetric(index int, proposal decision.Proposal, sample Sample
 	out := recommendationv1alpha1.Metric{
 		Name: metric.Label(), Type: string(metric.Type), TargetType: string(metric.TargetType), Target: quantity(target),
 		LowWatermark: quantity(target * max(1-l.Policy.Down.Tolerance, 0)), HighWatermark: quantity(target * (1 + l.Policy.Up.Tolerance)),
-		Position: proposal.Position.Render(), Proposed: proposal.Replicas, Error: sample.Failure,
+		Position: proposal.Position.Render(), Proposed: proposal.Replicas, Error: sample.Failure, Suffix: string(metric.Suffix),
 	}
 	if proposal.HasUsage {
 		out.Value = quantity(1000 * proposal.Usage)

@@ -48,7 +48,7 @@ func (d *decider) warnOfUnknownHistory() {
 	if rules.Window > 0 {
 		d.step(MayBeHeld, d.Recommended, func() string {
 			return fmt.Sprintf(
-				"stabilization may hold this back: the HPA scales %s only to the %s count asked for in the last %s, which its controller alone knows",
+				"stabilization may hold this back: the HPA scales %s only to the %s count asked for in the last %s, and only its controller knows that count",
 				direction, extreme, rules.Window)
 		})
 	}

@@ -23,7 +23,7 @@ func Advise(group Group, seen Observation, now time.Time) (status v1alpha1.Capac
 	}
 	m := membersOf(group, seen.Cluster, now)
 	if len(m.outside) == len(m.nodes) {
-		status = NoAdvice("NoNodeShape", "no node matches spec.nodeSelector, so there is none to take a size, labels and taints from; add one, or correct the selector")
+		status = NoAdvice("NoNodeShape", "no node matches spec.nodeSelector, so the size, labels and taints of a new node are unknown; add one, or correct the selector")
 		status.PresentNodes = new(int64(0))
 		return status, nil
 	}

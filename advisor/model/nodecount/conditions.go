@@ -27,11 +27,11 @@ func NoAdvice(reason, message string) v1alpha1.CapacityProviderStatus {
 }
 
 func conditionsOf(group Group, status *v1alpha1.CapacityProviderStatus, estimated bool) []metav1.Condition {
-	ready := metav1.Condition{Type: Ready, Status: metav1.ConditionTrue, Reason: "Simulated", Message: "each pod that wants a node was placed in a simulation"}
+	ready := metav1.Condition{Type: Ready, Status: metav1.ConditionTrue, Reason: "Simulated", Message: "every pod that needs a node was scheduled in a simulation"}
 	if estimated {
-		ready.Reason, ready.Message = "Estimated", "too many pods want a node to place each in a simulation, so the nodes for the rest were extrapolated"
+		ready.Reason, ready.Message = "Estimated", "too many pods need a node to simulate them all, so the nodes for the rest are an estimate"
 	}
-	runnable := metav1.Condition{Type: PodsRunnable, Status: metav1.ConditionTrue, Reason: "NoneUnrunnable", Message: "no pod is known to lack a node that could run it"}
+	runnable := metav1.Condition{Type: PodsRunnable, Status: metav1.ConditionTrue, Reason: "NoneUnrunnable", Message: "every waiting pod has a node that could run it, as far as Tidemark can tell"}
 	if pods := status.WaitingPods.Unrunnable; pods > 0 {
 		runnable.Status, runnable.Reason = metav1.ConditionFalse, "Unrunnable"
 		runnable.Message = fmt.Sprintf("no node of the group could run %s; see status.uncountedPods", plural(pods, "pod"))
@@ -48,18 +48,19 @@ func atTarget(group Group, status *v1alpha1.CapacityProviderStatus) metav1.Condi
 	case status.WarmingUpUntil != nil:
 		c.Reason, c.Message = "WarmingUp", "wait until "+status.WarmingUpUntil.UTC().Format(time.RFC3339)+", when the youngest node's instanceWarmupPeriod ends"
 	case step == 0:
-		c.Reason, c.Message = "Draining", "keep the empty nodes for the pods of those that are cordoned, unready or being deleted"
+		c.Reason, c.Message = "Draining", "keep the empty nodes, because pods will move there from nodes that are cordoned, unready or being deleted"
 	case step < 0:
 		c.Reason, c.Message = "ScaleIn", "remove "+plural(-step, "empty node")+", as named in status.scaleIn.removableNodes"
 	default:
 		c.Reason, c.Message = "ScaleOut", "add "+plural(step, "node")
 		if step > desired-present {
-			c.Message += ", the minimumScalingStepSize"
+			c.Message += ", as minimumScalingStepSize allows no fewer"
 		} else if step < desired-present {
-			c.Message += ", the maximumScalingStepSize"
+			c.Message += ", as maximumScalingStepSize allows no more"
 		}
 	}
-	c.Message += fmt.Sprintf(": %d needed at a targetCapacity of %d%% makes %d desired, with %d present", status.NeededNodes.Total, group.Target, desired, present)
+	c.Message += fmt.Sprintf("; the pods need %s, so at a targetCapacity of %d%% the group should have %d, and it has %d",
+		plural(status.NeededNodes.Total, "node"), group.Target, desired, present)
 	return c
 }
 

@@ -44,16 +44,16 @@ func (t *tally) count(outcomes []outcome) (inGroup int64) {
 func obstacle(limit placement.Limit) string {
 	switch nearness(limit) {
 	case unselected:
-		return "their nodeSelector or node affinity matches none"
+		return "it would not match their nodeSelector or node affinity"
 	case untolerated:
 		return "they do not tolerate its taints"
 	case keptOutByPods:
-		return "their " + string(limit) + " rules, or those of other pods, keep them out"
+		return "it " + limit.OfOneNode()
 	}
 	if limit == placement.HostPort {
-		return "a daemon pod has their host port"
+		return "a DaemonSet's pod uses their host port"
 	}
-	return "it has too little " + string(limit) + " beside its daemon pods; lower their requests, or add a larger node"
+	return "with its DaemonSets' pods on it, it " + limit.OfOneNode() + "; lower their requests, or add a larger node"
 }
 
 // leaveOut notes the pods that are not about to want a node, if the group could run them.
@@ -69,7 +69,7 @@ func (t *tally) leaveOut(all demands) {
 	leave(all.overQuota, string(placement.ResourceQuota), "a ResourceQuota keeps them from being created; raise it")
 	leave(all.gated, "SchedulingGated", "they are counted once their scheduling gates are lifted")
 	for _, d := range all.shapeless {
-		t.leave(d, "NoPodShape", "Tidemark knows no pod or template of the target, so its further replicas, up to maxReplicas, are in no figure")
+		t.leave(d, "NoPodShape", "the target has no pod or template that Tidemark can read, so the replicas that it may add, up to maxReplicas, are not counted")
 	}
 }
 

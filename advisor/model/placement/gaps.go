@@ -14,7 +14,7 @@ const noTemplate = "PodTemplate: the target's kind has no pod template that Tide
 func unknowable(cluster *Cluster, workload Workload) (Room, bool) {
 	switch next := workload.Next; {
 	case next == nil:
-		return Room{Message: "the target has no pod to take a shape from", NotModelled: []string{noTemplate}}, true
+		return Room{Message: "the target has no pod, so the size of its next one is unknown", NotModelled: []string{noTemplate}}, true
 	case workload.Template != nil && workload.Template.is(pinned):
 		return Room{
 			Message:     "the pod template sets nodeName, so its pods bypass the scheduler",
@@ -25,7 +25,7 @@ func unknowable(cluster *Cluster, workload Workload) (Room, bool) {
 	}
 	if name := unadvertised(cluster, workload); name != "" {
 		return Room{
-			Message:     fmt.Sprintf("the pods run on nodes that have no allocatable %s, so they may get it in another way", name),
+			Message:     fmt.Sprintf("the pods request %s but run on nodes that do not list it, so Tidemark cannot tell how much there is", name),
 			NotModelled: []string{"DeviceClaims: an extended resource that a DeviceClass or a scheduler extender provides"},
 		}, true
 	}
@@ -63,16 +63,16 @@ func notModelled(cluster *Cluster, workload Workload, seen *podCounts, choiceMat
 	// A template has only its class's name; admission gives the number.
 	outranks := next.priority > seen.lowestPriority || (next.is(template) && next.priorityClass != "")
 
-	note(workload.Template == nil, noTemplate+", so its newest pod stands for the next")
-	note(next.is(template), "Admission: the count goes by the pod template, without LimitRange defaults, RuntimeClass overhead or injected sidecars")
+	note(workload.Template == nil, noTemplate+", so the next pod is assumed to be like its newest")
+	note(next.is(template), "Admission: the count uses the pod template, without LimitRange defaults, RuntimeClass overhead or injected sidecars")
 	note(slices.ContainsFunc(cluster.Quotas[next.Namespace], func(quota *Quota) bool { return quota.refusal(next, next.traits) != "" }),
-		"QuotaRequirement: a container omits a request or limit that a ResourceQuota counts, and the count does not know what admission would fill in")
-	note(workload.RollingOut, "Rollout: pods of an earlier template count as placed, at their own size")
-	note(next.is(hasVolumes) || written.is(hasVolumes), "Volumes: their zones, attach limits and storage quotas")
+		"QuotaRequirement: a container omits a request or limit that a ResourceQuota counts, and Tidemark cannot tell what admission would fill in")
+	note(workload.RollingOut, "Rollout: pods of an earlier template are counted at their own size, which may change when they are replaced")
+	note(next.is(hasVolumes) || written.is(hasVolumes), "Volumes: the zones, attach limits and storage quotas of the pods' volumes")
 	note(next.is(hasClaims), "DeviceClaims: the devices that resourceClaims ask for")
 	note(outranks && !next.is(neverPreempts), "Preemption: these pods may evict others of lower priority, and so find more room")
-	note(next.scheduler != "" && next.scheduler != corev1.DefaultSchedulerName, "Scheduler: the pods name another scheduler, and the count goes by the default one's rules")
-	note(next.is(gated) || written.is(gated), "SchedulingGates: the count is for once they are lifted")
+	note(next.scheduler != "" && next.scheduler != corev1.DefaultSchedulerName, "Scheduler: the pods name another scheduler, and the count uses the default scheduler's rules")
+	note(next.is(gated) || written.is(gated), "SchedulingGates: the count assumes that the pods' gates have been removed")
 	note(choiceMatters, "NodeChoice: the count may depend on which nodes the scheduler picks first")
 	note(seen.othersPending > 0, "PendingPods: pods of other workloads wait for a node, and may take room first")
 	note(cluster.Partial, unwatched)

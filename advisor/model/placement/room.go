@@ -6,7 +6,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 )
@@ -59,7 +58,7 @@ func RoomFor(cluster *Cluster, workload Workload) Room {
 	// Try the earlier template too. Otherwise a rollout whose new pods fit nowhere would also stop the old ones from scaling up.
 	workload.Next = workload.Earlier
 	if earlier := roomForNext(cluster, workload); earlier.Replicas > room.Replicas {
-		earlier.Message += fmt.Sprintf("; that is for pods like those it has, and by its current template there is room for %d, limited by %s", room.Replicas, room.LimitedBy)
+		earlier.Message += fmt.Sprintf("; this count is for pods of the previous template, and with the current one there is room for %d, limited by %s", room.Replicas, room.LimitedBy)
 		return earlier
 	}
 	return room
@@ -77,15 +76,15 @@ func roomForNext(cluster *Cluster, workload Workload) Room {
 	// A pending pod has been charged to the quota already.
 	if allowed := cluster.allowanceFor(shape, seen.inNamespace); seen.unbound+allowed.pods < more {
 		more, room.LimitedBy = seen.unbound+allowed.pods, ResourceQuota
-		room.Message = fmt.Sprintf("ResourceQuota %s has no more %s", allowed.quota, allowed.item)
+		room.Message = fmt.Sprintf("ResourceQuota %s has too little %s left for another pod", allowed.quota, allowed.item)
 		if allowed.refused {
-			room.Message = fmt.Sprintf("ResourceQuota %s refuses pods whose containers do not all state %s", allowed.quota, allowed.item)
+			room.Message = fmt.Sprintf("ResourceQuota %s refuses pods whose containers do not all set %s", allowed.quota, allowed.item)
 		}
 	} else {
 		room.LimitedBy, room.Message = fit.obstacles()
 	}
 	room.Replicas = int32(min(seen.placed+more, math.MaxInt32))
-	room.Message = fmt.Sprintf("there is room for %d in all, %d placed and %d more; %s", room.Replicas, seen.placed, more, room.Message)
+	room.Message = fmt.Sprintf("there is room for %s (%d on nodes now, and %d more); %s", replicas(room.Replicas), seen.placed, more, room.Message)
 	return room
 }
 
@@ -130,15 +129,11 @@ func (f *Fit) obstacles() (Limit, string) {
 	case len(nodes) == 0:
 		return NoNodes, "the cluster has no nodes"
 	case nodes[""] > 0:
-		return "", "counting stopped there"
+		return "", "more may fit, but Tidemark counts no further"
 	}
 	limits := slices.SortedFunc(maps.Keys(nodes), func(a, b Limit) int {
 		// In a tie, prefer the limit that is checked later, since those nodes passed the other.
 		return cmp.Or(a.remoteness()-b.remoteness(), nodes[b]-nodes[a], slices.Index(checked, b)-slices.Index(checked, a))
 	})
-	parts := make([]string, len(limits))
-	for i, limit := range limits {
-		parts[i] = fmt.Sprintf("%s rules out %d", limit, nodes[limit])
-	}
-	return limits[0], fmt.Sprintf("no more fit: of %d nodes, %s", len(f.simulation.nodes), strings.Join(parts, ", "))
+	return limits[0], "no more fit: " + describeObstacles(limits, nodes, len(f.simulation.nodes))
 }

@@ -174,7 +174,15 @@ func TestGapsAreSaid(t *testing.T) {
 
 func TestMessage(t *testing.T) {
 	room := RoomFor(scene{template: cpu("600m") + ", nodeSelector: {zone: a}", pods: texts{"a1 app=web own |" + cpu("600m")}}.build(t))
-	if want := "there is room for 2 in all, 1 placed and 1 more; no more fit: of 4 nodes, CPU rules out 2, NodeAffinity rules out 2"; room.Message != want {
+	if want := "there is room for 2 replicas (1 on nodes now, and 1 more); no more fit: of 4 nodes, 2 lack CPU and 2 do not match the pod's nodeSelector or node affinity"; room.Message != want {
 		t.Errorf("got %q", room.Message)
+	}
+	if room := RoomFor(scene{template: cpu("600m")}.build(t)); !strings.HasSuffix(room.Message, "no more fit: all 4 nodes lack CPU") {
+		t.Errorf("got %q", room.Message)
+	}
+	for _, limit := range checked {
+		if _, found := predicates[limit]; !found {
+			t.Errorf("%s has no words", limit)
+		}
 	}
 }

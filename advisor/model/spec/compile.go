@@ -134,8 +134,9 @@ func setBand(metric *decision.Metric, written wpav1alpha1.Watermarks) error {
 		return errors.New("needs a highWatermark, a lowWatermark or both")
 	}
 	metric.Low, metric.High = floatOr(band.LowWatermark, 0), floatOr(band.HighWatermark, 0)
+	metric.Suffix = figure.SuffixOf(band.HighWatermark, band.LowWatermark)
 	if metric.Low > metric.High {
-		return fmt.Errorf("has lowWatermark %s above highWatermark %s; swap them", band.LowWatermark, band.HighWatermark)
+		return fmt.Errorf("has lowWatermark %s above highWatermark %s; swap them", metric.Suffix.Exact(metric.Low), metric.Suffix.Exact(metric.High))
 	}
 	return nil
 }

@@ -43,7 +43,7 @@ func TestDefaults(t *testing.T) {
 		Min:         1, Max: 9, Tolerance: 0.1, Modulo: 1,
 		Up:      decision.Pace{LimitPercent: 50, Window: time.Minute},
 		Down:    decision.Pace{LimitPercent: 20, Window: 5 * time.Minute},
-		Metrics: []decision.Metric{{Name: "m", Low: 0.7, High: 0.7}},
+		Metrics: []decision.Metric{{Name: "m", Low: 0.7, High: 0.7, Suffix: "m"}},
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)

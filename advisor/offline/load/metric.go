@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/replay"
+	"github.com/tidemark-autoscaler/tidemark/internal/figure"
 	"github.com/tidemark-autoscaler/tidemark/internal/timeseries"
 )
 
@@ -19,6 +20,8 @@ type Metric struct {
 	Resource    corev1.ResourceName
 	Container   string
 	Utilization bool
+	// Suffix is the one that the autoscaler writes its thresholds with.
+	Suffix figure.Suffix
 
 	External bool
 	Selector *metav1.LabelSelector

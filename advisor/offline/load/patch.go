@@ -45,7 +45,7 @@ func (s *Subject) Fields(settings replay.Settings) []Field {
 			source = "resource"
 		}
 		return append(bounds,
-			Field{"lowWatermark", number(settings.Low), source, true}, Field{"highWatermark", number(settings.High), source, true},
+			Field{"lowWatermark", s.Lead().Suffix.Exact(settings.Low), source, true}, Field{"highWatermark", s.Lead().Suffix.Exact(settings.High), source, true},
 			Field{Name: "tolerance", Value: number(settings.Tolerance)}, Field{Name: "convergeTowardsWatermark", Value: settings.ConvergeTowards()},
 			Field{Name: "scaleUpLimitFactor", Value: number(settings.Up.LimitPercent)},
 			Field{Name: "upscaleForbiddenWindowSeconds", Value: seconds(settings.Up.Window)}, Field{Name: "upscaleDelayAboveWatermarkSeconds", Value: seconds(settings.Up.Delay)},

@@ -99,7 +99,7 @@ func (s *Subject) compileHPASpec(written *autoscalingv2.HorizontalPodAutoscalerS
 		return err
 	}
 	for _, m := range policy.Metrics {
-		metric := Metric{Name: m.Name, Selector: m.Selector, External: m.Type == autoscalingv2.ExternalMetricSourceType}
+		metric := Metric{Name: m.Name, Suffix: m.Suffix, Selector: m.Selector, External: m.Type == autoscalingv2.ExternalMetricSourceType}
 		if m.PerPod() && m.Type != autoscalingv2.PodsMetricSourceType {
 			metric.Resource, metric.Container, metric.Utilization = corev1.ResourceName(m.Name), m.Of, m.TargetType == autoscalingv2.UtilizationMetricType
 		}
@@ -108,7 +108,7 @@ func (s *Subject) compileHPASpec(written *autoscalingv2.HorizontalPodAutoscalerS
 	metric := policy.Metrics[0]
 	s.Tunable = replay.HPA{Policy: policy}
 	s.WhyPerReplica = fmt.Sprintf("its metric has the type %s and the target type %s", metric.Type, metric.TargetType)
-	s.Summary = fmt.Sprintf("HPA, %s target %.6g%s, %d to %d replicas", metric.TargetType, float64(metric.Target)/1000, s.otherMetrics(), policy.Min, policy.Max)
+	s.Summary = fmt.Sprintf("HPA, %s target %s%s, %d to %d replicas", metric.TargetType, metric.Suffix.Exact(float64(metric.Target)/1000), s.otherMetrics(), policy.Min, policy.Max)
 	return nil
 }
 
@@ -134,7 +134,7 @@ func (s *Subject) compileWPA(extension *unstructured.Unstructured) error {
 		return errors.New("it has no metric; add the one that the history is of")
 	}
 	for i, m := range policy.Metrics {
-		metric := Metric{Name: m.Name, External: m.Source == decision.External}
+		metric := Metric{Name: m.Name, Suffix: m.Suffix, External: m.Source == decision.External}
 		if metric.External {
 			metric.Selector = written.Metrics[i].External.MetricSelector
 		} else {
@@ -154,7 +154,7 @@ func (s *Subject) compileWPA(extension *unstructured.Unstructured) error {
 	}
 	s.Tunable = wpa
 	s.WhyPerReplica = fmt.Sprintf(`its algorithm is %.40q and not "average"`, cmp.Or(written.Algorithm, "absolute"))
-	s.Summary = fmt.Sprintf("WPA, watermarks %.6g to %.6g%s, %d to %d replicas", metric.Low, metric.High, s.otherMetrics(), policy.Min, policy.Max)
+	s.Summary = fmt.Sprintf("WPA, watermarks %s to %s%s, %d to %d replicas", metric.Suffix.Exact(metric.Low), metric.Suffix.Exact(metric.High), s.otherMetrics(), policy.Min, policy.Max)
 	if s.Predicts = policy.Predicts(); s.Predicts {
 		s.Summary = fmt.Sprintf("WPA, predictive with a %.6g%% budget, %d to %d replicas", 100*policy.Predictive.Budget, policy.Min, policy.Max)
 	}

@@ -485,6 +485,13 @@ func schema_advisor_api_recommendation_v1alpha1_Metric(ref common.ReferenceCallb
 							Format:      "",
 						},
 					},
+					"suffix": {
+						SchemaProps: spec.SchemaProps{
+							Description: "The suffix that the autoscaler's spec writes this metric's watermarks or target with, such as m, M or Mi. It is for display, and changes no value.",
+							Type:        []string{"string"},
+							Format:      "",
+						},
+					},
 					"position": {
 						SchemaProps: spec.SchemaProps{
 							Description: "Where the value lies against the watermarks. While a forecast is in force they are left out, and this says whether it asks for more replicas or fewer.\n\nPossible enum values:\n - `\"Above\"` is over the high watermark plus the tolerance.\n - `\"Below\"` is under the low watermark less the tolerance.\n - `\"Unknown\"` is for a metric with no value that can be used.\n - `\"Within\"` is between the watermarks, tolerance included.",

@@ -7,12 +7,12 @@ import (
 	"strings"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
+	"github.com/tidemark-autoscaler/tidemark/internal/figure"
 )
 
 const (
@@ -89,21 +89,18 @@ func joined[T any](items []T, describe func(T) string) string {
 
 // describeMetric gives, for instance, "web.latency=225 (50..100)", or for an HPA "cpu=95% (target 80%)".
 func describeMetric(metric v1alpha1.Metric) string {
-	value, unit := unknown, ""
+	value, unit, suffix := unknown, "", figure.Suffix(metric.Suffix)
 	if metric.TargetType == string(autoscalingv2.UtilizationMetricType) {
 		unit = "%"
 	}
 	if metric.Value != nil {
-		value = format(*metric.Value) + unit
+		value = suffix.Format(figure.Float(*metric.Value)) + unit
 	}
 	if metric.Target != nil {
-		return fmt.Sprintf("%s=%s (target %s%s)", metric.Name, value, format(*metric.Target), unit)
+		return fmt.Sprintf("%s=%s (target %s%s)", metric.Name, value, suffix.Exact(figure.Float(*metric.Target)), unit)
 	}
 	if metric.LowWatermark == nil || metric.HighWatermark == nil {
 		return metric.Name + "=" + value
 	}
-	return fmt.Sprintf("%s=%s (%s..%s)", metric.Name, value, format(*metric.LowWatermark), format(*metric.HighWatermark))
+	return fmt.Sprintf("%s=%s (%s..%s)", metric.Name, value, suffix.Exact(figure.Float(*metric.LowWatermark)), suffix.Exact(figure.Float(*metric.HighWatermark)))
 }
-
-// format takes a copy, because String writes to its receiver.
-func format(quantity resource.Quantity) string { return quantity.String() }

@@ -7,7 +7,7 @@ replicas: {current: 4, ready: 4, proposed: 9, recommended: 4}
 metrics:
 - {name: web.requests, query: "sum:web.requests{env:prod}.rollup(30)", value: "225", timestamp: "2027-03-01T08:59:38Z",
    lowWatermark: "50", highWatermark: "100", position: Above, proposed: 9}
-- {name: memory, value: "419430400", timestamp: "2027-03-01T08:59:50Z", lowWatermark: 256Mi, highWatermark: 1Gi, position: Within, proposed: 4}
+- {name: memory, value: "419430400", timestamp: "2027-03-01T08:59:50Z", lowWatermark: 256Mi, highWatermark: 1Gi, suffix: Gi, position: Within, proposed: 4}
 steps:
 - {reason: AboveHighWatermark, from: 4, to: 9, message: "web.requests is 225 per pod, above the high watermark of 100"}
 - {reason: ScaleUpLimit, from: 9, to: 6, message: "scaleUpLimitFactor allows 50% at a time"}
@@ -23,7 +23,7 @@ forecast: {mode: Apply, inForce: false, reason: Learning, message: "the watermar
 placement:
   schedulable: 5
   limitedBy: CPU
-  message: "there is room for 5 in all, 4 placed and 1 more; one more is kept out by CPU on 3 of 3 nodes"
+  message: "there is room for 5 replicas (4 on nodes now, and 1 more); no more fit: all 3 nodes lack CPU"
   notModelled: ["Volumes: the pods claim persistent volumes"]
 findings:
 - {code: WindowShorterThanLag, severity: Warning, message: "spec.upscaleForbiddenWindowSeconds is 60, but the metric lags by 2m, and after a scale the WPA waits for a newer value; set it to 120"}
@@ -54,8 +54,8 @@ target: {apiVersion: apps/v1, kind: Deployment, name: search}
 replicas: {current: 20, ready: 20, proposed: 26, recommended: 20}
 metrics: [{name: search.queries, value: "95", timestamp: "2027-03-01T08:59:30Z", position: Above, proposed: 26}]
 steps:
-- {reason: Forecast, from: 20, to: 26, message: "the forecast provides for 2540"}
-- {reason: PlacementCap, from: 26, to: 20, message: "there is room for 20 in all"}
+- {reason: Forecast, from: 20, to: 26, message: "the forecast plans for a demand of 2540"}
+- {reason: PlacementCap, from: 26, to: 20, message: "there is room for 20 replicas"}
 constraints: {minReplicas: 2, maxReplicas: 40, scaleUp: {limit: 30}, scaleDown: {limit: 16, heldBy: "the ScalingPolicy pauses scaling down"}}
 forecast: {mode: Apply, inForce: true, reason: Ready, message: "the forecast decides, unless another metric asks for more",
            demand: "2540", replicas: 26, horizonSeconds: 240, expectedOverloadedPercent: 830m, overloadedPercent: 4200m, watchedMinutes: 600, overloadCause: PlacementCap,

@@ -142,6 +142,10 @@ type Metric struct {
 	// What the target and the value measure: Value, AverageValue, or Utilization in percent.
 	// +optional
 	TargetType string `json:"targetType,omitempty"`
+	// The suffix that the autoscaler's spec writes this metric's watermarks or target with,
+	// such as m, M or Mi. It is for display, and changes no value.
+	// +optional
+	Suffix string `json:"suffix,omitempty"`
 	// Where the value lies against the watermarks. While a forecast is in force
 	// they are left out, and this says whether it asks for more replicas or fewer.
 	Position Position `json:"position"`

@@ -74,7 +74,7 @@ func (r *Report) conditions(previous *wpav1alpha1.Status) []wpav1alpha1.Conditio
 		add(dryRun, no("DryRunDisabled", "decisions are applied to the target"), unset)
 	}
 	if since := r.History.FailingSince; !since.IsZero() {
-		add(metricFailing, yes(decision.MetricFailed, "a fallback counts from this condition's transition"), since)
+		add(metricFailing, yes(decision.MetricFailed, "a metric has been failing since this condition's lastTransitionTime; a fallback's delay counts from then"), since)
 	}
 	if r.History.ScaledToZero {
 		add(scaledToZero, yes(decision.ScaleToZero, "Tidemark set the target to zero, and will bring it back"), unset)
@@ -106,15 +106,15 @@ func (r *Report) ableToScale() state {
 		}
 		return yes("SuccessfulScale", "the target was scaled")
 	case !decided.UpOpens.IsZero() && !decided.DownOpens.IsZero():
-		return no("BackoffBoth", "after the last scale, none up"+until(decided.UpOpens)+" and none down"+until(decided.DownOpens))
+		return no("BackoffBoth", "the forbidden windows allow no scale up"+until(decided.UpOpens)+" and no scale down"+until(decided.DownOpens))
 	case !decided.UpOpens.IsZero():
-		return no(decision.BackoffUpscale, "after the last scale, none up"+until(decided.UpOpens))
+		return no(decision.BackoffUpscale, "the forbidden window allows no scale up"+until(decided.UpOpens))
 	case !decided.DownOpens.IsZero():
-		return no(decision.BackoffDownscale, "after the last scale, none down"+until(decided.DownOpens))
+		return no(decision.BackoffDownscale, "the forbidden window allows no scale down"+until(decided.DownOpens))
 	case decided.Unusable != nil:
 		return yes("SucceededGetScale", r.describeTarget(""))
 	}
-	return yes("ReadyForScale", r.describeTarget(", and no forbidden window is open"))
+	return yes("ReadyForScale", r.describeTarget(", and no forbidden window is in force"))
 }
 
 func (r *Report) describeTarget(ending string) string {
@@ -164,7 +164,7 @@ func (r *Report) scalingLimited() state {
 	if limit := r.Decision.Limit; limit != nil {
 		return yes(limit.Reason, limit.Message)
 	}
-	return no("DesiredWithinRange", "the proposal is within the bounds and limit factors")
+	return no("DesiredWithinRange", "the count asked for is within minReplicas, maxReplicas and the limit factors")
 }
 
 // side is the wording of one side of the band, which all WPAs share.
@@ -179,11 +179,11 @@ var aboveBand, belowBand = sideOf(decision.AboveHighWatermark, "above its high")
 func (r *Report) outsideBand(since time.Time, side side) state {
 	switch {
 	case !since.IsZero() && r.predicting():
-		return yes(side.outside.Reason, "the forecast, which stands in for the watermarks, asks for another count")
+		return yes(side.outside.Reason, "the forecast is used instead of the watermarks, and asks for a different count")
 	case !since.IsZero():
 		return side.outside
 	case r.proposes(decision.ZeroDistrusted):
-		return no(decision.ZeroDistrusted, "a metric says exactly 0, which is taken for a fault; set tolerateZero if it can be true")
+		return no(decision.ZeroDistrusted, "a metric is exactly 0, which is treated as a broken metric; set tolerateZero if 0 is a real value")
 	}
 	return side.inside
 }
@@ -193,9 +193,9 @@ func (r *Report) converging() state {
 	case r.Policy.Converge == decision.NoConvergence:
 		return no("ConvergenceDisabled", "convergeTowardsWatermark is not in use")
 	case r.Decision.Steps[0].Reason == decision.Converging:
-		return yes(decision.Converging, "moving inside the band, towards the "+r.Spec.ConvergeTowardsWatermark)
+		return yes(decision.Converging, "the metrics are between their watermarks, and the count moves them towards the "+r.Spec.ConvergeTowardsWatermark)
 	}
-	return no("NotConverging", "there is no room to move inside the band")
+	return no("NotConverging", "no change of the count would move the metrics closer and keep them between their watermarks")
 }
 
 func (r *Report) proposes(reason decision.Reason) bool {

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
 )
 
 // Event is a Kubernetes event about a WPA.
@@ -20,9 +21,9 @@ func (r *Report) ScalingEvent() Event {
 	if r.Spec.DryRun {
 		verb = "Dry run: would scale"
 	}
-	causes := make([]string, len(r.Decision.Steps))
-	for i, step := range r.Decision.Steps {
-		causes[i] = step.Message
+	var causes []string
+	for _, step := range decision.Fold(r.recommendationSteps()) {
+		causes = append(causes, step.Message)
 	}
 	return Event{corev1.EventTypeNormal, "Scaling", fmt.Sprintf("%s %s %s from %d to %d: %s",
 		verb, r.Target.Kind, r.Target.Name, r.Decision.Current, r.Decision.Recommended, strings.Join(causes, "; "))}

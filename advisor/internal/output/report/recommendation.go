@@ -55,7 +55,7 @@ func (r *Report) recommendationMetric(index int) recommendationv1alpha1.Metric {
 	band := spec.Band(spec.Watermarks(r.Spec, index))
 	metric := recommendationv1alpha1.Metric{
 		Name: r.Policy.Metrics[index].Name, Query: r.Origins[index].Query,
-		LowWatermark: band.LowWatermark, HighWatermark: band.HighWatermark,
+		LowWatermark: band.LowWatermark, HighWatermark: band.HighWatermark, Suffix: string(r.Policy.Metrics[index].Suffix),
 		Position: proposal.Position.Render(), Proposed: proposal.Replicas,
 		Error: sample.Failure, ErrorReason: r.Origins[index].FailureReason,
 	}

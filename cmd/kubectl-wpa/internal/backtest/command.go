@@ -11,7 +11,6 @@ import (
 
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/plugin"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/scenario"
-	"github.com/tidemark-autoscaler/tidemark/internal/figure"
 )
 
 const (
@@ -95,7 +94,7 @@ func hintAtOtherGoals(out io.Writer, s *scenario.Scenario) {
 				subject.Label, flag, given, field, written)
 		}
 		if goal.Capacity != s.Rules.Capacity {
-			hint("--capacity", figure.Format(s.Rules.Capacity), "capacityPerReplica", figure.Format(goal.Capacity))
+			hint("--capacity", subject.Lead().Suffix.Exact(s.Rules.Capacity), "capacityPerReplica", subject.Lead().Suffix.Exact(goal.Capacity))
 		}
 		assumed := s.Rules
 		if assumed.Startup = goal.Startup; assumed.Rounded() != s.Rules {

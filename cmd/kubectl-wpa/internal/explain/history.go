@@ -63,7 +63,7 @@ func lastMade(history []v1alpha1.Scale, moment time.Time) int {
 func (s *screen) writeHistory(p period) {
 	s.page.wrap("", s.title())
 	if len(s.History) == 0 {
-		s.page.wrap("", "Tidemark has recorded no scale of it.")
+		s.page.wrap("", "Tidemark has not recorded any scale of this target.")
 		return
 	}
 	shown, oldest := p.pick(s.History), s.History[len(s.History)-1].Time.Time
@@ -106,7 +106,7 @@ func (s *screen) describeCountAt(moment time.Time) string {
 	}
 	switch {
 	case last < 0 && next.Time.IsZero():
-		return "Only dry runs are on record, so the count at " + at + " is not."
+		return "Only dry runs are on record, so the count at " + at + " is unknown."
 	case last < 0:
 		return fmt.Sprintf("No scale up to %s is on record. The first, at %s, was from %s.", at, s.clock(next.Time.Time), plural(int(next.From), "replica"))
 	case next.NoticedLate || next.From != s.History[last].To:
@@ -142,7 +142,7 @@ func (s *screen) writeScale(scale v1alpha1.Scale) {
 
 	switch {
 	case scale.NoticedLate:
-		s.page.line("", "Tidemark did not see it happen. It came after the scale before, perhaps in several steps.")
+		s.page.line("", "Tidemark did not see it happen. It happened some time after the previous scale, perhaps in several steps.")
 	case !scale.ByOther && len(scale.Steps) == 0:
 		s.page.line("", "The autoscaler made it, but its reasons are not on record.")
 	}

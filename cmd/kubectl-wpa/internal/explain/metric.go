@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
+	"github.com/tidemark-autoscaler/tidemark/internal/figure"
 )
 
 const gaugeWidth = 20
@@ -34,16 +35,27 @@ func (s *screen) writeFailure(metric v1alpha1.Metric) {
 	}
 }
 
+// amountOf prints quantities with the suffix of the named metric.
+func (s *screen) amountOf(name string) func(*resource.Quantity) string {
+	var suffix figure.Suffix
+	if at := slices.IndexFunc(s.Metrics, func(m v1alpha1.Metric) bool { return m.Name == name }); at >= 0 {
+		suffix = figure.Suffix(s.Metrics[at].Suffix)
+	}
+	return func(quantity *resource.Quantity) string { return suffix.Format(figure.Float(*quantity)) }
+}
+
 // describeMetric gives, for instance, "225, above 50 to 100; asks for 9; data 12s old".
 func describeMetric(metric v1alpha1.Metric, asks string, at time.Time) string {
-	amount := func(quantity *resource.Quantity) string {
-		switch {
-		case metric.TargetType == "Utilization":
-			return number(quantity) + "%"
-		case metric.Name == "memory" || strings.HasPrefix(metric.Name, "memory of "):
-			return bytes(quantity)
-		}
-		return number(quantity)
+	suffix, unit := figure.Suffix(metric.Suffix), ""
+	if metric.TargetType == "Utilization" {
+		unit = "%"
+	}
+	amount := func(quantity *resource.Quantity) string { return suffix.Format(figure.Float(*quantity)) + unit }
+	written := func(quantity *resource.Quantity) string { return suffix.Exact(figure.Float(*quantity)) + unit }
+	// An HPA's band is worked out from its target.
+	edge := written
+	if metric.Target != nil {
+		edge = amount
 	}
 	text := "no value"
 	if metric.Value != nil {
@@ -52,9 +64,9 @@ func describeMetric(metric v1alpha1.Metric, asks string, at time.Time) string {
 		}
 	}
 	if low, high := metric.LowWatermark, metric.HighWatermark; low != nil && high != nil {
-		band := amount(low)
+		band := edge(low)
 		if low.Cmp(*high) != 0 {
-			band += " to " + amount(high)
+			band += " to " + edge(high)
 		}
 		switch {
 		case metric.Value == nil || metric.Position == v1alpha1.PositionUnknown:
@@ -66,7 +78,7 @@ func describeMetric(metric v1alpha1.Metric, asks string, at time.Time) string {
 		}
 	}
 	if metric.Target != nil {
-		text += " (target " + amount(metric.Target) + ")"
+		text += " (target " + written(metric.Target) + ")"
 	}
 	if metric.Position != v1alpha1.PositionUnknown {
 		text += fmt.Sprintf("; %s for %d", asks, metric.Proposed)

@@ -30,7 +30,7 @@ func (s *screen) writeConstraints() {
 	last := "The last scale"
 	if reason := s.whyOnlyAdvice(); reason != "" {
 		s.page.line("", "This is only advice: "+reason+".")
-		last = "The last scale, made or advised,"
+		last = "The last real or advised scale"
 	}
 	s.page.line("Up    ", s.describeMove(move{c.ScaleUp, +1, c.MaxReplicas, "maximum", "to no more than"}))
 	s.page.line("Down  ", s.describeMove(move{c.ScaleDown, -1, c.MinReplicas, "minimum", "to no fewer than"}))
@@ -77,7 +77,7 @@ func (s *screen) describeMove(m move) string {
 	case beyond(counts.Recommended) && s.scalingFails():
 		return fmt.Sprintf("to %d, once scaling no longer fails", counts.Recommended)
 	case beyond(counts.Recommended) && s.hasStep(v1alpha1.ReasonMayBeHeld) && m.DelaySeconds > 0:
-		return fmt.Sprintf("to %d, once the metrics have asked for it throughout %s", counts.Recommended, span(m.delay()))
+		return fmt.Sprintf("to %d, once the metrics have wanted that for %s", counts.Recommended, span(m.delay()))
 	case beyond(counts.Recommended) && s.hasStep(v1alpha1.ReasonMayBeHeld):
 		return fmt.Sprintf("to %d, once its policies allow", counts.Recommended)
 	case beyond(counts.Recommended):
@@ -92,15 +92,15 @@ func (s *screen) describeMove(m move) string {
 		return fmt.Sprintf("no further: the %s is %d", m.boundName, m.bound)
 	}
 
-	ask, haveAsked := "the metrics ask", "the metrics have asked"
+	ask, haveWanted := "the metrics ask", "the metrics have wanted"
 	if s.predicting() {
-		ask, haveAsked = "the forecast asks", "the forecast has asked"
+		ask, haveWanted = "the forecast asks", "the forecast has wanted"
 	}
 	asked, waits := beyond(counts.Proposed), m.opens().After(s.now)
 	text := fmt.Sprintf("%s %d", m.limitPhrase, m.Limit)
 	switch {
 	case m.DelaySeconds > 0 && m.AskedSince == nil && (!asked || !waits):
-		return text + ", once " + haveAsked + " for it throughout " + span(m.delay()) + s.butNotBefore(m.opens())
+		return text + ", once " + haveWanted + " that for " + span(m.delay()) + s.butNotBefore(m.opens())
 	case !asked:
 		return text + ", when " + ask + " for it" + s.butNotBefore(m.opens())
 	case !waits: // by a rule that has no end in time, such as the room on the nodes

@@ -31,15 +31,16 @@ func (s *screen) writeForecast() {
 		return
 	}
 	seconds := func(count int32) string { return span(time.Duration(count) * time.Second) }
+	amount := s.amountOf(forecast.Metric)
 	s.page.section("Forecast")
 	s.page.line("", fmt.Sprintf("%s, in mode %s: %s", forecast.Reason, forecast.Mode, forecast.Message))
 	if forecast.Capacity != nil {
-		s.page.line("", fmt.Sprintf("A replica carries %s of %s (%s), and starts in %s (%s)", number(forecast.Capacity), forecast.Metric,
+		s.page.line("", fmt.Sprintf("A replica carries %s of %s (%s), and starts in %s (%s)", amount(forecast.Capacity), forecast.Metric,
 			cmp.Or(sources[forecast.CapacityFrom], forecast.CapacityFrom), seconds(forecast.StartupSeconds), cmp.Or(sources[forecast.StartupFrom], forecast.StartupFrom)))
 	}
 	if forecast.Demand != nil && forecast.Replicas != nil {
-		s.page.line("", fmt.Sprintf("It provides for a demand of %s over the next %s, with %s",
-			number(forecast.Demand), seconds(forecast.HorizonSeconds), plural(int(*forecast.Replicas), "replica")))
+		s.page.line("", fmt.Sprintf("It plans for a demand of %s over the next %s, with %s",
+			amount(forecast.Demand), seconds(forecast.HorizonSeconds), plural(int(*forecast.Replicas), "replica")))
 	}
 	if forecast.ExpectedOverloadedPercent != nil {
 		s.page.line("", "Its counts would have left "+number(forecast.ExpectedOverloadedPercent)+"% of recent minutes overloaded")

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/inspect"
 )
 
@@ -95,7 +96,7 @@ func (s *screen) caveat() string {
 	case s.hasStep(v1alpha1.ReasonMayBeHeld):
 		return " Its controller may hold that back."
 	case c != nil && isHeld(c.ScaleUp) && isHeld(c.ScaleDown):
-		return " It is held both ways."
+		return " It can scale neither up nor down."
 	case s.whyOnlyAdvice() != "":
 		return " That is only advice."
 	}
@@ -103,6 +104,7 @@ func (s *screen) caveat() string {
 }
 
 func (s *screen) writeSteps(steps []v1alpha1.Step) {
+	steps = decision.Fold(steps)
 	var digits, letters int
 	for _, step := range steps {
 		digits, letters = max(digits, len(strconv.Itoa(int(max(step.From, step.To))))), max(letters, len(step.Reason))
@@ -122,7 +124,7 @@ func (s *screen) writePlacement() {
 	case placement.Schedulable == nil:
 		s.page.line("", "Unknown: "+placement.Message)
 	case placement.Message == "":
-		s.page.line("", fmt.Sprintf("There is room for %d in all, limited by %s", *placement.Schedulable, placement.LimitedBy))
+		s.page.line("", fmt.Sprintf("There is room for %d replicas, limited by %s", *placement.Schedulable, placement.LimitedBy))
 	default:
 		s.page.line("", capital(placement.Message))
 	}

@@ -17,16 +17,6 @@ func number(quantity *resource.Quantity) string {
 	return figure.Format(quantity.AsApproximateFloat64())
 }
 
-func bytes(quantity *resource.Quantity) string {
-	switch mebibytes := quantity.AsApproximateFloat64() / (1 << 20); {
-	case mebibytes >= 1024:
-		return fmt.Sprintf("%.4gGi", mebibytes/1024)
-	case mebibytes >= 1:
-		return fmt.Sprintf("%.4gMi", mebibytes)
-	}
-	return number(quantity)
-}
-
 // span shows a negative duration, which clock skew can cause, as zero.
 func span(d time.Duration) string { return duration.HumanDuration(max(d, 0)) }
 

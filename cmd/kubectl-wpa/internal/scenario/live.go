@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -80,7 +79,9 @@ func (f *Flags) fetchDemand(ctx context.Context, s *Scenario, env plugin.Environ
 	s.Demand, s.Rules, s.Ran, s.totals, s.lead, s.pod = model.Demand, model.Rules, model.Ran, model.Totals, model.Subject.Lead().Key(), service.Pod
 	s.Source = printable.Text(service.History.Metrics[s.lead].Query)
 	if stated.Capacity == 0 {
-		s.Rules.Capacity, _ = strconv.ParseFloat(figure.Format(s.Rules.Capacity), 64) // which is then what is printed
+		if printed, valid := figure.ParseQuantity(live.Lead().Suffix.Format(s.Rules.Capacity)); valid {
+			s.Rules.Capacity = figure.Float(printed) // so that --capacity can repeat the replay
+		}
 		s.notef("Capacity is measured (%s); --capacity states it.", model.CapacityFrom)
 	}
 	if hasStartup {

@@ -3,10 +3,10 @@ package scenario
 import (
 	"fmt"
 	"math"
-	"strconv"
 	"time"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/replay"
+	"github.com/tidemark-autoscaler/tidemark/internal/figure"
 )
 
 // Score is a replay's result, as JSON has it.
@@ -64,6 +64,8 @@ type Conditions struct {
 	StartupMinutes int       `json:"startupMinutes"`
 	LagMinutes     int       `json:"lagMinutes"`
 	WarmupMinutes  int       `json:"warmupMinutes"`
+
+	suffix figure.Suffix
 }
 
 // Conditions describes the scenario.
@@ -72,6 +74,7 @@ func (s *Scenario) Conditions() Conditions {
 	return Conditions{
 		Source: s.Source, Read: s.Read, From: s.Demand.Start, Until: s.Demand.Time(minutes), GapMinutes: minutes - s.Demand.Known(), Capacity: s.Rules.Capacity,
 		StartupMinutes: int(s.Rules.Startup / time.Minute), LagMinutes: int(s.Rules.Lag / time.Minute), WarmupMinutes: s.FirstScored(),
+		suffix: s.Subjects[0].Lead().Suffix,
 	}
 }
 
@@ -86,7 +89,7 @@ func (c Conditions) History() string {
 
 // Workload is one line on the rules.
 func (c Conditions) Workload() string {
-	return fmt.Sprintf("a replica carries %s and starts in %dm; the metric lags %dm", strconv.FormatFloat(c.Capacity, 'f', -1, 64), c.StartupMinutes, c.LagMinutes)
+	return fmt.Sprintf("a replica carries %s and starts in %dm; the metric lags %dm", c.suffix.Exact(c.Capacity), c.StartupMinutes, c.LagMinutes)
 }
 
 // Warmup is how long the unscored start is.
