@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"io/fs"
+	"math"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 
 	"k8s.io/utils/clock"
 
+	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/test/demofleet"
 	"github.com/tidemark-autoscaler/tidemark/test/fakedatadog"
 )
@@ -65,6 +67,39 @@ func TestAdvise(t *testing.T) {
 	term.aside("advise search -o patch --output-dir " + folder + aWeek)
 	if patch, err := os.ReadFile(filepath.Join(folder, "shop", "hpa-search.yaml")); err != nil || !strings.Contains(string(patch), "maxReplicas") {
 		t.Errorf("got %s, %v", patch, err)
+	}
+}
+
+func TestAdviseOnKEDAAndOnADoubtfulHistory(t *testing.T) {
+	t.Parallel()
+	term, datadog := newShop(t)
+	must(t, term.client.Tracker().Delete(wpav1alpha1.Resource, "shop", "api"))
+	term.put(t, `{apiVersion: keda.sh/v1alpha1, kind: ScaledObject, metadata: {name: api, namespace: shop, annotations: {argocd.argoproj.io/tracking-id: "shop:keda.sh/ScaledObject:shop/api"}},
+		spec: {scaleTargetRef: {name: api}, minReplicaCount: 2, triggers: [{type: datadog, metadata: {query: "avg:shop.api.requests{service:api}", queryValue: "120"}}]}}
+---
+{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: keda-hpa-api, namespace: shop, ownerReferences: [{kind: ScaledObject, name: api}]},
+		spec: {scaleTargetRef: {kind: Deployment, name: api}, maxReplicas: 100}}`)
+	term.run("advise api" + aWeek)
+	term.run("advise api -o patch" + aWeek)
+
+	for _, metric := range []string{"kubernetes.cpu.cfs.periods", "kubernetes.cpu.cfs.throttled.periods"} {
+		datadog.SetSeries(metric, fakedatadog.Series{Value: fakedatadog.Constant(9), Tags: []string{"kube_cluster_name:demo", "kube_namespace:shop", "kube_deployment:checkout"}})
+	}
+	term.put(t, `{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: checkout, namespace: shop}, spec: {scaleTargetRef: {kind: Deployment, name: checkout}, minReplicas: 3, maxReplicas: 50}}`)
+	term.run("advise checkout" + aDay)
+
+	term.cacheDir = ""
+	late := func(at time.Time) float64 {
+		if term.clock.Since(at) <= 12*time.Minute {
+			return math.NaN()
+		}
+		return 900
+	}
+	for want, series := range map[string]fakedatadog.Series{"600s": {Value: late}, "300s": {Value: fakedatadog.Constant(900), Interval: 5 * time.Minute}} {
+		datadog.SetSeries("shop.mail.queue_depth", series)
+		if output := term.aside("advise mailer" + aDay); !strings.Contains(output, "the metric lags "+want) {
+			t.Errorf("want a lag of %s:\n%s", want, output)
+		}
 	}
 }
 

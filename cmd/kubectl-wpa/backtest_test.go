@@ -205,3 +205,11 @@ func TestBacktestReadsCPUInOneUnit(t *testing.T) {
 		term.pipe(hpa+wpa, "backtest -f - --total --startup 1m --trace testdata/replay/morning.csv "+flags)
 	}
 }
+
+func TestBacktestFollowsTheHighestOfSeveralMetrics(t *testing.T) {
+	const line = "backtest -f testdata/replay/two-metrics.yaml --trace testdata/replay/two-metrics.csv --total --capacity 500m --startup 1m -o csv"
+	term := newTerminalOn(t)
+	term.run(line + " --requests cpu=500m")
+	term.run(line + " --requests cpu=500m --until 2027-03-21T08:03:00Z")
+	term.run(line)
+}

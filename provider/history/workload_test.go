@@ -52,6 +52,17 @@ func TestEachMeasureIsOfOneWorkloadInOneClusterAndInItsUnits(t *testing.T) {
 	})
 }
 
+func TestOneContainerIsMeasuredWithoutItsSidecar(t *testing.T) {
+	simulate(t, "prod", func(r *rig) {
+		app, sidecar, onlyApp := source("prod", web, constant(2e9)), source("prod", web, constant(1e9)), web
+		app.Tags, sidecar.Tags, onlyApp.Container = append(app.Tags, containerTag+":app"), append(sidecar.Tags, containerTag+":proxy"), "app"
+		r.fake.SetSeries(cpuMetric, app, sidecar)
+		result := r.fetchAll(last(time.Hour, Request{Workloads: []Workload{web, onlyApp}, Measures: []Measure{CPU}}))
+		r.wantMinutes(result.Workloads[0][0], constant(3))
+		r.wantMinutes(result.Workloads[1][0], constant(2))
+	})
+}
+
 func TestAPodThatIsReplacedCountsOnce(t *testing.T) {
 	simulate(t, "prod", func(r *rig) {
 		request := last(time.Hour, Request{Workloads: []Workload{web}, Measures: []Measure{CPU}})

@@ -152,6 +152,15 @@ func TestMetricHistoryFollowsRBAC(t *testing.T) {
 		t.Errorf("got replicas %.300v, want 4 throughout", fmt.Sprint(got))
 	}
 
+	queries := fmt.Sprintf(`queries: ["avg:%s.replicas{*}"]`, web.metric())
+	refused(queries, `Forbidden.*create resource "datadogmetrics"`)
+	kubectl(t, "-n", web.namespace, "create", "role", "writer", "--verb=create", "--resource=datadogmetrics")
+	grant("writer", "--role=writer")
+	eventually(t, func() (err error) { history, err = create(queries); return err })
+	if got := history.Status.Metrics[0].Segments[0].Values; !slices.Equal(slices.Compact(got), []float64{4}) {
+		t.Errorf("the query gave %.300v, want 4 throughout", fmt.Sprint(got))
+	}
+
 	prints(t, `allWorkloads\s+<boolean>`, "explain", "metrichistory.spec")
 	if all := kubectl(t, "-n", web.namespace, "get", "all"); !strings.Contains(all, "deployment.apps/web") {
 		t.Errorf("kubectl get all printed:\n%s", all)

@@ -147,6 +147,7 @@ func TestDoubtsCountNoSaving(t *testing.T) {
 		"a latency":                   onMetric("datadogmetric@shop:web", "p95:trace.http.request{*}"),
 		"No value of \"cpu\"":         func(s *Service) { s.History.Metrics[cpu] = Past{Series: constant(math.NaN(), week)} },
 		"no history of \"cpu\": busy": func(s *Service) { s.History.Metrics[cpu] = Past{Err: errors.New("busy")} },
+		"could not be fetched: busy":  func(s *Service) { s.History.Err = errors.New("busy") },
 		"is negative":                 func(s *Service) { s.History.Metrics[cpu].Values[9] = -1 },
 		"none is known for every":     func(s *Service) { s.Pod = load.Pod{} },
 	} {

@@ -66,6 +66,9 @@ func (s *Service) check(m *Model, today []replay.Minute) (c check) {
 	if known := m.Demand.Known(); known < enoughMinutes {
 		c.doubtf("The history is short: %.1f days, and a saving needs a week.", float64(known)/minutesPerDay)
 	}
+	if err := s.History.Err; err != nil {
+		c.doubtf("Some of the history that checks a replay could not be fetched: %v.", err)
+	}
 	if share := s.History.throttledShare(); share > atRisk {
 		c.doubtf("CPU was throttled in %.0f%% of minutes, which hides demand; raise or remove the CPU limit.", 100*share)
 	}

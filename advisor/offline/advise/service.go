@@ -43,6 +43,8 @@ type History struct {
 	Periods, Throttled timeseries.Series
 	// Min, Max and Target are an HPA's settings.
 	Min, Max, Target timeseries.Series
+	// Err is why one of the series besides Metrics could not be fetched.
+	Err error
 	// Settling is how long the server of External metrics waits before it believes a fall.
 	Settling time.Duration
 }

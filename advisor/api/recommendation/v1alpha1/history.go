@@ -74,6 +74,13 @@ const (
 	MeasureMemoryRequests Measure = "memoryRequests"
 	MeasureReplicas       Measure = "replicas"
 	MeasureReadyReplicas  Measure = "readyReplicas"
+
+	MeasureCPUPeriods          Measure = "cpuPeriods"
+	MeasureCPUThrottledPeriods Measure = "cpuThrottledPeriods"
+
+	MeasureMinReplicas Measure = "minReplicas"
+	MeasureMaxReplicas Measure = "maxReplicas"
+	MeasureTarget      Measure = "target"
 )
 
 // WorkloadReference names a Deployment, a StatefulSet or an HPA.

@@ -165,7 +165,7 @@ func (i item) shortChanges() string {
 func (i item) Facts() (facts [][2]string) {
 	if b := i.Basis; b != nil {
 		facts = append(facts,
-			[2]string{"Basis", printable.Text(fmt.Sprintf("%v days of %s; a replica carries %s (%s) and starts in %s (%s); the metric lags %s",
+			[2]string{"Basis", printable.Text(fmt.Sprintf("%.1f days of %s; a replica carries %s (%s) and starts in %s (%s); the metric lags %s",
 				b.HistoryDays, b.Demand, b.Capacity, b.CapacityFrom, b.Startup, b.StartupFrom, b.Lag))},
 			[2]string{"Replay", i.move("%.0f", func(o *advise.Outcome) float64 { return o.ReplicaHours }) + " replica-hours, " +
 				i.move("%.0f", func(o *advise.Outcome) float64 { return o.ScalesPerDay }) + " scales a day"})

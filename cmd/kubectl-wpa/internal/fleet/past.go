@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -47,9 +48,9 @@ func (o *Order) want(want source.Want, take func(source.Series)) {
 	o.takers[at] = append(o.takers[at], take)
 }
 
-func (o *Order) measure(of history.Workload, measure history.Measure, into *timeseries.Series) {
+func (o *Order) measure(h *advise.History, of history.Workload, measure history.Measure, into *timeseries.Series) {
 	if of.Check() == nil {
-		o.want(source.Want{Workload: of, Measure: measure}, func(series source.Series) { *into = series.Series })
+		o.want(source.Want{Workload: of, Measure: measure}, func(series source.Series) { *into, h.Err = series.Series, cmp.Or(h.Err, series.Err) })
 	}
 }
 
@@ -59,9 +60,9 @@ func (o *Order) Add(ctx context.Context, s *advise.Service, others ...load.Metri
 	if h.Metrics = map[string]advise.Past{}; o.Source.ThroughTidemark {
 		h.Settling = query.Settling
 	}
-	o.measure(target, history.Replicas, &h.Replicas)
-	o.measure(target, history.ReadyReplicas, &h.Ready)
-	o.measure(target, history.CPURequests, &h.CPURequests)
+	o.measure(h, target, history.Replicas, &h.Replicas)
+	o.measure(h, target, history.ReadyReplicas, &h.Ready)
+	o.measure(h, target, history.CPURequests, &h.CPURequests)
 
 	cpu, externals := load.Metric{Name: string(corev1.ResourceCPU), Resource: corev1.ResourceCPU}, 0
 	others = slices.DeleteFunc(slices.Clone(others), func(m load.Metric) bool { return m.Resource == "" })
@@ -90,12 +91,12 @@ func (o *Order) Add(ctx context.Context, s *advise.Service, others ...load.Metri
 // AddChecks asks for what shows whether a replay can be trusted.
 func (o *Order) AddChecks(s *advise.Service) {
 	h, target := &s.History, keyOf(s.Namespace, s.Target)
-	o.measure(target, history.CPUPeriods, &h.Periods)
-	o.measure(target, history.CPUThrottledPeriods, &h.Throttled)
+	o.measure(h, target, history.CPUPeriods, &h.Periods)
+	o.measure(h, target, history.CPUThrottledPeriods, &h.Throttled)
 	autoscaler := history.Workload{Namespace: s.Namespace, Kind: history.HPA, Name: s.Subject.HPAName}
-	o.measure(autoscaler, history.MinReplicas, &h.Min)
-	o.measure(autoscaler, history.MaxReplicas, &h.Max)
-	o.measure(autoscaler, history.Target, &h.Target)
+	o.measure(h, autoscaler, history.MinReplicas, &h.Min)
+	o.measure(h, autoscaler, history.MaxReplicas, &h.Max)
+	o.measure(h, autoscaler, history.Target, &h.Target)
 }
 
 // AddMetric asks for one more metric, in a service's namespace.

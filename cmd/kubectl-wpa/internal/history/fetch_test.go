@@ -55,7 +55,7 @@ func fetchFrom(t *testing.T, answer answerer, days time.Duration, remarks io.Wri
 	calls := 0
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var history v1alpha1.MetricHistory
-		if err := json.NewDecoder(r.Body).Decode(&history); err != nil || !strings.HasSuffix(r.URL.Path, "/namespaces/shop/metrichistories") {
+		if err := json.NewDecoder(r.Body).Decode(&history); err != nil || !strings.HasSuffix(r.URL.Path, "/metrichistories") {
 			t.Errorf("got a request for %s: %v", r.URL, err)
 		}
 		calls++
@@ -112,6 +112,28 @@ func TestFetchJoinsPiecesAndWaitsForQuota(t *testing.T) {
 	}
 	if want := "Fetching history: 33%, waiting 40s for Datadog quota\n"; !strings.HasPrefix(progress.String(), want) {
 		t.Errorf("got the progress %q, want %q", progress.String(), want)
+	}
+}
+
+func TestARefusedNamespaceCostsNoOtherItsHistory(t *testing.T) {
+	cpuOf := func(namespace string) Want {
+		return Want{Workload: history.Workload{Namespace: namespace, Kind: history.Deployment, Name: "web"}, Measure: history.CPU}
+	}
+	all, _, err := fetchFrom(t, func(call int, asked *v1alpha1.MetricHistory) *apierrors.StatusError {
+		_ = oneDay(call, asked)
+		for _, workload := range asked.Spec.Workloads {
+			if workload.Namespace == "bank" {
+				return apierrors.NewForbidden(v1alpha1.HistoryResource.GroupResource(), "", http.ErrAbortHandler)
+			}
+			asked.Status.Workloads, asked.Status.Metrics = []v1alpha1.WorkloadHistory{{Measures: asked.Status.Metrics}}, nil
+		}
+		if len(asked.Spec.Workloads)+len(asked.Spec.Queries) == 0 {
+			t.Errorf("got %+v", asked.Spec)
+		}
+		return nil
+	}, 1, io.Discard, cpuOf("shop"), cpuOf("bank"), Want{Workload: load.Workload, Query: "avg:load{*}"})
+	if err != nil || all[0].Known() != 1 || !apierrors.IsForbidden(all[1].Err) || all[2].Known() != 1 {
+		t.Errorf("got %v, %v and %v", err, all[1].Err, all[2].Err)
 	}
 }
 
