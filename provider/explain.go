@@ -51,7 +51,7 @@ func (p *Provider) explain(from source, fault store.Fault) *Failure {
 
 func (s source) spellingAdvice() string {
 	tree := query.Parse(s.shown)
-	if doubt := tree.FilterDoubt(); doubt != "" {
+	if doubt := tree.Doubt(); doubt != "" {
 		return "it " + doubt
 	}
 	if name, spelt := tree.ImpossibleName(); spelt != "" {

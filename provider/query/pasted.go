@@ -16,7 +16,7 @@ var placeholder = regexp.MustCompile(variablePattern +
 // Pasted says how a whole query is one for something else, or has a gap that
 // nothing filled. Such a query finds nothing, or more than was meant.
 func (n *Node) Pasted() error {
-	if n.Contains((*Node).isPromQL) {
+	if n.Contains((*Node).isPromQL) || !strings.Contains(n.Text, "{") && n.Contains((*Node).isPromGrouping) {
 		return errors.New("it is PromQL, which Datadog does not read; write a query such as sum:METRIC{TAG:VALUE}.as_rate(), with the metric's name in Datadog")
 	}
 	if err := checkPlaceholders(n.Text); err != nil {
@@ -87,41 +87,4 @@ func (n *Node) withinMonitor() *Node {
 		n = n.Args[1]
 	}
 	return n
-}
-
-var notInNames = regexp.MustCompile(`[^A-Za-z0-9.]+`)
-
-// ImpossibleName returns the first metric name that Datadog cannot have stored, and
-// the name that it would store in its place, where that can be told.
-func (n *Node) ImpossibleName() (name, stored string) {
-	for metric := range n.Metrics {
-		name := metric.Name
-		if name == "" || strings.Contains(name, "%%") || isLetter(rune(name[0])) && consistsOf(name, "_.") && len(name) <= maxMetricName {
-			continue
-		}
-		if !isLetter(rune(name[0])) || strings.ContainsAny(name, "*?:") || strings.HasSuffix(name, " by") || len(name) > maxMetricName {
-			return name, ""
-		}
-		return name, notInNames.ReplaceAllString(name, "_")
-	}
-	return "", ""
-}
-
-// FilterDoubt says what is odd about a filter that Datadog may yet accept, or is "".
-// A few integrations do report tags with no value.
-func (n *Node) FilterDoubt() string {
-	for metric := range n.Metrics {
-		if metric.Filter != "" && slices.Contains(listed(metric.Filter), "") {
-			return fmt.Sprintf("has a gap in the filter %.200s, as when a template's value is unset; fill it in, or write {*} for every series", metric.Filter)
-		}
-		for _, tag := range metric.Tags() {
-			switch {
-			case tag.Key == "" || slices.Contains(tag.Values, ""):
-				return fmt.Sprintf("has the tag %.80q with an empty name or value, as when a template's value is unset; fill it in, or remove the tag", tag.Key+":"+strings.Join(tag.Values, ","))
-			case strings.Contains(tag.Key, "="):
-				return fmt.Sprintf("has an = in the filter %.200s, as PromQL would; write TAG:VALUE, or !TAG:VALUE to exclude", metric.Filter)
-			}
-		}
-	}
-	return ""
 }

@@ -21,8 +21,8 @@ var valid = []string{
 func TestNoValidQueryIsRefusedOrDoubted(t *testing.T) {
 	for _, text := range valid {
 		tree, err := Check(text)
-		if name, _ := tree.ImpossibleName(); err != nil || name != "" || tree.FilterDoubt() != "" {
-			t.Errorf("%s: error %v, name %q, doubt %q", text, err, name, tree.FilterDoubt())
+		if name, _ := tree.ImpossibleName(); err != nil || name != "" || tree.Doubt() != "" {
+			t.Errorf("%s: error %v, name %q, doubt %q", text, err, name, tree.Doubt())
 		}
 	}
 }
@@ -36,7 +36,7 @@ var pasted = map[string]string{ // to what the error says
 	"sum:a{c:%%env_C%%,env:$E}": "$E,", "sum:a{env:<no value>}": "is unset", "sum:a{env:%!s(<nil>)}": "%!s(<nil>), which a template",
 
 	`sum(rate(hits_total{job="web"}[2m]))`: "PromQL", "rate(hits_total[5m])": "PromQL", `up{job=~"web:.*"}`: "PromQL", `job:hits:rate5m{job="web"}`: "PromQL",
-	`sum by (pod) (depth{queue != 'a'}) > 3`: "PromQL", `{__name__="up"}`: "PromQL", "rate(hits{}[$__rate_interval])": "PromQL",
+	`sum by (pod) (depth{queue != 'a'}) > 3`: "PromQL", `{__name__="up"}`: "PromQL", "sum by (pod) (depth)": "PromQL", "rate(hits{}[$__rate_interval])": "PromQL",
 
 	"avg(last_10m):avg:a{env:prod} > 2": "write only avg:a{env:prod},", "avg:a{*} / avg:b{*} >= 0.9": "write only avg:a{*} / avg:b{*},", "max(last_1h):a{*}": "write only a{*},",
 	"pct_change(avg(last_5m),last_1d):sum:a{*}.as_count() < -50": "write only sum:a{*}.as_count(),", "sum(current_1d):(sum:a{*} + 1) * 2 == 0": "write only (sum:a{*} + 1) * 2,",
@@ -55,8 +55,20 @@ func TestPastedQueriesAreRefusedWithTheirCause(t *testing.T) {
 
 func TestAnEmptyTagIsDoubtedButSent(t *testing.T) {
 	for _, text := range []string{"sum:a{env:}", "sum:a{env:,b:c}", "sum:a{b:c AND env: AND d:e}", "sum:a{b:c, !env: }", "sum:a{env IN ()}", "1 + abs(sum:a{(env:)})"} {
-		if tree, err := Check(text); err != nil || !strings.Contains(tree.FilterDoubt(), `"env:" with an empty`) {
-			t.Errorf("%s: error %v, doubt %q", text, err, tree.FilterDoubt())
+		if tree, err := Check(text); err != nil || !strings.Contains(tree.Doubt(), `"env:" with an empty`) {
+			t.Errorf("%s: error %v, doubt %q", text, err, tree.Doubt())
+		}
+	}
+}
+
+func TestOtherDoubts(t *testing.T) {
+	for text, want := range map[string]string{
+		"sum:a{}": "a gap in sum:a{},", "sum:a{*} by {}": "a gap", "sum:a{*}.rollup(sum, )": "a gap", "abs(sum:a{*} / )": "a gap in sum:a{*} /,", "* sum:a{*}": "a gap",
+		"sum:web..hits{*}": "a gap", "sum:web.{*}": "a gap", `sum:a{env:""}`: "an empty name or value", "sum:a{env:[stage]}": "placeholder", "sum:a{env:< stage >}": "placeholder",
+		"sum:a{*} by (host)": "write by {TAG}", "avg(a{b:c}) by (pod)": "write by {TAG}",
+	} {
+		if tree, err := Check(text); err != nil || !strings.Contains(tree.Doubt(), want) {
+			t.Errorf("%s: error %v, doubt %q; want %q", text, err, tree.Doubt(), want)
 		}
 	}
 }
@@ -108,6 +120,6 @@ func FuzzTreeHoldsTheWholeText(f *testing.F) {
 		if got := tree.Formula(func(metric string) string { return metric }); got != text {
 			t.Errorf("%q became %q", text, got)
 		}
-		_ = []any{tree.Pasted(), tree.Buckets(), tree.Widened(), tree.OpenGroup(), tree.HasUpperCaseTag(), tree.FilterDoubt()} // must not panic
+		_ = []any{tree.Pasted(), tree.Buckets(), tree.Widened(), tree.OpenGroup(), tree.HasUpperCaseTag(), tree.Doubt()} // must not panic
 	})
 }

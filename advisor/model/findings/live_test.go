@@ -205,16 +205,19 @@ func TestDroppedFields(t *testing.T) {
 	}
 }
 
-// BenchmarkLiveFindings is what one item of a list pays, with a finding to word.
+// BenchmarkLiveFindings is what one item of a list pays, with its query to parse and a finding to word.
 func BenchmarkLiveFindings(b *testing.B) {
-	r := newRun(95, 100, 3)
-	r.decide(97)
-	r.source = findings.Source{Live: true, Plain: true, Bucket: 30 * time.Second, Age: time.Minute}
-
-	subject := r.subject()
-	subject.Live = &r.live
-	for b.Loop() {
-		subject.Sources[0].Tree = query.Parse("avg:load{env:prod}.rollup(30)")
-		subject.Findings()
+	for name, text := range map[string]string{"plain": "avg:load{env:prod}.rollup(30)", "DatadogMetric": "sum:web.sessions{env:prod,service:web}.as_rate()"} {
+		b.Run(name, func(b *testing.B) {
+			r := newRun(95, 100, 3)
+			r.decide(97)
+			r.source = findings.Source{Live: true, Plain: name == "plain", Bucket: 30 * time.Second, Age: time.Minute}
+			subject := r.subject()
+			subject.Live = &r.live
+			for b.Loop() {
+				subject.Sources[0].Tree = query.Parse(text)
+				subject.Findings()
+			}
+		})
 	}
 }

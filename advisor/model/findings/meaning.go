@@ -82,14 +82,19 @@ func isTrafficTotal(n *query.Node) bool {
 
 // isQueue is true of the work that waits in a broker. A queue within each pod does shorten as pods are added.
 func isQueue(n *query.Node) bool {
+	if n.Kind != query.Metric {
+		return false
+	}
 	name := n.Name
-	named := hasWord(name, "queue", "queues", "sqs", "servicebus", "pubsub", "jobs", "tasks", "messages") &&
-		hasWord(name, "size", "length", "len", "depth", "backlog", "visible", "ready", "pending", "waiting", "enqueued", "undelivered", "unacked") ||
+	// A tag such as queue: or queuename: says as much as a word of the name.
+	ofQueue := hasWord(name, "queue", "queues", "sqs", "servicebus", "pubsub", "topic", "consumer", "outbox", "resque", "sidekiq", "celery", "jobs", "tasks", "messages") ||
+		strings.Contains(n.Filter, "queue") && slices.ContainsFunc(n.Tags(), func(tag query.Tag) bool { return strings.Contains(tag.Key, "queue") })
+	named := ofQueue && hasWord(name, "size", "length", "len", "depth", "visible", "ready", "pending", "waiting", "enqueued", "undelivered", "unacked", "unacknowledged") ||
 		hasWord(name, "lag") && hasWord(name, "consumer", "consumergroup", "offset", "kafka") ||
 		hasWord(name, "backlog", "queuesize", "queuelength", "queuedepth") ||
-		strings.HasSuffix(name, "queue.messages") || strings.HasSuffix(name, ".active_messages") || name == "redis.key.length"
-	return n.Kind == query.Metric && named && !isTime(n) && !hasPrefix(name, podMetrics...) &&
-		!hasWord(name, "rate", "bytes", "percent", "per", "message", "not", "executor", "pool", "listen", "request", "requests", "backend") &&
+		strings.HasSuffix(name, "queue.messages") || strings.HasSuffix(name, "queue.count") || strings.Contains(name, "active_messages") || name == "redis.key.length"
+	return named && !isTime(n) && !hasPrefix(name, podMetrics...) &&
+		!hasWord(name, "rate", "bytes", "percent", "utilization", "per", "message", "batch", "not", "executor", "pool", "listen", "request", "requests", "backend", "disk") &&
 		!slices.ContainsFunc(n.Methods, func(m query.Method) bool { return hasPrefix(m.Name, "as_") })
 }
 

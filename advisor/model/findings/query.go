@@ -63,7 +63,7 @@ func (l *list) query(field fields.Path, s Source) {
 	if s.Plain {
 		return
 	}
-	if doubt := s.Tree.FilterDoubt(); doubt != "" {
+	if doubt := s.Tree.Doubt(); doubt != "" {
 		l.add(PastedQuery.Warningf(field, "%s", doubt))
 	}
 	l.countWithoutRollup(field, s)

@@ -29,11 +29,13 @@ func TestATargetMustSuitWhatTheQueryMeasures(t *testing.T) {
 		total: {
 			"sum:kubernetes.cpu.usage.total{service:web} / 1000", "default_zero(sum:trace.web.hits{service:web}.as_rate())", "avg:rabbitmq.queue.messages_ready{queue:a}",
 			"max:kafka.consumer_lag{topic:a}", "avg:redis.key.length{key:jobs}", "sum:sidekiq.queue.size{queue:a} + sum:sidekiq.queue.size{queue:b}", "max:shop.jobs.pending{env:prod}",
+			"sum:mail.size{queue_name:a}", "avg:sidekiq.enqueued{env:prod}", "sum:nats.consumer.num_pending{env:prod}",
 		},
 		unknown: {
 			"avg:web.load{env:prod}", "avg:kubernetes.cpu.usage.total{kube_deployment:other}", "avg:web.queue.size{kube_deployment:web}", "avg:kubernetes_state.deployment.replicas{kube_deployment:web}",
 			"avg:kubernetes.cpu.usage.total{service:web} * sum:kubernetes.pods.running{service:web}", "max:queue.oldest_message.age{queue:a}", "avg:executor.queue.size{env:prod}",
 			"sum:queue.size{queue:a} / sum:jobs.done{queue:a}.as_rate()", "sum:trace.web.hits{http.status_code:503}.as_rate()", "derivative(sum:queue.size{queue:a})",
+			"sum:jobs.failed.count{queue:a}", "sum:mail.messages{queue:a}.as_rate()",
 		},
 	} {
 		for _, query := range queries {
@@ -79,8 +81,8 @@ func TestACloudMetricNeedsTimeToArrive(t *testing.T) {
 
 func TestQueriesThatAreDoubtedButSent(t *testing.T) {
 	for text, want := range map[string]string{
-		asking("avg:a{}"):                                                 "Warning PastedQuery: …a gap in the filter",
-		asking("avg:a{env:prod,}"):                                        "Warning PastedQuery: …a gap in the filter",
+		asking("avg:a{}"):                                                 "Warning PastedQuery: …a gap in",
+		asking("avg:a{env:prod,}"):                                        "Warning PastedQuery: …a gap in",
 		asking("avg:a{env=prod}"):                                         "Warning PastedQuery: …write TAG:VALUE",
 		asking("avg:a{env IN (Prod, b)}"):                                 "Warning UpperCaseTag",
 		wpa(with(band, "load", "web-load")):                               "Warning ImpossibleMetricName: …write web_load",

@@ -1,0 +1,62 @@
+package query
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var notInNames = regexp.MustCompile(`[^A-Za-z0-9.]+`)
+
+// ImpossibleName returns the first metric name that Datadog cannot have stored, and
+// the name that it would store in its place, where that can be told.
+func (n *Node) ImpossibleName() (name, stored string) {
+	for metric := range n.Metrics {
+		name := metric.Name
+		if name == "" || strings.Contains(name, "%%") || isLetter(rune(name[0])) && consistsOf(name, "_.") && len(name) <= maxMetricName {
+			continue
+		}
+		if !isLetter(rune(name[0])) || strings.ContainsAny(name, "*?:") || strings.HasSuffix(name, " by") || len(name) > maxMetricName {
+			return name, ""
+		}
+		return name, notInNames.ReplaceAllString(name, "_")
+	}
+	return "", ""
+}
+
+// Doubt says what is odd about a query that Datadog may yet accept, or is "". A few
+// integrations do report tags with no value, so a gap is no reason to refuse one.
+func (n *Node) Doubt() string {
+	for part := range n.All {
+		if part.hasGap() {
+			return fmt.Sprintf("has a gap in %.200s, as when a template's value is unset; fill it in", part.Text)
+		}
+		if part.isPromGrouping() {
+			return fmt.Sprintf("has %.200s, as PromQL would; write by {TAG} straight after the metric's filter", part.Text)
+		}
+		for _, tag := range part.Tags() {
+			switch {
+			case tag.Key == "" || slices.ContainsFunc(tag.Values, func(value string) bool { return strings.Trim(value, `"'`) == "" }):
+				return fmt.Sprintf("has the tag %.80q with an empty name or value, as when a template's value is unset; fill it in, or remove the tag", tag.Key+":"+strings.Join(tag.Values, ","))
+			case strings.Contains(tag.Key, "="):
+				return fmt.Sprintf("has an = in the filter %.200s, as PromQL would; write TAG:VALUE, or !TAG:VALUE to exclude", part.Filter)
+			case slices.ContainsFunc(tag.Values, func(value string) bool { return strings.HasPrefix(value, "<") || strings.HasPrefix(value, "[") }):
+				return fmt.Sprintf("has what may be a placeholder in the filter %.200s; write the value in its place", part.Filter)
+			}
+		}
+	}
+	return ""
+}
+
+// hasGap reports whether an operand, an argument, an item of a list or a part of a name is missing.
+func (n *Node) hasGap() bool {
+	inList := func(list string) bool { return list != "" && slices.Contains(listed(list), "") }
+	if n.Kind == Operation {
+		return n.Args[1].Text == "" || n.Args[0].Text == "" && (n.Name == "*" || n.Name == "/")
+	}
+	return inList(n.Filter) || inList(n.By) || slices.ContainsFunc(n.Methods, func(m Method) bool { return inList(m.Args) }) ||
+		n.Kind == Metric && (strings.Contains(n.Name, "..") || strings.HasSuffix(n.Name, "."))
+}
+
+func (n *Node) isPromGrouping() bool { return n.Calls("by", "without") }
