@@ -159,13 +159,13 @@ func (l *list) targetTooLow(e ExtendedHPA, index int) {
 	// Advising a higher target would take away all that guards against a capacity in the wrong unit.
 	if index == e.Demand && full > decision.CapacityDoubt*target {
 		l.add(CapacityDoubted.Warningf("spec.predictive.capacityPerReplica", "of the ScalingPolicy is over %d times the HPA's own target of %s, which decides in the forecast's place; "+
-			"set it to what one replica can carry, or if it is right, raise that target", decision.CapacityDoubt, figure.Format(target)))
+			"set it to what one replica can carry, or if it is right, raise that target", decision.CapacityDoubt, metric.Suffix.Exact(target)))
 		return
 	}
 	if p.Outlook.Replicas <= e.HPA.Min || target >= full*min(p.Outlook.Utilization, SafetyNet-0.05) {
 		return
 	}
-	field, value := "averageValue", roundedDown(decision.Metric{}, SafetyNet*full)
+	field, value := "averageValue", roundedDown(decision.Metric{Suffix: metric.Suffix}, SafetyNet*full)
 	if metric.TargetType == autoscalingv2.UtilizationMetricType {
 		field, value = "averageUtilization", figure.Format(math.Round(SafetyNet*full))
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/inspect"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/manifest"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/plugin"
+	"github.com/tidemark-autoscaler/tidemark/internal/figure"
 	"github.com/tidemark-autoscaler/tidemark/internal/printable"
 	"github.com/tidemark-autoscaler/tidemark/internal/timeseries"
 )
@@ -36,6 +37,8 @@ type Scenario struct {
 	totals map[string]timeseries.Series
 	lead   string
 	pod    load.Pod
+	// suffix is that of the request which a Utilization target is a share of, where a trace counts in its unit.
+	suffix figure.Suffix
 	// inPercent is true where the demand counts in percent of a pod's request, so that a Utilization target reads it as it is.
 	inPercent bool
 	// counts are the replicas that a trace was multiplied by, if it was.

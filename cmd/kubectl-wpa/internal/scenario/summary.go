@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"time"
@@ -74,7 +75,7 @@ func (s *Scenario) Conditions() Conditions {
 	return Conditions{
 		Source: s.Source, Read: s.Read, From: s.Demand.Start, Until: s.Demand.Time(minutes), GapMinutes: minutes - s.Demand.Known(), Capacity: s.Rules.Capacity,
 		StartupMinutes: int(s.Rules.Startup / time.Minute), LagMinutes: int(s.Rules.Lag / time.Minute), WarmupMinutes: s.FirstScored(),
-		suffix: s.Subjects[0].Lead().Suffix,
+		suffix: cmp.Or(s.Subjects[0].Lead().Suffix, s.suffix),
 	}
 }
 

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/tidemark-autoscaler/tidemark/advisor/offline/advise"
 	"github.com/tidemark-autoscaler/tidemark/advisor/offline/load"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/fleet"
@@ -34,15 +36,21 @@ func (f *Flags) chooseUnits(ctx context.Context, s *Scenario) (err error) {
 		return err
 	}
 	request := s.pod.Amount(relative.Resource, relative.Container)
+	written, _ := s.pod.Request(relative.Resource, relative.Container)
+	s.suffix = figure.SuffixOf(&written)
 	switch {
 	case request == 0:
 		return fmt.Errorf("%s counts %.40s in percent of a request, and other metrics here do not; give the trace and --capacity in cores or bytes, "+
 			"and the request with --requests %.40[2]s=QUANTITY or the workload's manifest with -f", subject.Label, relative.Resource)
 	case len(subject.Metrics) == 1 && s.Rules.Capacity > advise.MostRequests*request:
 		return fmt.Errorf("--capacity is %s and a pod requests %s of %.40s, so the trace seems to be in percent; give both in cores or bytes",
-			figure.Format(s.Rules.Capacity), figure.Format(request), relative.Resource)
+			s.suffix.Exact(s.Rules.Capacity), s.suffix.Exact(request), relative.Resource)
 	}
-	s.notef("%s: its target is a share of the request of %s, and the trace counts %.40s in the same unit.", subject.Label, figure.Format(request), relative.Resource)
+	unit := "bytes"
+	if relative.Resource == corev1.ResourceCPU {
+		unit = "cores"
+	}
+	s.notef("%s: its target is a share of the request of %s, so the trace counts %.40s in %s.", subject.Label, s.suffix.Exact(request), relative.Resource, unit)
 	return nil
 }
 
