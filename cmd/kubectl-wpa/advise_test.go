@@ -180,7 +180,7 @@ func TestAdviseKeepsNamesText(t *testing.T) {
 	page := term.aside("advise -l team=orders -o html" + aDay)
 	// ZgotmplZ is what html/template puts in place of a value that it rejects.
 	if found := regexp.MustCompile(`https?:|<script|<b>\||\x1b|src=|href="[^#]|url\(|ZgotmplZ|NaN|\[exit`).FindString(page); found != "" ||
-		!strings.Contains(page, "&lt;b&gt;|[a](b)") || strings.Count(page, "<svg") != 3 {
+		!strings.Contains(page, "&lt;b&gt;|[a](b)") || strings.Count(page, "<svg") != 2 {
 		t.Errorf("the page holds %q:\n%.3000s", found, page[strings.Index(page, "<body"):])
 	}
 }

@@ -55,7 +55,7 @@ func TestAdviceThroughTidemarkAndWithKeysApplies(t *testing.T) {
 		var got advice
 		must(t, json.Unmarshal(output, &got))
 		if want := source + " demo search:AtRisk:Request:Pods checkout:Save:Request:Pods catalog:Save:Request:Pods api:Save:CPUFit:Pods reports:Save:Request:Pods " +
-			"cart:Keep:Request:Pods mailer:NoAdvice:CPUFit:Pods"; got.verdicts() != want {
+			"cart:Keep:Request:Pods mailer:NoAdvice::Pods"; got.verdicts() != want {
 			t.Fatalf("got %s, want %s:\n%+v", got.verdicts(), want, got)
 		}
 	}

@@ -35,15 +35,15 @@ func (a HPA) start(w *workload) controller {
 	return func() Minute {
 		replicas, ready := w.current(), w.ready()
 		var decided *hpa.Decision
-		for pass, made := 0, 0; pass < passes; pass += made {
+		for pass := 0; pass < passes; {
 			ready = min(ready, replicas)
 			seen.Replicas, seen.StatusReplicas, seen.Ready = replicas, replicas, ready
 			for i := range inputs {
 				seen.Samples[i] = w.hpaSample(&a.Policy.Metrics[i], &inputs[i], seen)
 			}
 			now := w.demand.Start.Add(time.Duration(w.minute()*passes+pass) * hpa.SyncPeriod)
-			decided, made = controller.Sync(now, passes-pass-1)
-			replicas = decided.Recommended
+			latest, made := controller.Sync(now, passes-pass-1)
+			decided, replicas, pass = latest, latest.Recommended, pass+made
 		}
 		if replicas < decided.Proposed || decided.Reason == decision.MetricFailed {
 			return Minute{Replicas: replicas, HeldBy: string(decided.Reason)}

@@ -1,6 +1,7 @@
 package advise
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -265,4 +266,22 @@ func TestStatedFiguresComeFirst(t *testing.T) {
 	}
 	o.Capacity = 100
 	expect(t, Advise(wasteful(t, 7), o).Item, NoAdvice, "is for another metric")
+}
+
+// An item that JSON cannot hold, as with a NaN, would cost a fleet its whole report.
+func TestExtremeHistoriesGiveAnItemThatCanBePrinted(t *testing.T) {
+	const week = 7 * minutesPerDay
+	spike := constant(0, week)
+	spike.Values[5000] = 1e15
+	for _, manifest := range []string{
+		hpaOn(utilization("cpu", 1), 1, math.MaxInt32), hpaOn(utilization("cpu", 5000), 3, 3),
+		hpaOn(external("hits", "{type: AverageValue, averageValue: 1m}"), 0, math.MaxInt32), hpaOn(external("hits", "{type: Value, value: 1E}"), 1, 9),
+	} {
+		for i, cores := range []timeseries.Series{constant(0, week), constant(1e-300, week), constant(1e15, week), constant(math.MaxFloat64, week), spike} {
+			item := Advise(serviceOf(t, manifest, map[string]timeseries.Series{cpu: cores, "hits": cores}), DefaultOptions()).Item
+			if _, err := json.Marshal(item); err != nil || item.Reason == "" {
+				t.Errorf("history %d under %s gives %+v: %v", i, manifest, item, err)
+			}
+		}
+	}
 }

@@ -34,8 +34,8 @@ func (a *advisor) describeToday(checked check) {
 		hottest = a.Before
 	}
 	a.Now, a.MonthlyCost = a.outcome(a.today, hottest), a.monthly(a.today.ReplicaHours)
-	if checked.notDemand { // overload is unknown
-		a.Now.OverloadedPercent, a.Now.BusiestPercent = 0, 0
+	if checked.notDemand { // capacity and overload are unknown
+		a.Basis.Capacity, a.Basis.CapacityFrom, a.Now.OverloadedPercent, a.Now.BusiestPercent = "", "", 0, 0
 	}
 }
 

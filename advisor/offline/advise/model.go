@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/hpa"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/measure"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/replay"
 	"github.com/tidemark-autoscaler/tidemark/advisor/offline/load"
@@ -22,7 +23,7 @@ const cpu = string(corev1.ResourceCPU)
 const MostRequests = 10
 
 // ErrNoReplicas keeps a per-replica metric from being turned into demand.
-var ErrNoReplicas = errors.New("Datadog has no replica counts of the same minutes to multiply it by")
+var ErrNoReplicas = errors.New("there are no replica counts of the same minutes to multiply it by")
 
 // Model is a service as a replay takes it. Its series start and end with the demand.
 type Model struct {
@@ -118,6 +119,8 @@ func (s *Service) totalOf(index int, ready timeseries.Series, o Options) (timese
 		return past.Series, fmt.Errorf("no value of %.200q is in Datadog for this span; check the name and tags in %.300q, or choose another span", metric.Key(), past.Query)
 	case negative >= 0:
 		return past.Series, fmt.Errorf("%.300q is negative at %s, which demand cannot be; clamp it with clamp_min", past.Query, past.Time(negative).Format(time.RFC3339))
+	case slices.ContainsFunc(past.Values, func(value float64) bool { return value > hpa.MaxValue }):
+		return past.Series, fmt.Errorf("%.300q goes over %.0e, the most that an autoscaler can read; divide it", past.Query, hpa.MaxValue)
 	case !metric.External || !s.Subject.PerReplica(index) || o.Totals:
 		return past.Series, nil
 	}

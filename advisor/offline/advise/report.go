@@ -57,9 +57,10 @@ type Reference struct {
 
 // Basis is what the advice rests on.
 type Basis struct {
-	Demand       string         `json:"demand"`
-	Capacity     string         `json:"capacity"`
-	CapacityFrom measure.Source `json:"capacityFrom"`
+	Demand string `json:"demand"`
+	// Capacity is empty for a queue's length or a latency.
+	Capacity     string         `json:"capacity,omitempty"`
+	CapacityFrom measure.Source `json:"capacityFrom,omitempty"`
 	Startup      string         `json:"startup"`
 	StartupFrom  measure.Source `json:"startupFrom"`
 	Lag          string         `json:"lag"`

@@ -85,9 +85,9 @@ func (f traced) outcome(b testing.TB) outcome {
 	rules.Warmup = warmup
 	limits := replay.Limits{Budget: max(o.now.OverloadedShare(), leastBudget), EventsPerDay: max(mostGrowth*o.now.EventsPerDay(), fewScales)}
 	for _, minimum := range slices.Compact(minimums(week, rules, lowestMinimum)) {
-		for _, window := range []time.Duration{5, 15, 30, 60} {
+		for _, window := range []time.Duration{5 * time.Minute, 15 * time.Minute, 30 * time.Minute, time.Hour} {
 			settings := subject.Settings()
-			settings.Min, settings.Max, settings.Down.Window = minimum, max(minimum, settings.Max), window*time.Minute
+			settings.Min, settings.Max, settings.Down.Window = minimum, max(minimum, settings.Max), window
 			for settings.High = 90; settings.High >= 30; settings.High -= 2 {
 				tried := replay.Evaluate(replay.Run(subject.With(settings), week, rules), week, rules)
 				if limits.Allow(tried) {

@@ -19,7 +19,7 @@ const columns = 168
 
 // plotsOf draws a service before and after, to one scale.
 func plotsOf(advice advise.Advice) (plots []chart.Plot) {
-	if advice.Model == nil {
+	if advice.Model == nil || advice.Basis.Capacity == "" {
 		return nil
 	}
 	runs := chart.Runs{Demand: advice.Model.Demand, Rules: advice.Model.Rules, Runs: [][]replay.Minute{advice.Before}}

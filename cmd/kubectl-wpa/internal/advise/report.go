@@ -117,7 +117,7 @@ func (i item) Cells() []string {
 	if cells[3] = money(i.MonthlyCost); i.Advised != nil {
 		cells[4] = money(i.MonthlySaving)
 	}
-	if i.Now.BusiestPercent > 0 { // which it is not for a queue or a latency
+	if i.Basis.Capacity != "" {
 		cells[5] = i.move("%.2f", func(o *advise.Outcome) float64 { return o.OverloadedPercent }) + "%"
 		cells[6] = i.move("%.0f", func(o *advise.Outcome) float64 { return o.BusiestPercent }) + "%"
 		cells[7] = i.Basis.Capacity + " (" + string(i.Basis.CapacityFrom) + ")"
@@ -164,9 +164,13 @@ func (i item) shortChanges() string {
 // Facts are lines on what was measured and what would change, each a label and its text.
 func (i item) Facts() (facts [][2]string) {
 	if b := i.Basis; b != nil {
+		carries := ""
+		if b.Capacity != "" {
+			carries = fmt.Sprintf("carries %s (%s) and ", b.Capacity, b.CapacityFrom)
+		}
 		facts = append(facts,
-			[2]string{"Basis", printable.Text(fmt.Sprintf("%.1f days of %s; a replica carries %s (%s) and starts in %s (%s); the metric lags %s",
-				b.HistoryDays, b.Demand, b.Capacity, b.CapacityFrom, b.Startup, b.StartupFrom, b.Lag))},
+			[2]string{"Basis", printable.Text(fmt.Sprintf("%.1f days of %s; a replica %sstarts in %s (%s); the metric lags %s",
+				b.HistoryDays, b.Demand, carries, b.Startup, b.StartupFrom, b.Lag))},
 			[2]string{"Replay", i.move("%.0f", func(o *advise.Outcome) float64 { return o.ReplicaHours }) + " replica-hours, " +
 				i.move("%.0f", func(o *advise.Outcome) float64 { return o.ScalesPerDay }) + " scales a day"})
 	}

@@ -51,7 +51,7 @@ func oneDay(call int, history *v1alpha1.MetricHistory) *apierrors.StatusError {
 	return nil
 }
 
-func fetchFrom(t *testing.T, answer answerer, days time.Duration, remarks io.Writer, wants ...Want) ([]Series, time.Duration, error) {
+func fetchFrom(t *testing.T, answer answerer, days int, remarks io.Writer, wants ...Want) ([]Series, time.Duration, error) {
 	calls := 0
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var history v1alpha1.MetricHistory
@@ -77,7 +77,7 @@ func fetchFrom(t *testing.T, answer answerer, days time.Duration, remarks io.Wri
 	if err != nil {
 		t.Fatal(err)
 	}
-	source := Source{From: monday, Until: monday.Add(days * day), backend: tidemark, seen: sets.New[string]()}
+	source := Source{From: monday, Until: monday.AddDate(0, 0, days), backend: tidemark, seen: sets.New[string]()}
 	all, err := source.Fetch(t.Context(), wants, progress.Reach)
 	return all, clock.waited, cmp.Or(err, all[0].Err)
 }
