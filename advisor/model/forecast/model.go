@@ -122,7 +122,9 @@ func (m *Model) Outlook() Outlook { return m.outlook }
 
 // Observe learns one minute. Minutes come in rising order, with gaps left out;
 // any other is ignored, as is a value that cannot be demand.
-func (m *Model) Observe(minute time.Time, demand float64) { m.ObserveAudited(minute, demand, Verdict{}) }
+func (m *Model) Observe(minute time.Time, demand float64) {
+	m.ObserveAudited(minute, demand, Verdict{})
+}
 
 // ObserveAudited is Observe with the result of Audit.Judge, so that the budget is that of
 // the real pods, which come later than they are asked for, and may stay longer.

@@ -6,9 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sort"
 	"strings"
-	"sync"
 	"testing"
 	"text/tabwriter"
 	"time"
@@ -16,6 +14,7 @@ import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/findings"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/forecast"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/hpa"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/replay"
@@ -26,43 +25,75 @@ import (
 // traceGoal has a capacity large enough for the three decimals of an HPA's target.
 var traceGoal = forecast.Goal{Capacity: 1 << 20, Budget: 0.01, Startup: 3 * time.Minute}
 
-// BenchmarkTraces prints the table of docs/predictive.md.
-func BenchmarkTraces(b *testing.B) {
-	paths := shareddata.Glob(b, "traces/*.csv")
-	rows := make([]comparison, len(paths))
-	for b.Loop() {
-		var running sync.WaitGroup
-		for i, path := range paths {
-			demand := readTrace(b, path)
-			running.Go(func() { rows[i] = compare(b, demand) })
-		}
-		running.Wait()
-	}
+// contenders are the ways to follow a forecast. The HPA has the example's safety net, and no spec.behavior.
+func contenders(t testing.TB) []contender {
+	through := stockHPA(t, int(100*findings.SafetyNet))
+	through.Policy.Metrics, through.Controls = append(through.Policy.Metrics, hpa.MetricFor("web")), new(predictive(traceGoal).Policy.Controls)
+	return []contender{{"WPA", predictive(traceGoal)}, {"HPA", through}}
+}
 
-	var overloaded, waste, events, windowWaste, windowEvents []float64
+type contender struct {
+	name string
+	replay.Autoscaler
+}
+
+// standing is a contender on one trace. waste and events are over those of the tuned HPA.
+type standing struct {
+	overloaded, waste, events float64
+	byTheMinute               bool
+}
+
+// BenchmarkTraces prints the table of docs/predictive.md, and each trace's row of it.
+func BenchmarkTraces(b *testing.B) {
+	paths, all := slices.Concat(shareddata.Glob(b, "traces/*.csv"), shareddata.Glob(b, "traces/more/*.csv")), contenders(b)
+	standings := make([][]standing, len(all))
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "\ntrace\tideal h\treplica-h\toverloaded\tscales/day\tminutes not in force"+
-		strings.Repeat("\t| HPA\treplica-h\toverloaded\tscales/day\twaste ratio\tscales ratio", 2))
-	for i, row := range rows {
-		ours := row.predictive
-		fmt.Fprintf(table, "%s\t%.0f\t%s\t%d", strings.TrimSuffix(filepath.Base(paths[i]), ".csv"), ours.ideal, ours, ours.Minutes-ours.Forecast)
-		against := func(baseline tunedHPA, waste, events *[]float64) {
-			wasteRatio, eventsRatio := ours.waste/baseline.waste, ours.EventsPerDay()/baseline.EventsPerDay()
-			*waste, *events = append(*waste, wasteRatio), append(*events, eventsRatio)
-			fmt.Fprintf(table, "\t| %d%% %.0fm\t%s\t%.2f\t%.2f", baseline.percent, baseline.window.Minutes(), baseline.result, wasteRatio, eventsRatio)
+	fmt.Fprintln(table, "\ntrace\tby the minute\ttuned HPA\treplica-h\toverloaded\tscales/day"+strings.Repeat("\t|\treplica-h\toverloaded\tscales/day\twaste ratio\tscales ratio", len(all)))
+	for b.Loop() {
+		for _, path := range paths {
+			demand := readTrace(b, path)
+			tuned, percent := tuneHPA(b, demand)
+			fmt.Fprintf(table, "%s\t%t\t%d%%\t%s", strings.TrimSuffix(filepath.Base(path), ".csv"), isByTheMinute(demand), percent, tuned)
+			for i, contender := range all {
+				got := evaluate(contender.Autoscaler, demand, rulesFor(traceGoal, 7))
+				s := standing{100 * got.OverloadedShare(), got.waste / tuned.waste, got.EventsPerDay() / tuned.EventsPerDay(), isByTheMinute(demand)}
+				standings[i] = append(standings[i], s)
+				fmt.Fprintf(table, "\t| %s\t%s\t%.2f\t%.2f", contender.name, got, s.waste, s.events)
+			}
+			fmt.Fprintln(table)
 		}
-		against(row.stock, &waste, &events)
-		against(row.anyWindow, &windowWaste, &windowEvents)
-		fmt.Fprintln(table)
-		overloaded = append(overloaded, 100*ours.OverloadedShare())
+	}
+	fmt.Fprintln(table, "\nthrough\ttraces\tworst overloaded\tmedian waste ratio\tmedian scales ratio\twaste ratios over 1")
+	for i, contender := range all {
+		for _, group := range []struct {
+			name   string
+			leaves func(standing) bool
+		}{
+			{"all", func(standing) bool { return false }},
+			{"by the minute", func(s standing) bool { return !s.byTheMinute }},
+			{"by 5 minutes", func(s standing) bool { return s.byTheMinute }},
+		} {
+			var overloaded, waste, events []float64
+			losses := 0
+			for _, s := range slices.DeleteFunc(slices.Clone(standings[i]), group.leaves) {
+				if overloaded, waste, events = append(overloaded, s.overloaded), append(waste, s.waste), append(events, s.events); s.waste > 1 {
+					losses++
+				}
+			}
+			fmt.Fprintf(table, "%s\t%d %s\t%.2f%%\t%.2f\t%.2f\t%d\n", contender.name, len(waste), group.name, slices.Max(overloaded), median(waste), median(events), losses)
+		}
 	}
 	table.Flush()
-	b.ReportMetric(slices.Max(overloaded), "worst-overloaded-%")
-	b.ReportMetric(median(waste), "median-waste")
-	b.ReportMetric(slices.Max(waste), "worst-waste")
-	b.ReportMetric(median(events), "median-scales")
-	b.ReportMetric(median(windowWaste), "median-waste-tuned-window")
-	b.ReportMetric(median(windowEvents), "median-scales-tuned-window")
+}
+
+// isByTheMinute is false for a trace whose values each hold for five minutes.
+func isByTheMinute(demand timeseries.Series) bool {
+	for minute, value := range demand.Values {
+		if minute%5 > 0 && math.Abs(value-demand.Values[minute-1]) > 0 {
+			return true
+		}
+	}
+	return false
 }
 
 func (r result) String() string {
@@ -85,51 +116,21 @@ func readTrace(t testing.TB, path string) timeseries.Series {
 	return demand
 }
 
-type comparison struct {
-	predictive       result
-	stock, anyWindow tunedHPA
-}
-
-type tunedHPA struct {
-	result
-	percent int
-	window  time.Duration
-}
-
-func (h tunedHPA) keepsBudget() bool { return h.OverloadedShare() <= traceGoal.Budget }
-
-func compare(t testing.TB, demand timeseries.Series) comparison {
-	row := comparison{predictive: evaluate(predictive(traceGoal), demand, rulesFor(traceGoal, 7)), stock: tuneHPA(t, demand, hpa.DefaultDownWindow)}
-	row.anyWindow = row.stock
-	for _, window := range []time.Duration{15 * time.Minute, time.Hour} {
-		if tuned := tuneHPA(t, demand, window); tuned.keepsBudget() && (tuned.waste < row.anyWindow.waste || !row.anyWindow.keepsBudget()) {
-			row.anyWindow = tuned
+// tuneHPA finds with hindsight the cheapest target that keeps the budget, in steps of 2% of capacity, or else takes the lowest.
+func tuneHPA(t testing.TB, demand timeseries.Series) (tuned result, percent int) {
+	for tried := 100; tried > 0; tried -= 2 {
+		got := evaluate(stockHPA(t, tried), demand, rulesFor(traceGoal, 7))
+		switch {
+		case percent > 0 && got.waste > tuned.waste:
+			return tuned, percent
+		case got.OverloadedShare() <= traceGoal.Budget || tried == 2 && percent == 0:
+			tuned, percent = got, tried
 		}
 	}
-	return row
+	return tuned, percent
 }
 
-// tuneHPA finds the highest target that keeps the budget, in steps of 2% of
-// capacity, or else takes the lowest.
-func tuneHPA(t testing.TB, demand timeseries.Series, window time.Duration) tunedHPA {
-	tried := map[int]tunedHPA{}
-	at := func(percent int) tunedHPA {
-		if _, done := tried[percent]; !done {
-			tried[percent] = tunedHPA{evaluate(stockHPA(t, percent, window), demand, rulesFor(traceGoal, 7)), percent, window}
-		}
-		return tried[percent]
-	}
-	best := 2 * max(1, sort.Search(50, func(i int) bool { return !at(2 * (i + 1)).keepsBudget() }))
-	// Overload only mostly rises with the target, so the next two get a chance as well.
-	for percent := best + 2; percent <= min(best+4, 100); percent += 2 {
-		if at(percent).keepsBudget() {
-			best = percent
-		}
-	}
-	return at(best)
-}
-
-func stockHPA(t testing.TB, percent int, window time.Duration) replay.HPA {
+func stockHPA(t testing.TB, percent int) replay.HPA {
 	target := resource.NewMilliQuantity(int64(10*traceGoal.Capacity)*int64(percent), resource.DecimalSI)
 	policy, err := hpa.Compile(&autoscalingv2.HorizontalPodAutoscalerSpec{
 		ScaleTargetRef: autoscalingv2.CrossVersionObjectReference{Kind: "Deployment", Name: "web"},
@@ -141,16 +142,18 @@ func stockHPA(t testing.TB, percent int, window time.Duration) replay.HPA {
 	if err != nil {
 		t.Error(err)
 	}
-	policy.Down.Window = window
 	return replay.HPA{Policy: policy}
 }
 
 // The benchmark is too slow for every change, so this guards its budget on two short traces.
 func TestKeepsItsBudgetOnRealDemand(t *testing.T) {
-	for name, hpaWaste := range map[string]float64{"crane-daily-bursts": 6068 - 2252, "ms-mongo-level-shift": 3426 - 3026} {
-		got := evaluate(predictive(traceGoal), readTrace(t, shareddata.Path(t, "traces/"+name+".csv")), rulesFor(traceGoal, 7))
-		if got.OverloadedShare() > 0.0125 || got.waste > 1.1*hpaWaste || got.Forecast != got.Minutes {
-			t.Errorf("%s: got %+v with a waste of %.0f, against the HPA's %.0f", name, got.Score, got.waste, hpaWaste)
+	for name, hpaWaste := range map[string]float64{"crane-daily-bursts": 6068 - 2252, "crane-smooth-daily": 5975 - 5375} {
+		demand := readTrace(t, shareddata.Path(t, "traces/"+name+".csv"))
+		for _, contender := range contenders(t) {
+			got := evaluate(contender.Autoscaler, demand, rulesFor(traceGoal, 7))
+			if got.OverloadedShare() > 0.0125 || got.waste > hpaWaste || got.Forecast != got.Minutes {
+				t.Errorf("%s, %s: got %+v with a waste of %.0f, against the tuned HPA's %.0f", name, contender.name, got.Score, got.waste, hpaWaste)
+			}
 		}
 	}
 }

@@ -39,6 +39,11 @@ func (m Metric) IsTotal() bool {
 // CountsReplicas reports whether the controller takes the metric's value for a replica count.
 func (m Metric) CountsReplicas() bool { return m.IsTotal() && m.Target == 1000 }
 
+// MetricFor returns the metric by which an HPA follows a ScalingPolicy.
+func MetricFor(policy string) Metric {
+	return Metric{Type: autoscalingv2.ExternalMetricSourceType, Name: metricname.PolicyPrefix + policy, TargetType: autoscalingv2.AverageValueMetricType, Target: 1000}
+}
+
 // PolicyMetric returns the index of the metric that reads a ScalingPolicy, or -1.
 func (p *Policy) PolicyMetric(policy string) int {
 	return slices.IndexFunc(p.Metrics, func(m Metric) bool {
@@ -119,6 +124,20 @@ func (p *Policy) Request(e Extension, past decision.History, now time.Time) (Req
 	}
 	r.pass(p, seen.StatusReplicas)
 	return r, past
+}
+
+// Running is the state of the workload under an HPA that follows the request, for the forecast's audit.
+func (r *Request) Running(p *Policy) forecast.Running {
+	running := forecast.Running{Replicas: r.Current, Ready: r.Ready}
+	switch {
+	case r.Current >= p.Max:
+		running.HeldBy = string(decision.TooManyReplicas)
+	case r.Recommended < r.Proposed:
+		running.HeldBy = string(decision.Paused)
+	default:
+		running.Following = r.Prediction != nil && r.Prediction.InForce
+	}
+	return running
 }
 
 func (r *Request) step(reason decision.Reason, to int32, message string) {

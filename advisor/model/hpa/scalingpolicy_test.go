@@ -17,9 +17,7 @@ import (
 
 func following(tolerance float64) *hpa.Policy {
 	rules := hpa.Rules{Tolerance: tolerance}
-	return &hpa.Policy{Min: 1, Max: 10_000, Up: rules, Down: rules, Metrics: []hpa.Metric{
-		{Type: autoscalingv2.ExternalMetricSourceType, Name: "scalingpolicy@web", TargetType: autoscalingv2.AverageValueMetricType, Target: 1000},
-	}}
+	return &hpa.Policy{Min: 1, Max: 10_000, Up: rules, Down: rules, Metrics: []hpa.Metric{hpa.MetricFor("web")}}
 }
 
 func TestEveryRiseGetsThroughTheToleranceByTheLeastValue(t *testing.T) {

@@ -1,9 +1,11 @@
 package replay
 
 import (
+	"slices"
 	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/hpa"
@@ -13,6 +15,20 @@ import (
 type HPA struct {
 	Policy hpa.Policy
 	Inputs Inputs
+	// Controls are those of the ScalingPolicy that the last metric reads, or nil if it reads none.
+	Controls *decision.Controls
+}
+
+// DemandMetric is the index of the input that a forecast is of: the first total, or else
+// the pods' CPU. For an HPA that has neither, the input of the policy's metric is that CPU.
+func (a HPA) DemandMetric() int {
+	metrics := a.Policy.Metrics
+	if total := slices.IndexFunc(metrics, func(m hpa.Metric) bool { return m.IsTotal() && !m.IsPolicy() }); total >= 0 {
+		return total
+	}
+	return slices.IndexFunc(metrics, func(m hpa.Metric) bool {
+		return m.Type == autoscalingv2.ResourceMetricSourceType && m.Name == string(corev1.ResourceCPU) || m.IsPolicy()
+	})
 }
 
 // Bounds are minReplicas and maxReplicas.
@@ -31,8 +47,15 @@ func (a HPA) start(w *workload) controller {
 	for i := range inputs {
 		inputs[i] = a.Inputs.of(i, w.demand)
 	}
+	var server *policyServer
+	if a.Controls != nil {
+		server, inputs = a.newPolicyServer(w), inputs[:len(inputs)-1]
+	}
 	controller := hpa.NewController(a.Policy, seen)
 	return func() Minute {
+		if server != nil {
+			server.startMinute()
+		}
 		replicas, ready := w.current(), w.ready()
 		var decided *hpa.Decision
 		for pass := 0; pass < passes; {
@@ -42,13 +65,17 @@ func (a HPA) start(w *workload) controller {
 				seen.Samples[i] = w.hpaSample(&a.Policy.Metrics[i], &inputs[i], seen)
 			}
 			now := w.demand.Start.Add(time.Duration(w.minute()*passes+pass) * hpa.SyncPeriod)
+			if server != nil {
+				server.serve(seen, now)
+			}
 			latest, made := controller.Sync(now, passes-pass-1)
 			decided, replicas, pass = latest, latest.Recommended, pass+made
 		}
+		minute := Minute{Replicas: replicas, Forecast: server != nil && server.inForce}
 		if replicas < decided.Proposed || decided.Reason == decision.MetricFailed {
-			return Minute{Replicas: replicas, HeldBy: string(decided.Reason)}
+			minute.HeldBy = string(decided.Reason)
 		}
-		return Minute{Replicas: replicas}
+		return minute
 	}
 }
 

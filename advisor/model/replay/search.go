@@ -43,6 +43,14 @@ func NewSearch(autoscaler Tunable, demand timeseries.Series, rules Rules, headro
 		wpa.Policy.Predictive = nil
 		autoscaler = wpa
 	}
+	if stock, isHPA := autoscaler.(HPA); isHPA && stock.Controls != nil {
+		if stock.Policy.Metrics[stock.Inputs.Lead].IsPolicy() {
+			return nil, errors.New("it has no metric of its own on the demand that its ScalingPolicy forecasts; add one, such as CPU")
+		}
+		stock.Controls = new(*stock.Controls)
+		stock.Controls.Predictive = nil
+		autoscaler = stock
+	}
 	return &Search{autoscaler: autoscaler, demand: demand, rules: rules, headroom: headroom, fits: map[Settings]func() Fit{}}, nil
 }
 

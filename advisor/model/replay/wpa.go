@@ -38,7 +38,7 @@ func (a WPA) PerReplica(metric int) bool {
 func (a WPA) start(w *workload) controller {
 	c := &wpaController{WPA: a, workload: w, samples: make([]decision.Sample, len(a.Policy.Metrics))}
 	if a.Policy.Predicts() {
-		c.forecaster = w.newForecaster(a.Policy.Predictive, a.Policy.TolerateZero)
+		c.forecaster = w.newForecaster(a.Policy.Predictive, a.Inputs.of(a.Policy.DemandMetric(), w.demand), a.Policy.TolerateZero)
 	}
 	return c.decide
 }
@@ -65,14 +65,18 @@ func (c *wpaController) decide() Minute {
 		Pods:    decision.Pods{Counted: current, Ready: c.ready() + starting, Starting: starting},
 		Samples: c.samples, Terse: true,
 	}
-	c.forecaster.observe(&seen)
+	if c.forecaster != nil {
+		c.forecaster.observe(&seen)
+	}
 
 	var decided decision.Decision
 	decided, c.history = decision.Decide(c.Policy, seen, c.history, now)
 	if decided.Recommended != current {
 		c.history = c.history.Scaled(decided.Recommended, now)
 	}
-	c.forecaster.decided(&decided)
+	if c.forecaster != nil {
+		c.forecaster.running = decided.Running(0, true)
+	}
 	minute := Minute{Replicas: decided.Recommended, Forecast: decided.Prediction != nil && decided.Prediction.InForce}
 	switch reason := decided.Deciding().Reason; {
 	case decided.Recommended < decided.Proposed, decided.Recommended == 0, decided.Unusable != nil,

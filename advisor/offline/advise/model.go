@@ -134,6 +134,9 @@ func (s *Service) totalOf(index int, ready timeseries.Series, o Options) (timese
 // lead is the metric that asks for the most replicas over the history. Memory is
 // that only if it is alone, as it says little of the load.
 func (s *Service) lead(totals map[string]timeseries.Series) load.Metric {
+	if s.Subject.Predicts {
+		return s.Subject.Forecast()
+	}
 	lead, most := s.Subject.Metrics[0], -1.0
 	for _, metric := range s.Subject.Metrics {
 		candidate := s.Subject

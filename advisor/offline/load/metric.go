@@ -55,6 +55,9 @@ func (m Metric) Unit(pod Pod) (float64, error) {
 // An only metric that has no total reads the demand.
 func (s *Subject) Feed(totals map[string]timeseries.Series, lead string, pod Pod) error {
 	inputs := replay.Inputs{Lead: max(slices.IndexFunc(s.Metrics, func(m Metric) bool { return m.Key() == lead }), 0)}
+	if s.Predicts && s.Goal.Capacity == 0 && s.forecast != inputs.Lead {
+		return fmt.Errorf("its forecast is of %.80q and the capacity is that of %.80q, so its ScalingPolicy must state capacityPerReplica", s.Metrics[s.forecast].Key(), lead)
+	}
 	for _, metric := range s.Metrics {
 		total, known := totals[metric.Key()]
 		if !known && len(s.Metrics) > 1 {
@@ -72,3 +75,6 @@ func (s *Subject) Feed(totals map[string]timeseries.Series, lead string, pod Pod
 
 // Lead is the metric that stands for the demand.
 func (s *Subject) Lead() Metric { return s.Metrics[s.lead] }
+
+// Forecast is the metric whose demand is forecast, where the subject Predicts.
+func (s *Subject) Forecast() Metric { return s.Metrics[s.forecast] }

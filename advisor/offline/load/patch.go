@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/ptr"
 
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/hpa"
@@ -108,6 +109,9 @@ func (s *Subject) writtenMetrics() (list string, metrics []any, err error) {
 		if len(decoded.Spec.Metrics) == 0 {
 			decoded.Spec.Metrics = cpuMetrics()
 		}
+		policyLast(decoded.Spec.Metrics, func(m autoscalingv2.MetricSpec) string {
+			return ptr.Deref(m.External, autoscalingv2.ExternalMetricSource{}).Metric.Name
+		})
 		if object, err = runtime.DefaultUnstructuredConverter.ToUnstructured(decoded); err != nil {
 			return list, nil, err
 		}

@@ -18,6 +18,7 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/hpa"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/replay"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/spec"
+	"github.com/tidemark-autoscaler/tidemark/internal/metricname"
 )
 
 // maxListedPods bounds the ready times that algorithm: absolute takes, one for each new pod.
@@ -39,24 +40,30 @@ type Subject struct {
 	WhyPerReplica string
 	// Summary gives the settings that matter most, in a few words.
 	Summary string
-	// Goal comes from a predictive ScalingPolicy, in either mode; nil without one.
+	// Goal comes from a predictive ScalingPolicy, in either mode; nil without one. What that leaves to be measured is 0.
 	Goal *forecast.Goal
 	// Predicts is true where that policy's forecast may make the proposal.
 	Predicts bool
 	// Notes say what in the manifests a replay leaves out, or what may surprise.
 	Notes []string
 
-	lead     int
-	triggers []trigger
+	// extension is its ScalingPolicy, if it has one. Where it Predicts, forecast is the index of that demand in Metrics.
+	extension *unstructured.Unstructured
+	forecast  int
+	lead      int
+	triggers  []trigger
 }
 
-// Autoscaler compiles an HPA, a ScaledObject, or a WPA with its ScalingPolicy, which may be nil.
+// Autoscaler compiles a ScaledObject, or an HPA or a WPA with its ScalingPolicy, which may be nil.
 func Autoscaler(object, policy *unstructured.Unstructured) (subject Subject, err error) {
 	switch subject.Object = object; object.GetKind() {
 	case hpa.Kind:
 		var decoded *autoscalingv2.HorizontalPodAutoscaler
 		if decoded, err = HPA(object); err == nil {
 			subject.HPAName, err = decoded.Name, subject.compileHPASpec(&decoded.Spec)
+		}
+		if err == nil {
+			err = subject.extendHPA(policy)
 		}
 	case ScaledObjectKind:
 		err = subject.compileScaledObject()
@@ -98,7 +105,11 @@ func (s *Subject) compileHPASpec(written *autoscalingv2.HorizontalPodAutoscalerS
 	if err != nil {
 		return err
 	}
+	policyLast(policy.Metrics, func(m hpa.Metric) string { return m.Name })
 	for _, m := range policy.Metrics {
+		if metricname.IsPolicy(m.Name) {
+			break
+		}
 		metric := Metric{Name: m.Name, Suffix: m.Suffix, Selector: m.Selector, External: m.Type == autoscalingv2.ExternalMetricSourceType}
 		if m.PerPod() && m.Type != autoscalingv2.PodsMetricSourceType {
 			metric.Resource, metric.Container, metric.Utilization = corev1.ResourceName(m.Name), m.Of, m.TargetType == autoscalingv2.UtilizationMetricType
@@ -113,7 +124,7 @@ func (s *Subject) compileHPASpec(written *autoscalingv2.HorizontalPodAutoscalerS
 }
 
 func (s *Subject) otherMetrics() string {
-	if len(s.Metrics) == 1 {
+	if len(s.Metrics) <= 1 {
 		return ""
 	}
 	return fmt.Sprintf(" on the first of %d metrics", len(s.Metrics))
@@ -144,8 +155,8 @@ func (s *Subject) compileWPA(extension *unstructured.Unstructured) error {
 	}
 	s.noteSpec(&written, &policy)
 	if extension != nil {
-		if err := s.extend(&policy, extension); err != nil {
-			return fmt.Errorf("its ScalingPolicy must be corrected first: %w", err)
+		if err := s.extendWPA(&policy, extension); err != nil {
+			return err
 		}
 	}
 	wpa, metric := replay.WPA{Policy: policy, ReadinessDelay: spec.Seconds(written.ReadinessDelaySeconds)}, policy.Metrics[0]
@@ -156,6 +167,7 @@ func (s *Subject) compileWPA(extension *unstructured.Unstructured) error {
 	s.WhyPerReplica = fmt.Sprintf(`its algorithm is %.40q and not "average"`, cmp.Or(written.Algorithm, "absolute"))
 	s.Summary = fmt.Sprintf("WPA, watermarks %s to %s%s, %d to %d replicas", metric.Suffix.Exact(metric.Low), metric.Suffix.Exact(metric.High), s.otherMetrics(), policy.Min, policy.Max)
 	if s.Predicts = policy.Predicts(); s.Predicts {
+		s.forecast = policy.DemandMetric()
 		s.Summary = fmt.Sprintf("WPA, predictive with a %.6g%% budget, %d to %d replicas", 100*policy.Predictive.Budget, policy.Min, policy.Max)
 	}
 	return nil

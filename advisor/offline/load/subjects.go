@@ -20,7 +20,7 @@ import (
 // maxSubjects is the most autoscalers that are replayed side by side.
 const maxSubjects = 16
 
-// Subjects finds the autoscalers among documents, and gives each WPA its
+// Subjects finds the autoscalers among documents, and gives each its
 // ScalingPolicy. Documents with no source are live. It also returns an error
 // for each autoscaler that cannot be replayed.
 func Subjects(documents []Document) (subjects []Subject, refused []error) {
@@ -48,7 +48,7 @@ type pairing struct {
 	autoscaler, policy *Document
 }
 
-// pair gives each WPA the ScalingPolicy that it would have if the files were applied. A policy in a file without its WPA
+// pair gives each autoscaler the ScalingPolicy that it would have if the files were applied. A policy in a file without its autoscaler
 // is an alternative to any other policy, so each one makes a pairing.
 func pair(documents []Document) (pairs []pairing, refused []error) {
 	var loose, live []*Document
@@ -93,7 +93,7 @@ func pair(documents []Document) (pairs []pairing, refused []error) {
 			break
 		}
 	}
-	// Applying a WPA alone leaves the live policy in place.
+	// Applying an autoscaler alone leaves the live policy in place.
 	for i, p := range pairs {
 		if j := slices.IndexFunc(live, func(policy *Document) bool { return extends(policy, p.autoscaler) }); j >= 0 && p.policy == nil {
 			pairs[i].policy = live[j]

@@ -184,20 +184,18 @@ func (c *Controller) followHPA(ctx context.Context, ref autoscaler.Ref) time.Tim
 	return request.Recheck
 }
 
+// running adds what only the live HPA shows.
 func (r *Request) running() forecast.Running {
 	stock := r.seen.stock
-	running := forecast.Running{Replicas: r.Current, Ready: r.seen.target.Pods.Serving}
-	switch applies := r.Prediction != nil && r.Prediction.InForce; {
-	case r.Current >= stock.Policy.Max:
-		running.HeldBy = string(decision.TooManyReplicas)
+	running := r.Running(&stock.Policy)
+	switch {
+	case running.HeldBy != "":
 	case stock.Status.Failure.Reason != "":
-		running.HeldBy = string(hpa.ControllerFailing)
-	case applies && !r.Followed():
-		running.HeldBy = string(findings.PolicyMetricMissing)
-	case r.Recommended < r.Proposed:
-		running.HeldBy = string(decision.Paused)
+		running.HeldBy, running.Following = string(hpa.ControllerFailing), false
+	case running.Following && !r.Followed():
+		running.HeldBy, running.Following = string(findings.PolicyMetricMissing), false
 	default:
-		running.HeldBy, running.Following = string(stock.Status.SlowedBy), applies
+		running.HeldBy = string(stock.Status.SlowedBy)
 	}
 	return running
 }

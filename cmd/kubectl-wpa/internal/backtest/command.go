@@ -93,11 +93,11 @@ func hintAtOtherGoals(out io.Writer, s *scenario.Scenario) {
 			fmt.Fprintf(out, "note: %s: %s is %s, but its ScalingPolicy has %s: %s. The flag sets the workload, and the forecast goes by the policy.\n",
 				subject.Label, flag, given, field, written)
 		}
-		if goal.Capacity != s.Rules.Capacity {
+		if goal.Capacity > 0 && goal.Capacity != s.Rules.Capacity {
 			hint("--capacity", subject.Lead().Suffix.Exact(s.Rules.Capacity), "capacityPerReplica", subject.Lead().Suffix.Exact(goal.Capacity))
 		}
 		assumed := s.Rules
-		if assumed.Startup = goal.Startup; assumed.Rounded() != s.Rules {
+		if assumed.Startup = goal.Startup; goal.Startup > 0 && assumed.Rounded() != s.Rules {
 			hint("--startup", scenario.Span(s.Rules.Startup), "startup", scenario.Span(goal.Startup))
 		}
 	}

@@ -39,7 +39,7 @@ func (f *Flags) Add(command *cobra.Command, warmup string) {
 	f.since.Duration = 14 * day
 	flags := command.Flags()
 	flags.SortFlags = false
-	flags.StringArrayVarP(&f.files, "filename", "f", nil, "Manifests of an HPA, or a WPA and its ScalingPolicy; - for stdin. Repeatable")
+	flags.StringArrayVarP(&f.files, "filename", "f", nil, "Manifests of an HPA or a WPA, and its ScalingPolicy; - for stdin. Repeatable")
 	flags.StringVar(&f.trace, "trace", "", "File of times and values: CSV, or a JSON reply of Datadog or Prometheus; - for stdin")
 	flags.Var(&f.since, "since", "How much history to fetch from Datadog, without --trace")
 	flags.StringVar(&f.until, "until", "", "End of the history: a time such as 2027-03-01T09:00:00Z, a date, or how long ago; by default, now")

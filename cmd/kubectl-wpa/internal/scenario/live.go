@@ -25,7 +25,7 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/internal/printable"
 )
 
-// readLive returns an autoscaler, and for a WPA the policies beside it, oldest first, as that one is in force.
+// readLive returns an autoscaler, and the policies beside it, oldest first, as that one is in force.
 func (s *Scenario) readLive(ctx context.Context) ([]load.Document, error) {
 	autoscaler, err := s.cluster.Client.Resource(s.named.Resource()).Namespace(s.cluster.Namespace).Get(ctx, s.named.Name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
@@ -35,9 +35,6 @@ func (s *Scenario) readLive(ctx context.Context) ([]load.Document, error) {
 		return nil, err
 	}
 	documents := []load.Document{{Object: autoscaler}}
-	if s.named.IsHPA {
-		return documents, nil
-	}
 	policies, err := s.cluster.Client.Resource(policyv1alpha1.ScalingPolicyResource).Namespace(s.cluster.Namespace).List(ctx, metav1.ListOptions{})
 	switch {
 	case apierrors.IsNotFound(err): // the CRD is optional

@@ -29,6 +29,8 @@ func (f *Flags) chooseUnits(ctx context.Context, s *Scenario) (err error) {
 	subject := s.Subjects[at]
 	relative := subject.Metrics[slices.IndexFunc(subject.Metrics, func(m load.Metric) bool { return m.Utilization })]
 	mixed := slices.ContainsFunc(metrics, func(m load.Metric) bool { return m.Resource == relative.Resource && !m.Utilization })
+	// A ScalingPolicy states its capacity in cores.
+	mixed = mixed || slices.ContainsFunc(s.Subjects, func(subject load.Subject) bool { return subject.Goal != nil && subject.Goal.Capacity > 0 })
 	if s.inPercent = !mixed && len(f.requests) == 0 && len(metrics) == len(s.Subjects); s.inPercent {
 		return nil
 	}
