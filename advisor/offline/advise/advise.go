@@ -129,7 +129,7 @@ func (a *advisor) save(budget float64) error {
 	if !limits.Hold(best) {
 		a.Verdict = Keep
 		a.sayf("No settings save %.0f%% and keep overload within %.2g%% of minutes, should a replica carry %.3g%% less than thought.", 100*leastSaving, 100*budget, 100*a.options.Headroom)
-		return nil
+		return a.tryForecast(today, limits)
 	}
 	a.Verdict = Save
 	if a.Autoscaler == nil {
@@ -142,7 +142,10 @@ func (a *advisor) save(budget float64) error {
 		share := a.monthly(min(search.Try(kept).ReplicaHours, a.today.ReplicaHours) - best.ReplicaHours)
 		a.Minimum = &Minimum{MonthlySaving: max(share, 0)}
 	}
-	return a.propose(best.Settings)
+	if err := a.propose(best.Settings); err != nil {
+		return err
+	}
+	return a.tryForecast(best.Settings, limits)
 }
 
 func (a *advisor) remedy(budget float64) error {

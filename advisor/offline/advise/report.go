@@ -47,6 +47,8 @@ type Item struct {
 	Changes []Change `json:"changes,omitempty"`
 	// Patch is a JSON merge patch for the autoscaler or, where there is none, a whole HPA.
 	Patch load.Object `json:"patch,omitempty"`
+	// Forecast is set where following one saves more.
+	Forecast *Forecast `json:"forecast,omitempty"`
 }
 
 // Reference names an object in the item's namespace.

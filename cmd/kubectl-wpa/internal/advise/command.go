@@ -28,7 +28,7 @@ const batchSize = 25
 
 type options struct {
 	advise.Options
-	all                      bool
+	all, forecasts           bool
 	selector, output, folder string
 	since, startup           scenario.Duration
 	budget, headroom         plugin.Percent
@@ -70,7 +70,7 @@ cluster changes.`,
 			case "markdown":
 				return r.writeMarkdown(env.Out)
 			case "patch":
-				return r.writePatches(env, o.folder)
+				return r.writePatches(env, o.folder, o.forecasts)
 			}
 			return plugin.Format(o.output).Write(env.Out, r)
 		},
@@ -81,6 +81,7 @@ cluster changes.`,
 	flags.StringVarP(&o.selector, "selector", "l", "", "Only services whose autoscaler or workload has these labels")
 	flags.StringVarP(&o.output, "output", "o", "", "Print json, yaml, html, markdown or patch")
 	flags.StringVar(&o.folder, "output-dir", "", "With -o patch, write a file for each service under this folder")
+	flags.BoolVar(&o.forecasts, "forecast", false, "With -o patch, give a ScalingPolicy and its patch wherever a forecast saves more")
 	flags.Var(&o.since, "since", "How much history to go by")
 	flags.Var(&o.budget, "budget", "Percent of minutes that may be overloaded; by default, today's or 0.1, whichever is more")
 	flags.Var(&o.headroom, "headroom", "Percent less than its capacity that a replica may carry, with the budget still held")
@@ -97,6 +98,8 @@ func (o *options) validate(args []string) (selection fleet.Selection, err error)
 	switch {
 	case !slices.Contains([]string{"", "json", "yaml", "html", "markdown", "patch"}, o.output):
 		return selection, fmt.Errorf("--output is %.40q; use json, yaml, html, markdown or patch", o.output)
+	case o.forecasts && o.output != "patch":
+		return selection, errors.New("--forecast is for patches; add -o patch")
 	case o.folder != "" && o.output != "patch":
 		return selection, errors.New("--output-dir is for patches; add -o patch")
 	case !isPrice(o.CoreHourPrice) || !isPrice(o.GiBHourPrice):

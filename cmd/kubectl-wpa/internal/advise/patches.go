@@ -17,19 +17,16 @@ import (
 
 // writePatches gives each service a manifest, which Kustomize takes as a patch and `kubectl patch` as a
 // patch file. They go to files under a folder, or else one after another to the output.
-func (r *report) writePatches(env plugin.Environment, folder string) error {
-	for _, i := range r.Items {
-		if i.Patch == nil {
-			continue
-		}
-		name, content, err := i.file()
-		if err != nil {
-			return err
-		}
+func (r *report) writePatches(env plugin.Environment, folder string, forecasts bool) error {
+	files, err := r.files(forecasts)
+	if err != nil {
+		return err
+	}
+	for _, f := range files {
 		if folder == "" {
-			_, err = fmt.Fprintf(env.Out, "---\n# File: %s\n%s", name, content)
+			_, err = fmt.Fprintf(env.Out, "---\n# File: %s\n%s", f.name, f.content)
 		} else {
-			err = writeFile(env.Out, filepath.Join(folder, name), content)
+			err = writeFile(env.Out, filepath.Join(folder, f.name), f.content)
 		}
 		if err != nil {
 			return err
@@ -53,7 +50,17 @@ func writeFile(out io.Writer, path string, content []byte) error {
 	return err
 }
 
-func (i item) file() (name string, content []byte, err error) {
+type file struct {
+	name    string
+	content []byte
+}
+
+// fileName escapes, as an HPA's name may have any character.
+func (i item) fileName(kind, name string) string {
+	return url.QueryEscape(i.Namespace) + "/" + kind + "-" + url.QueryEscape(name) + ".yaml"
+}
+
+func (i item) file() (file, error) {
 	var text bytes.Buffer
 	fmt.Fprintf(&text, "# %s: %s\n", i.Verdict, i.Reason)
 	manifest, kind, named := maps.Clone(i.Patch), "hpa", i.Target.Name
@@ -66,7 +73,6 @@ func (i item) file() (name string, content []byte, err error) {
 	if i.ManagedBy != "" {
 		fmt.Fprintf(&text, "# It is managed by %s, so make this change in its source.\n", printable.Text(i.ManagedBy))
 	}
-	err = plugin.WriteYAML(&text, manifest)
-	// An HPA's name may have any character.
-	return url.QueryEscape(i.Namespace) + "/" + kind + "-" + url.QueryEscape(named) + ".yaml", text.Bytes(), err
+	err := plugin.WriteYAML(&text, manifest)
+	return file{i.fileName(kind, named), text.Bytes()}, err
 }

@@ -79,7 +79,7 @@ func (r *report) summary() string {
 	if atRisk := r.Count(advise.AtRisk); atRisk > 0 {
 		text += fmt.Sprintf(" Remedies for the %d at risk cost %s.", atRisk, r.Remedies())
 	}
-	return text
+	return text + r.ForecastSummary()
 }
 
 // Prices says how money is counted.
@@ -184,5 +184,5 @@ func (i item) Facts() (facts [][2]string) {
 	if changes != nil && i.ManagedBy != "" {
 		facts = append(facts, [2]string{"Where", "in the source of " + printable.Text(i.ManagedBy)})
 	}
-	return facts
+	return append(facts, i.forecastFacts()...)
 }

@@ -1,6 +1,7 @@
 package advise
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"regexp"
@@ -37,8 +38,9 @@ func (r *report) WriteText(out io.Writer) error {
 		for _, fact := range only.Facts() {
 			fmt.Fprintf(&text, "  %-8s%s\n", fact[0]+":", fact[1])
 		}
-		var err error
-		if closing, err = only.howToApply(); err != nil {
+		apply, err := only.howToApply()
+		follow, forecastErr := only.howToForecast()
+		if closing, err = apply+follow, cmp.Or(err, forecastErr); err != nil {
 			return err
 		}
 	}
