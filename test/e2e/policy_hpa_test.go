@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"testing"
 	"time"
+
+	"github.com/tidemark-autoscaler/tidemark/test/fakedatadog"
 )
 
 const (
@@ -41,7 +43,7 @@ func TestHPAFollowsItsPolicyAndKeepsItsSafetyNet(t *testing.T) {
 
 	// With no answer from Tidemark, it grows on its own metric, and does not shrink.
 	web.applyHPA(100, readsPolicy)
-	eventually(t, providerRefuses(t, path, `ScalingPolicy \"web\" is not found`))
+	eventually(t, providerRefuses(t, path, `ScalingPolicy "web" is not found`))
 	web.load(400)
 	web.reaches(4)
 	web.load(150)
@@ -55,8 +57,10 @@ func TestHPAFollowsItsPolicyAndKeepsItsSafetyNet(t *testing.T) {
 	eventually(t, providerRefuses(t, servedMetricPath("default", "scalingpolicy@web", ""), "not found in namespace default"))
 	eventually(t, providerRefuses(t, servedMetricPath("default", "scalingpolicy@"+web.namespace+":web", ""), "not found in namespace default"))
 
-	web.policy(extendsHPA + "pause: {scaleDown: true}")
-	awaitPlugin(t, "explain hpa:web -n "+web.namespace, 0, `^Policy +ScalingPolicy web asks for at least 6 replicas`, `0 → 6 +Paused`)
+	web.policy(extendsHPA + fmt.Sprintf("pause: {scaleDown: true}, schedules: [{name: launch, from: %q, until: %q, minReplicas: 15}]",
+		time.Now().Add(3*time.Hour).Format(time.RFC3339), time.Now().Add(4*time.Hour).Format(time.RFC3339)))
+	awaitPlugin(t, "explain hpa:web -n "+web.namespace, 0, `^Schedule +launch starts in .* Bounds are then 15 to 15`, `ScheduleLeavesNoRoom`,
+		`^Policy +ScalingPolicy web asks for at least 6 replicas`, `0 → 6 +Paused`)
 	web.staysAt(6)
 
 	web.policy(extendsHPA + "fallback: {after: 1s, replicas: 5}")
@@ -105,4 +109,36 @@ func TestForecastGetsThroughTheHPAsTolerance(t *testing.T) {
 	web.applyHPA(75, readsPolicy)
 	web.policyShows(`^TargetTooLow: .*raise its averageValue to "90"`)
 	advice.explains("^TargetTooLow")
+}
+
+// The HPA's own metric asks for 2 replicas throughout, and is no total.
+func TestForecastOfCPUScalesAnHPAWithNoNumbers(t *testing.T) {
+	t.Parallel()
+	web := newAutoscaled(t, newNamespace(t), "web", 2)
+	request := func(cores string) {
+		kubectl(t, "-n", web.namespace, "set", "resources", "deployment", "web", "--requests=cpu="+cores)
+	}
+	request("500m")
+	cluster.Datadog.AddSeries("kubernetes.cpu.usage.total", fakedatadog.Series{
+		Value: fakedatadog.Constant(1.4e9), Tags: []string{"kube_cluster_name:prod", "kube_namespace:" + web.namespace, "kube_deployment:web"},
+	})
+	web.load(1)
+	apply(t, web.namespace, fmt.Sprintf(`
+apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata: {name: web}
+spec:
+  scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}
+  minReplicas: 2
+  maxReplicas: 15
+  metrics: [{type: External, external: {metric: {name: %s}, target: {type: Value, value: 100}}}, %s]`, web.metric(), readsPolicy))
+	web.policy(extendsHPA + "predictive: {}")
+	autoscaled{t, web.namespace, "hpa:web"}.forecasts("^Advise false Ready")
+	awaitPlugin(t, "explain hpa:web -n "+web.namespace, 0, `A replica carries \S+ of cpu \(its CPU request\)`, `with 3 replicas`)
+
+	web.policy(extendsHPA + "predictive: {mode: Apply}")
+	web.reaches(3)
+	request("250m")
+	web.reaches(6)
+	awaitPlugin(t, "backtest hpa:web --total --since 2d -n "+web.namespace, 0, `HPA, predictive with a 1% budget`)
 }
