@@ -152,3 +152,10 @@ func must(t *testing.T, err error) {
 		t.Fatal(err)
 	}
 }
+
+func TestAScalingPolicysCountIsNoMetricForAWPA(t *testing.T) {
+	pair := twinsOf(t, "maxReplicas: 40, metrics: ["+external("scalingpolicy@web", "averageValue")+external("load", "averageValue")+"]")
+	if metrics := pair.wpa.Metrics; len(metrics) != 1 || metrics[0].Name != "load" || pair.wpa.Down.LimitPercent != 0 {
+		t.Errorf("got %+v, want only the load, and no scale down", pair.wpa)
+	}
+}

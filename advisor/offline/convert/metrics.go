@@ -54,6 +54,10 @@ func isAveraged(metric hpa.Metric) bool { return metric.TargetType != autoscalin
 
 // hasSource reports whether a WPA can read the metric, and otherwise notes what to do.
 func (c *converter) hasSource(metric hpa.Metric) bool {
+	if metric.IsPolicy() {
+		c.note("%.253s is left out: a WPA follows its ScalingPolicy without a metric; remove that policy's spec.autoscalerRef.kind when you end the dry run", metric.Name)
+		return false
+	}
 	switch metric.Type {
 	case autoscalingv2.PodsMetricSourceType:
 		c.note("%.253s is left out: a WPA reads no Pods metric; add an External one that sums it over the pods in Datadog", metric.Name)
