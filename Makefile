@@ -48,7 +48,7 @@ test-mixes: ## Run SEEDS random mixes of the closed loop, starting with FIRST_SE
 # -count=1: Go's test cache cannot see the sources of the program under test.
 # -parallel: these tests mostly wait, so more can run than there are cores.
 E2E := go test -vet=off -count=1 -parallel=12 -timeout=20m
-E2E_PACKAGES := ./test/controlplane ./test/demo ./test/e2e ./test/judge
+E2E_PACKAGES := ./test/controlplane ./test/demo ./test/e2e ./test/guides ./test/judge
 # These wait out leases and outages one by one, so they get a control plane to themselves.
 FAULT_TESTS := ^Test(TwoReplicas|DatadogFaults|APIServerRestart|ProviderThrough|Handover|Restart|Recommenders|NoisyNeighbour|ServerDryRun|Delegates)
 
