@@ -108,6 +108,8 @@ func TestClauses(t *testing.T) {
 		{text: "avg:Big.Name{*}.rollup(30)", rollup: 30 * time.Second},
 		{text: "sum:a{k:camelCase}by{pod}.rollup(sum, 120)", rollup: 2 * time.Minute, grouped: true, upperCase: true},
 		{text: "a{x:y AND z IN (b)} by {pod} / b{*} by { pod }", grouped: true},
+		{text: "default_zero(a{*} / b{*}).rollup(sum, 300)", rollup: 5 * time.Minute},
+		{text: "a{*}.rollup(sum, monthly, 15)"},
 		{text: "a{*}.as_rate()/b{*}.rollup(20)"},
 		{text: "a{*}.rollup(10)/b{*}.rollup(20)"},
 		{text: "a{c:%%env_SITE%%} by {pod,host}"},

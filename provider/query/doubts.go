@@ -28,12 +28,21 @@ func (n *Node) ImpossibleName() (name, stored string) {
 // Doubt says what is odd about a query that Datadog may yet accept, or is "". A few
 // integrations do report tags with no value, so a gap is no reason to refuse one.
 func (n *Node) Doubt() string {
+	if found := n.placeholders(); len(found) > 0 {
+		return fmt.Sprintf("has %.80s in a tag, which may be a variable or a placeholder that nothing fills in here; write the tag as Datadog shows it", found[0].text)
+	}
 	for part := range n.All {
 		if part.hasGap() {
 			return fmt.Sprintf("has a gap in %.200s, as when a template's value is unset; fill it in", part.Text)
 		}
-		if part.isPromGrouping() {
+		if part.isPromGrouping() || part.Kind == Other && part.Text == "by" {
 			return fmt.Sprintf("has %.200s, as PromQL would; write by {TAG} straight after the metric's filter", part.Text)
+		}
+		if bare := part.unfilteredOperand(); bare != nil {
+			return fmt.Sprintf("has %.200s, which has no filter, as the name of a query in a dashboard's formula has none; write the whole query, such as sum:METRIC{TAG:VALUE}", bare.Text)
+		}
+		if part.Calls("") && part.Args[0].withinMonitor() != part.Args[0] {
+			return fmt.Sprintf("has %.200s, as a monitor would; put the threshold in the autoscaler", part.Text)
 		}
 		for _, tag := range part.Tags() {
 			switch {
@@ -57,6 +66,19 @@ func (n *Node) hasGap() bool {
 	}
 	return inList(n.Filter) || inList(n.By) || slices.ContainsFunc(n.Methods, func(m Method) bool { return inList(m.Args) }) ||
 		n.Kind == Metric && (strings.Contains(n.Name, "..") || strings.HasSuffix(n.Name, "."))
+}
+
+// unfilteredOperand returns a term of arithmetic that is only a name, or nil.
+func (n *Node) unfilteredOperand() *Node {
+	if n.Kind != Operation || !strings.ContainsAny(n.Name, "+-*/") {
+		return nil
+	}
+	for _, arg := range n.Args {
+		if (arg.Kind == Other || arg.Kind == Metric) && arg.Filter == "" && isMetricName(arg.Name) {
+			return arg
+		}
+	}
+	return nil
 }
 
 func (n *Node) isPromGrouping() bool { return n.Calls("by", "without") }

@@ -1,7 +1,7 @@
 package query
 
 import (
-	"strconv"
+	"regexp"
 	"strings"
 )
 
@@ -10,6 +10,8 @@ const (
 	nameEnds = " (){}[],:+*/<>=!'\""
 	wordEnds = nameEnds + "-"
 )
+
+var leadingNumber = regexp.MustCompile(`^(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?`)
 
 // Parse never fails, since Datadog's grammar is not published: what it does not
 // know becomes a node of kind Other, or an Operation with no operator.
@@ -84,7 +86,7 @@ func (p *parser) expression(level int) *Node {
 			return left
 		case strings.IndexByte(operators[level], next) >= 0:
 			p.at++
-			p.take("=")
+			_ = p.take("=") || next == '*' && p.take("*")
 		case level > 0:
 			return left
 		}
@@ -106,8 +108,8 @@ func (p *parser) operand() *Node {
 	next := p.peek()
 	n := &Node{start: p.at}
 	switch {
-	case p.take("-"):
-		return p.operation(n, "-", p.operand())
+	case p.take("-"), p.take("+"):
+		return p.operation(n, string(next), p.operand())
 	case p.take("{"):
 		p.enclosed("}")
 	case p.take("["):
@@ -125,9 +127,10 @@ func (p *parser) operand() *Node {
 // named reads what starts with a word, or with a parenthesis.
 func (p *parser) named(n *Node) {
 	n.Name = p.until(wordEnds)
-	if n.Name != "" && (n.Name[0] == '.' || '0' <= n.Name[0] && n.Name[0] <= '9') {
-		if _, err := strconv.ParseFloat(n.Name, 64); err == nil {
-			n.Kind = Number
+	if n.Name != "" && !isLetter(rune(n.Name[0])) {
+		// A number is longer than its word where its exponent has a sign.
+		if number := leadingNumber.FindString(p.text[n.start:]); len(number) >= len(n.Name) {
+			n.Kind, n.Name, p.at = Number, number, n.start+len(number)
 			return
 		}
 	}

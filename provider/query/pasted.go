@@ -8,22 +8,16 @@ import (
 	"strings"
 )
 
-// placeholder is what dashboards, shells and template engines replace. No tag or
-// metric name has these marks. Tidemark's own variables match first, to be skipped.
-var placeholder = regexp.MustCompile(variablePattern +
-	`|\{\{.*?\}\}|\{%.*?%\}|\[\[.*?\]\]|[$#%]\{[^}]*\}|\$\([^)]*\)|\$[\w.-]*|<[A-Za-z_%.][^<>{}]*>|%!\w\([^)]*\)|%\(\w+\)s|%[A-Z_]+%|%[sdv]\b|@[A-Z_]+@|\b__[A-Z][A-Z\d_]*__\b`)
-
 // Pasted says how a whole query is one for something else, or has a gap that
 // nothing filled. Such a query finds nothing, or more than was meant.
 func (n *Node) Pasted() error {
 	if n.Contains((*Node).isPromQL) || !strings.Contains(n.Text, "{") && n.Contains((*Node).isPromGrouping) {
 		return errors.New("it is PromQL, which Datadog does not read; write a query such as sum:METRIC{TAG:VALUE}.as_rate(), with the metric's name in Datadog")
 	}
-	if err := checkPlaceholders(n.Text); err != nil {
-		return err
-	}
-	if strings.ContainsAny(n.Text, "“”‘’") {
-		return errors.New("it has typographic quotes, as text copied from a document does; type plain ones")
+	for _, found := range n.placeholders() {
+		if !found.mayBeLiteral {
+			return found.refusal()
+		}
 	}
 	if inner := n.withinMonitor(); inner != n {
 		return fmt.Errorf("it is a monitor's query, with a time window or a threshold; write only %.300s, and put the threshold in the autoscaler", inner.Text)
@@ -31,24 +25,6 @@ func (n *Node) Pasted() error {
 	for metric := range n.Metrics {
 		if metric.Name == "" {
 			return errors.New("it has no metric name before a filter, as when a template's value is unset; write the name")
-		}
-	}
-	return nil
-}
-
-func checkPlaceholders(text string) error {
-	if !strings.ContainsAny(text, "$#%<@[") && !strings.Contains(text, "{{") && !strings.Contains(text, "__") {
-		return nil
-	}
-	for _, found := range placeholder.FindAllString(text, -1) {
-		switch {
-		case strings.HasPrefix(found, "%%"):
-		case found == "<no value>" || found == "<nil>" || strings.HasPrefix(found, "%!"):
-			return fmt.Errorf("it has %.80s, which a template writes for a value that is unset; set the value", found)
-		case found[0] == '$':
-			return fmt.Errorf("it has %.80s, a dashboard's or a shell's variable, which nothing fills in here; write out what it stands for, such as env:prod, or use %%%%env_NAME%%%%", found)
-		default:
-			return fmt.Errorf("it has the placeholder %.80s; write the value in its place, or render the template before applying it", found)
 		}
 	}
 	return nil

@@ -25,14 +25,22 @@ func (n *Node) Rollup() time.Duration {
 }
 
 func (n *Node) widths() (widths Resolution) {
-	for metric := range n.Metrics {
-		if width := metric.width(); width == 0 {
-			widths.Open = true
-		} else {
-			widths.Finest, widths.Coarsest = min(cmp.Or(widths.Finest, width), width), max(widths.Coarsest, width)
+	widths.add(n)
+	return widths
+}
+
+// add takes a rollup that follows a parenthesis for that of all the metrics within.
+func (r *Resolution) add(n *Node) {
+	switch width := n.width(); {
+	case width > 0:
+		r.Finest, r.Coarsest = min(cmp.Or(r.Finest, width), width), max(r.Coarsest, width)
+	case n.Kind == Metric:
+		r.Open = true
+	default:
+		for _, arg := range n.Args {
+			r.add(arg)
 		}
 	}
-	return widths
 }
 
 // Widened gives a query wider buckets where they have the same mean over a minute,
@@ -77,8 +85,10 @@ func (n *Node) CountsPerBucket() bool { return n.widthPower() != 0 }
 // widthPower is the power of that width by which the value grows.
 func (n *Node) widthPower() (power int) {
 	switch {
+	case n.width() > 0:
+		return 0
 	case n.Kind == Metric:
-		if n.width() == 0 && !n.has("as_rate") && (n.has("as_count") || n.has("rollup", "sum", "count")) {
+		if !n.has("as_rate") && (n.has("as_count") || n.has("rollup", "sum", "count")) {
 			return 1
 		}
 	case n.Kind == Operation && n.Name == "*":

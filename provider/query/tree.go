@@ -19,7 +19,7 @@ const (
 	Metric
 	// Call is a function with its arguments. Plain parentheses are a Call with no name.
 	Call
-	// Operation joins two Args. A leading minus has an empty first one.
+	// Operation joins two Args. A leading sign has an empty first one.
 	Operation
 )
 
@@ -73,10 +73,10 @@ func (n *Node) has(method string, firstArguments ...string) bool {
 	})
 }
 
-// width is that of a metric's last rollup that states one, or 0.
+// width is that of a node's last rollup that states one, or 0.
 func (n *Node) width() (width time.Duration) {
 	for _, m := range n.Methods {
-		if m.Name != "rollup" {
+		if m.Name != "rollup" || strings.Count(m.Args, ",") > 1 { // a third argument aligns a calendar's interval
 			continue
 		}
 		// 27 bits are four years, and leave room for sums of a few widths.

@@ -16,6 +16,8 @@ var valid = []string{
 	"anomalies(avg:a{*}, 'agile', 2, direction='above', alert_window='last_15m', interval=60)", "moving_rollup(avg:a{*}.fill(last, 60), 300, 'max')",
 	"max(avg:a{*} by {zone,host}.rollup(avg, 60), { zone })", "sum:a{*}.rollup(sum, weekly, monday).weighted()", "sum:queue.last_5m{window:last_5m}",
 	"not_invented_yet(avg:a{*}, [1, 2], last_5m).nor_this(3)", "avg:a{name:a__b,dunder:__init__}", "avg:a{c:%%env_MY-SITE%%,%%env_MORE%%}",
+	"avg:a{%%env_SCOPE%%}", "avg:a{%%env_K%%:a} / avg:b{c:%%tag_kube_cluster_name%%}", "avg:a{*} by {%%env_TAG%%}", "avg:a{c:%%env_A%%s%%env_B%%}",
+	"count(v: 0<v AND v>1):a{*}", "1e-3-a{*}*+2", "avg:a{*} ** 2", "avg:a{*} * %%env_N%%", "avg:a{env:none}",
 }
 
 func TestNoValidQueryIsRefusedOrDoubted(t *testing.T) {
@@ -33,6 +35,8 @@ var pasted = map[string]string{ // to what the error says
 	"sum:a{env:<stage>}": "placeholder <stage>", "<CUSTOM_QUERY>": "placeholder <CUSTOM_QUERY>", "sum:a{env:<%= env %>}": "placeholder <%= env %>",
 	"sum:a{env:{{ $.Values.env }}}": "placeholder {{ $.Values.env }}", "sum:a{env:[[env]]}": "placeholder [[env]]", "sum:a{env:#{env}}": "placeholder #{env}",
 	"sum:a{env:__ENV__}": "placeholder __ENV__", "sum:a{env:@ENV@}": "placeholder @ENV@", "sum:a{env:%ENV%}": "placeholder %ENV%", "sum:a{env:%s}": "placeholder %s",
+	"sum:a{env:%stage%}": "placeholder %stage%", "sum:a{env:{% env %}}": "placeholder {% env %}", `sum:a{env:"$E"}`: "$E,", "sum:a{a:b AND !env:$E}": "$E,",
+	"sum:a{a:b$c,env:$E}": "$E,", "sum:a.$part{*}": "$part,", "sum:a{app:web-$(E)}": "$(E),", "sum:a{app:web-<no value>}": "is unset",
 	"sum:a{c:%%env_C%%,env:$E}": "$E,", "sum:a{env:<no value>}": "is unset", "sum:a{env:%!s(<nil>)}": "%!s(<nil>), which a template",
 
 	`sum(rate(hits_total{job="web"}[2m]))`: "PromQL", "rate(hits_total[5m])": "PromQL", `up{job=~"web:.*"}`: "PromQL", `job:hits:rate5m{job="web"}`: "PromQL",
@@ -61,11 +65,24 @@ func TestAnEmptyTagIsDoubtedButSent(t *testing.T) {
 	}
 }
 
+// Whether Datadog cleans a filter as it cleans a tag is not published, so these may find data.
+func TestAMarkThatARealTagCanHaveIsDoubtedButSent(t *testing.T) {
+	for _, filter := range []string{
+		"!executedversion:$LATEST", "consumergroup:$default", "topic:$SYS/broker", "instance:mssql$express", "class:main$", "app:web-$ENV",
+		"resource_name:get_/users/<id>", `resource_name:"GET /users/<id>"`, "url:/%D0%BF%ABC%", "name:o’reilly", "off:50%s",
+	} {
+		if tree, err := Check("sum:a{" + filter + "}"); err != nil || !strings.Contains(tree.Doubt(), "placeholder") {
+			t.Errorf("%s: error %v, doubt %q", filter, err, tree.Doubt())
+		}
+	}
+}
+
 func TestOtherDoubts(t *testing.T) {
 	for text, want := range map[string]string{
 		"sum:a{}": "a gap in sum:a{},", "sum:a{*} by {}": "a gap", "sum:a{*}.rollup(sum, )": "a gap", "abs(sum:a{*} / )": "a gap in sum:a{*} /,", "* sum:a{*}": "a gap",
 		"sum:web..hits{*}": "a gap", "sum:web.{*}": "a gap", `sum:a{env:""}`: "an empty name or value", "sum:a{env:[stage]}": "placeholder", "sum:a{env:< stage >}": "placeholder",
-		"sum:a{*} by (host)": "write by {TAG}", "avg(a{b:c}) by (pod)": "write by {TAG}",
+		"sum:a{*} by (host)": "write by {TAG}", "avg(a{b:c}) by (pod)": "write by {TAG}", "sum:a{*} by host": "write by {TAG}",
+		"sum:a{*} / query2": "has query2,", "abs(a - sum:b{*})": "has a,", "sum:a{*} / sum:b": "has sum:b,", "(sum:a{*} > 100)": "as a monitor would",
 	} {
 		if tree, err := Check(text); err != nil || !strings.Contains(tree.Doubt(), want) {
 			t.Errorf("%s: error %v, doubt %q; want %q", text, err, tree.Doubt(), want)

@@ -42,7 +42,9 @@ func GroupedQuery(field fields.Path, written string) []Finding {
 		return []Finding{InvalidPolicy.Errorf(field, "cannot be used, so every pod counts as busy: %v", err)}
 	}
 	var found list
-	found.spelling(field, query.Parse(strings.Join(strings.Fields(written), " ")))
+	tree := query.Parse(strings.Join(strings.Fields(written), " "))
+	found.spelling(field, tree)
+	found.doubted(field, tree)
 	return found
 }
 
@@ -54,6 +56,12 @@ func (l *list) pasted(field fields.Path, tree *query.Node) bool {
 	return err != nil
 }
 
+func (l *list) doubted(field fields.Path, tree *query.Node) {
+	if doubt := tree.Doubt(); doubt != "" {
+		l.add(PastedQuery.Warningf(field, "%s", doubt))
+	}
+}
+
 // query applies the rules for a query that the server sends.
 func (l *list) query(field fields.Path, s Source) {
 	if !s.Live || s.NoData { // a value disproves these
@@ -63,9 +71,7 @@ func (l *list) query(field fields.Path, s Source) {
 	if s.Plain {
 		return
 	}
-	if doubt := s.Tree.Doubt(); doubt != "" {
-		l.add(PastedQuery.Warningf(field, "%s", doubt))
-	}
+	l.doubted(field, s.Tree)
 	l.countWithoutRollup(field, s)
 	if tag := s.Tree.OpenGroup(); tag != "" {
 		l.add(SeveralSeries.Warningf(field, "gives a series for each %.200s, and is served only while there is just one; remove its by clause, or add %.200[1]s:VALUE to its filter", tag))

@@ -87,6 +87,7 @@ func TestQueriesThatAreDoubtedButSent(t *testing.T) {
 		asking("avg:a{env IN (Prod, b)}"):                                 "Warning UpperCaseTag",
 		wpa(with(band, "load", "web-load")):                               "Warning ImpossibleMetricName: …write web_load",
 		policy(`scaleInProtection: {query: "sum:a{$env} by {pod_name}"}`): "Error InvalidPolicy: …$env",
+		policy(`scaleInProtection: {query: "sum:a{env:} by {pod_name}"}`): "Warning PastedQuery",
 	} {
 		expect(t, text, checkText(text), want)
 	}
