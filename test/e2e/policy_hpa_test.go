@@ -111,7 +111,7 @@ func TestForecastGetsThroughTheHPAsTolerance(t *testing.T) {
 	advice.explains("^TargetTooLow")
 }
 
-// The HPA's own metric asks for 2 replicas throughout, and is no total.
+// The HPA's own metric is no total, and never asks for more than the minimum.
 func TestForecastOfCPUScalesAnHPAWithNoNumbers(t *testing.T) {
 	t.Parallel()
 	web := newAutoscaled(t, newNamespace(t), "web", 2)
@@ -140,5 +140,5 @@ spec:
 	web.reaches(3)
 	request("250m")
 	web.reaches(6)
-	awaitPlugin(t, "backtest hpa:web --total --since 2d -n "+web.namespace, 0, `HPA, predictive with a 1% budget`)
+	expectPatterns(t, kubectlWPA(t, "", "backtest", "hpa:web", "--total", "--since", "2d", "-n", web.namespace), `HPA, predictive with a 1% budget`, `Capacity is measured \(Request\)`)
 }

@@ -71,7 +71,8 @@ func (s *Service) Model(o Options) (*Model, error) {
 	unit, _ := lead.Unit(s.Pod) // Feed has checked it
 	if request := s.Pod.Amount(lead.Resource, lead.Container); lead.Resource == "" {
 		evidence.CPU, evidence.CPURequest = m.Totals[cpu], s.Pod.Amount(corev1.ResourceCPU, "")
-	} else if m.Subject.Settings().High*unit <= request*(1+1e-9) { // a target above the request says that pods carry more
+	} else if m.Subject.Predicts || m.Subject.Settings().High*unit <= request*(1+1e-9) {
+		// A target above the request says that pods carry more, unless it is only a forecast's safety net.
 		evidence.Request = request
 	}
 	if evidence.Request > 0 && o.Capacity > MostRequests*evidence.Request {
