@@ -65,6 +65,9 @@ func (f *Flags) open(s *Scenario, path, seriesFlag string, stdin io.Reader) (fil
 	if opened.ZoneAssumed {
 		s.notef("Times in %s have no zone, and are taken as UTC. If schedules depend on it, pass --time-zone.", opened.name)
 	}
+	if opened.Warnings != "" {
+		s.notef("The reply in %s may be incomplete, since it warns: %s", opened.name, printable.Text(opened.Warnings))
+	}
 	return opened, nil
 }
 

@@ -83,8 +83,8 @@ func (t *Table) name(column int) string {
 
 func (t *Table) holdsTimes(column int) bool { return column == t.timeColumn || column == t.clockColumn }
 
-// startsAsNumber also takes what cannot be read, such as "$5" and "<1 ms".
-var startsAsNumber = regexp.MustCompile(`^[^\pL\d]{0,3}\d`)
+// startsAsNumber also takes what cannot be read, such as "$5", "CHF 5" and "<1 ms".
+var startsAsNumber = regexp.MustCompile(`^(?:[^\pL\d]{0,3}\d|\pL{1,4}(?:\p{Sc}|:? )\d[\d.,]*(?:$| ?[KMB]))`)
 
 // numeric lists the columns that may be meant as values. It includes those that cannot be
 // read or have only gaps, because leaving one out would choose its neighbour silently.
@@ -97,8 +97,10 @@ func (t *Table) numeric() []int {
 		switch name := t.name(column); {
 		case t.holdsTimes(column):
 		case has(func(cell string) bool { return startsAsNumber.MatchString(cell) && !looksLikeDate(cell) }):
+			// Labels that differ make the user choose a series. One that never does may be a steady demand.
+			isLabel := namesLabel.MatchString(name) && has(func(cell string) bool { return cell != t.rows[0].cell(column) })
 			// A data frame's index is first, and has no name.
-			if isIndex := column == 0 && t.header != nil && name == ""; isIndex || namesLabel.MatchString(name) || namesRemark.MatchString(name) && has(isWord) {
+			if isIndex := column == 0 && t.header != nil && name == ""; isIndex || isLabel || namesRemark.MatchString(name) && has(isWord) {
 				unlikely = append(unlikely, column)
 			} else {
 				likely = append(likely, column)

@@ -7,14 +7,18 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 var (
 	// Not "pod", "node" or "host", which may as well head a count.
-	namesLabel  = regexp.MustCompile(`(?i)^(series|group|query|scope|tags?|labels?|shard|partition|instance|status|(status[ _]?)?code|quantile)$`)
+	namesLabel  = regexp.MustCompile(`(?i)^(series|group|query|scope|tags?|labels?|shard|partition|instance|status|(status[ _]?)?(code|class)|quantile|zone|az|port|(tenant|customer|shard|partition|host|node|pod|instance)[ _]?id)$`)
 	namesRemark = regexp.MustCompile(`(?i)^(notes?|comments?|remarks?|description|annotations?|(week)?day|month)$`)
+	// What a spreadsheet or a data frame derives from the time: its weekday, its month, whether it is a holiday.
+	calendarWord = regexp.MustCompile(`(?i)^((mon|tues?|wed(nes)?|thu(rs)?|fri|sat(ur)?|sun)(day)?|week(day|end)|true|false|yes|no|` +
+		`jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(tember)?|oct(ober)?|nov(ember)?|dec(ember)?)$`)
 )
 
 // oneSeries returns the table with only the rows of one series, and its name, which is empty
@@ -98,8 +102,11 @@ func (t *Table) isLabel(column int) bool {
 		}
 	}
 	// A word for a gap may be a label too, as the region NA is.
-	if all := cells.UnsortedList(); slices.ContainsFunc(all, isWord) && !cells.Has("") && !slices.ContainsFunc(all, looksLikeNumber) {
-		return true
+	if all := cells.UnsortedList(); slices.ContainsFunc(all, isWord) {
+		onlyNames := !cells.Has("") && !slices.ContainsFunc(all, looksLikeNumber) && slices.ContainsFunc(all, func(cell string) bool { return !calendarWord.MatchString(cell) })
+		if onlyNames || t.takesTurns(column, cells.Len()) {
+			return true
+		}
 	}
 	// Numbers, such as those of shards, are labels if all of them occur at one time.
 	for group := range t.byTime() {
@@ -115,6 +122,19 @@ func (t *Table) isLabel(column int) bool {
 		}
 	}
 	return false
+}
+
+// takesTurns reports whether a column's few values follow each other in a cycle, within the hour. Remarks and calendars do not.
+func (t *Table) takesTurns(column, values int) bool {
+	const leastCycles = 3
+	var inTurn int
+	for i := values; i < len(t.rows); i++ {
+		now, before := t.rows[i], t.rows[i-values]
+		if cell := now.cell(column); cell == before.cell(column) && cell != t.rows[i-1].cell(column) && now.time.Sub(before.time) <= time.Hour {
+			inTurn++
+		}
+	}
+	return len(t.rows) >= leastCycles*values && 4*inTurn >= 3*(len(t.rows)-values)
 }
 
 func isWord(cell string) bool {
@@ -138,13 +158,17 @@ func (t *Table) byTime() iter.Seq[[]row] {
 }
 
 // checkInterleaved refuses series that follow each other in the file with no label. Each is a
-// long run of rising times, and in order of time their rows alternate. A shuffled file has short runs.
+// long run of rising or of falling times, and in order of time their rows alternate. A shuffled file has short runs.
 func (t *Table) checkInterleaved() error {
 	const shortestRun = 4
 	inFile := slices.SortedFunc(slices.Values(t.rows), func(a, b row) int { return cmp.Compare(a.index, b.index) })
+	var direction int
+	for i, r := range inFile[1:] {
+		direction += r.time.Compare(inFile[i].time)
+	}
 	var starts []row
 	for i, r := range inFile[1:] {
-		if r.time.Before(inFile[i].time) {
+		if direction*r.time.Compare(inFile[i].time) < 0 {
 			starts = append(starts, r)
 		}
 	}

@@ -1,8 +1,10 @@
 package trace
 
 import (
+	"cmp"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -58,10 +60,13 @@ func (t *Table) findDecimal(column int) (byte, error) {
 	if t.options.Decimal != 0 {
 		return t.options.Decimal, nil
 	}
-	var doubtful *row
+	var doubtful, fraction *row
+	var largestWhole float64
 	for i, r := range t.rows {
 		cell := splitUnit(r.cell(column)).digits
 		if !strings.ContainsAny(cell, ".,") {
+			whole, _ := parseNumber(cell, '.')
+			largestWhole = max(largestWhole, whole)
 			continue
 		}
 		_, point := parseNumber(cell, '.')
@@ -71,10 +76,19 @@ func (t *Table) findDecimal(column int) (byte, error) {
 			return '.', nil
 		case comma && !point:
 			return ',', nil
-		// Where commas separate fields, 1.234 is what every program writes for a fraction.
-		case point && doubtful == nil && (t.separator != ',' || strings.Contains(cell, ",")):
-			doubtful = &t.rows[i]
+		case point && t.separator == ',' && !strings.Contains(cell, ","):
+			fraction = cmp.Or(fraction, &t.rows[i])
+		case point:
+			doubtful = cmp.Or(doubtful, &t.rows[i])
 		}
+	}
+	// Where commas separate fields, 1.234 is a fraction. But beside 930 it may be Grafana's thousands in a German browser.
+	if doubtful == nil && fraction != nil && slices.ContainsFunc(t.rows, func(r row) bool {
+		cell := r.cell(column)
+		value, _ := parseNumber(splitUnit(cell).digits, '.')
+		return strings.Contains(cell, ".") && splitUnit(cell).factor == 1 && largestWhole > 50*value
+	}) {
+		doubtful = fraction
 	}
 	if doubtful == nil {
 		return '.', nil

@@ -16,6 +16,9 @@ type point struct {
 
 // points reads one series of a column, in order of time.
 func (t *Table) points(column int, reading *Reading) (points []point, err error) {
+	if err := t.checkOwnTimes(column); err != nil {
+		return nil, err
+	}
 	if t, reading.Series, err = t.oneSeries(column); err != nil {
 		return nil, err
 	}
@@ -34,7 +37,40 @@ func (t *Table) points(column int, reading *Reading) (points []point, err error)
 	if err := t.checkDoubledHour(points); err != nil {
 		return nil, err
 	}
-	return points, t.checkInterleaved()
+	return t.withoutPadding(points), t.checkInterleaved()
+}
+
+// checkOwnTimes refuses a column of a second table, which was pasted beside the first with other times.
+func (t *Table) checkOwnTimes(column int) error {
+	for c := t.timeColumn + 1; c < column; c++ {
+		if name := t.name(c); name == "" || name != t.name(t.timeColumn) {
+			continue
+		}
+		if at := slices.IndexFunc(t.rows, func(r row) bool { return r.cell(c) != r.cell(t.timeColumn) && !isMissing(r.cell(column)) }); at >= 0 {
+			return t.rows[at].Errorf("columns %d and %d hold different times, so the file holds two tables; keep one, or join them by time", t.timeColumn+1, c+1)
+		}
+	}
+	return nil
+}
+
+// withoutPadding drops the gaps that a series got from being joined by time to a
+// finer one. Its values then come at a regular step, unlike those between true gaps.
+func (t *Table) withoutPadding(points []point) []point {
+	const leastSteps = 3
+	known := slices.DeleteFunc(slices.Clone(points), func(p point) bool { return math.IsNaN(p.value) })
+	step, regular := usualStep(known), 0
+	if len(known) <= leastSteps || step < usualStep(points)*3/2 {
+		return points
+	}
+	for i, p := range known[1:] {
+		if (p.time.Sub(known[i].time) - step).Abs() <= step/10 {
+			regular++
+		}
+	}
+	if 4*regular >= 3*(len(known)-1) && (t.sharesTimes || len(t.numeric()) > 1) {
+		return known
+	}
+	return points
 }
 
 // toTheSecond matches a time whose writer may have cut off a fraction, as Grafana does.

@@ -33,11 +33,14 @@ const wantedReplies = "give a reply of Datadog's /api/v1/query or /api/v2/query/
 
 // reply has the fields of all three replies, and of one series that was cut out of one.
 type reply struct {
-	Error  json.RawMessage `json:"error"`
-	Errors json.RawMessage `json:"errors"` // a string or a list
+	Error    json.RawMessage `json:"error"`
+	Errors   json.RawMessage `json:"errors"` // a string or a list
+	Status   string          `json:"status"`
+	Message  json.RawMessage `json:"message"`
+	Warnings json.RawMessage `json:"warnings"`
 
 	replySeries
-	Series []replySeries `json:"series"` // Datadog's v1
+	Series objects[replySeries] `json:"series"` // Datadog's v1
 	Data   struct {
 		Attributes v2Attributes    `json:"attributes"` // Datadog's v2
 		ResultType string          `json:"resultType"` // Prometheus'
@@ -56,14 +59,25 @@ type replySeries struct {
 }
 
 type v2Attributes struct {
-	Series []struct {
+	Series objects[struct {
 		GroupTags  []string `json:"group_tags"`
 		QueryIndex int      `json:"query_index"`
-	} `json:"series"`
+	}] `json:"series"`
 	Times  []scalar   `json:"times"`
 	Values [][]scalar `json:"values"`
 	// Columns are what /api/v2/query/scalar returns instead.
 	Columns json.RawMessage `json:"columns"`
+}
+
+// objects is a list that is counted first, since decoding makes room for a whole T even for a 0 or a null.
+type objects[T any] []T
+
+func (o *objects[T]) UnmarshalJSON(text []byte) error {
+	var counted []struct{}
+	if json.Unmarshal(text, &counted) != nil || len(counted) > maxObjects {
+		return errUnknownJSON
+	}
+	return json.Unmarshal(text, (*[]T)(o))
 }
 
 // scalar is a number, null, or Prometheus' number in a string, as its text.
@@ -76,6 +90,13 @@ func (s *scalar) UnmarshalJSON(text []byte) error {
 
 // readReplies takes one reply or several, such as those of one query for consecutive days.
 func (t *Table) readReplies(text string) error {
+	// Before decoding, which takes hundreds of bytes for each object, however short. A point has two commas.
+	if strings.Count(text, "{") > maxObjects {
+		return fmt.Errorf("it is JSON over the limit of %d objects; %s, with fewer series", maxObjects, wantedReplies)
+	}
+	if strings.Count(text, ",") > 3*maxLines {
+		return errTooManyPoints
+	}
 	t.isReply, t.options.Decimal = true, '.'
 	t.header, t.timeColumn, t.clockColumn = []string{"series", "time", "value"}, 1, 1
 	decoder := json.NewDecoder(strings.NewReader(text))
@@ -95,14 +116,11 @@ func (t *Table) readReplies(text string) error {
 	}
 }
 
-var (
-	listOfPoints  = regexp.MustCompile(`^\[\s*\[`)
-	reportsErrors = regexp.MustCompile(`[^\s"\[\]]`)
-)
+var listOfPoints = regexp.MustCompile(`^\[\s*\[`)
 
 // addDocument also takes the lists that jq and promtool print: of replies, of series, or of points.
 func (t *Table) addDocument(document json.RawMessage) (err error) {
-	replies := make([]reply, 1)
+	replies := make(objects[reply], 1)
 	switch {
 	case listOfPoints.Match(document):
 		err = json.Unmarshal(document, &replies[0].Pointlist)
@@ -121,6 +139,8 @@ func (t *Table) addDocument(document json.RawMessage) (err error) {
 		if err != nil {
 			return err
 		}
+		t.Warnings = cmp.Or(t.Warnings, complaint(r.Warnings))
+		t.sharesTimes = t.sharesTimes || len(r.Data.Attributes.Series) > 1
 		if r.Metric == nil {
 			clear(taken)
 		}
@@ -137,13 +157,22 @@ func (t *Table) addDocument(document json.RawMessage) (err error) {
 	return nil
 }
 
-var errUnknownJSON = errors.New("it is JSON of another kind; " + wantedReplies)
+var (
+	errUnknownJSON   = errors.New("it is JSON of another kind; " + wantedReplies)
+	errTooManyPoints = fmt.Errorf("it is over the limit of %d points; %s", maxLines, shorten)
+)
 
-func (r reply) series() (all []replySeries, err error) {
-	for _, failure := range []json.RawMessage{r.Error, r.Errors} {
-		if reportsErrors.Match(failure) && string(failure) != "null" {
-			return nil, fmt.Errorf("it is the reply to a query that failed with %.200s; correct that, and save the reply again", strings.Join(strings.Fields(string(failure)), " "))
-		}
+// complaint returns a field of errors or warnings on one line. It is empty if the field holds none.
+func complaint(field json.RawMessage) string {
+	if len(bytes.Trim(field, "\"[] \t\r\n")) == 0 || string(field) == "null" {
+		return ""
+	}
+	return strings.Join(strings.Fields(fmt.Sprintf("%.200s", field)), " ")
+}
+
+func (r reply) series() (all objects[replySeries], err error) {
+	if failure := cmp.Or(complaint(r.Error), complaint(r.Errors)); failure != "" || r.Status == "error" {
+		return nil, fmt.Errorf("it is the reply to a query that failed with %s; correct that, and save the reply again", cmp.Or(failure, complaint(r.Message), "no message"))
 	}
 	switch data := r.Data; {
 	case data.Attributes.Columns != nil || (data.ResultType != "" && data.ResultType != "matrix"):
@@ -198,12 +227,16 @@ func (s replySeries) name() string {
 	if len(filters) > 0 || metric == "" {
 		metric += "{" + strings.Join(filters, ",") + "}"
 	}
+	// The groups of one query can share its expression.
+	if s.Expression != "" && slices.ContainsFunc(strings.Split(s.Scope, ","), func(tag string) bool { return tag != "*" && !strings.Contains(s.Expression, tag) }) {
+		return s.Expression + " " + s.Scope
+	}
 	return cmp.Or(s.Expression, metric)
 }
 
 func (t *Table) addPoints(name string, points [][]scalar) error {
 	if len(t.rows)+len(points) > maxLines {
-		return fmt.Errorf("it is over the limit of %d points; %s", maxLines, shorten)
+		return errTooManyPoints
 	}
 	for _, p := range points {
 		if len(p) != 2 || parseEpoch(string(p[0])).IsZero() {

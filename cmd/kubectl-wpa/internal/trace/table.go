@@ -17,6 +17,7 @@ const (
 	maxLineBytes = 64 << 10
 	maxLines     = 2_000_000
 	maxColumns   = 256
+	maxObjects   = 100_000 // in JSON
 	maxTitleRows = 200
 	maxStep      = 24 * time.Hour
 	// MaxSpan is from the first time to the last.
@@ -43,12 +44,16 @@ type Options struct {
 type Table struct {
 	// ZoneAssumed is true if times with no zone were taken for UTC.
 	ZoneAssumed bool
+	// Warnings are those of a reply, such as that a store did not answer.
+	Warnings string
 
-	options   Options
-	isReply   bool
-	separator rune
-	header    []string
-	rows      []row // in order of time
+	options Options
+	isReply bool
+	// sharesTimes is true of a reply that has one list of times for several series.
+	sharesTimes bool
+	separator   rune
+	header      []string
+	rows        []row // in order of time
 	// timeColumn may hold only the date, and then clockColumn is another.
 	timeColumn, clockColumn int
 }
