@@ -47,17 +47,22 @@ func (l *list) lateCloudMetric(field fields.Path, s Source) {
 	if metric == nil || s.MaxAge == 0 { // which an invalid DatadogMetric has
 		return
 	}
+	// A point's age counts from the start of its bucket.
+	age, enough, buckets := from.delay, from.maxAge, ""
+	if width := s.Tree.Buckets().Widest; width > query.DefaultRollup {
+		age, enough, buckets = from.delay+width, max(from.maxAge, from.delay+3*width), ", in buckets of "+seconds(width)
+	}
 	limit, allowed := "maxAge", s.MaxAge
-	if s.MaxAge > from.delay && s.TimeWindow > 0 {
+	if s.MaxAge > age && s.TimeWindow > 0 {
 		limit, allowed = "timeWindow", max(s.TimeWindow, usualWindow)
 	}
-	if allowed > from.delay {
+	if allowed > age {
 		return
 	}
-	remedy := fmt.Sprintf("set the DatadogMetric's spec.%s to %.0fm", limit, from.maxAge.Minutes())
+	remedy := fmt.Sprintf("set the DatadogMetric's spec.%s to %.0fm", limit, enough.Minutes())
 	if s.Plain {
-		remedy = fmt.Sprintf("use a DatadogMetric with maxAge: %.0fm and the query %.300s", from.maxAge.Minutes(), s.Tree.Text)
+		remedy = fmt.Sprintf("use a DatadogMetric with maxAge: %.0fm and the query %.300s", enough.Minutes(), s.Tree.Text)
 	}
-	l.add(MaxAgeTooShort.Warningf(field, "reads %.200s, which %s normally delivers %.0f minutes late or more, but its %s is %s, so no point is new enough; %s",
-		metric.Name, from.name, from.delay.Minutes(), limit, seconds(allowed), remedy))
+	l.add(MaxAgeTooShort.Warningf(field, "reads %.200s, which %s normally delivers %.0f minutes late or more%s, but its %s is %s, so no point is new enough; %s",
+		metric.Name, from.name, from.delay.Minutes(), buckets, limit, seconds(allowed), remedy))
 }

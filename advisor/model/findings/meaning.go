@@ -3,6 +3,7 @@ package findings
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/tidemark-autoscaler/tidemark/provider/query"
 )
@@ -23,6 +24,24 @@ func hasPrefix(name string, prefixes ...string) bool {
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 
+func hasSuffix(name string, suffixes ...string) bool {
+	return slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(name, suffix) })
+}
+
+// snakeCase writes a name such as shop.queueLength as shop_queue_length.
+func snakeCase(name string) string {
+	var previous rune
+	var snake strings.Builder
+	for _, char := range strings.ReplaceAll(name, ".", "_") {
+		if unicode.IsUpper(char) && unicode.IsLower(previous) {
+			snake.WriteByte('_')
+		}
+		snake.WriteRune(unicode.ToLower(char))
+		previous = char
+	}
+	return snake.String()
+}
+
 // hasWord reports whether one of some words is among those that make up a name.
 func hasWord(name string, words ...string) bool {
 	for word := range strings.FieldsFuncSeq(name, func(char rune) bool { return char == '.' || char == '_' || char == '-' }) {
@@ -35,7 +54,7 @@ func hasWord(name string, words ...string) bool {
 
 // unwrapped strips the parentheses and functions that keep a value's meaning and unit.
 func unwrapped(n *query.Node) *query.Node {
-	for n.Calls("", "default_zero", "default", "abs", "ceil", "floor", "round", "clamp_min", "exclude_null", "timeshift", "autosmooth") ||
+	for n.Calls("", "default_zero", "default", "abs", "ceil", "floor", "round", "clamp_min", "clamp_max", "moving_rollup", "exclude_null", "timeshift", "autosmooth") ||
 		n.Kind == query.Call && len(n.Args) == 1 && hasPrefix(n.Name, "ewma_", "median_") {
 		n = n.Args[0]
 	}
@@ -51,14 +70,18 @@ func measures(n *query.Node, test func(*query.Node) bool) bool {
 		return n.Kind != query.Other && test(n)
 	}
 	switch left, right := n.Args[0], n.Args[1]; {
-	case n.Name != "-" && unwrapped(right).Kind == query.Number:
+	case n.Name != "-" && isConstant(right):
 		return measures(left, test)
-	case n.Name == "*" && unwrapped(left).Kind == query.Number:
+	case n.Name == "*" && isConstant(left):
 		return measures(right, test)
 	case n.Name == "+":
 		return measures(left, test) && measures(right, test)
 	}
 	return test(n)
+}
+
+func isConstant(n *query.Node) bool {
+	return !n.Contains(func(part *query.Node) bool { return part.Kind == query.Metric || part.Kind == query.Other })
 }
 
 func isPodUsage(n *query.Node) bool {
@@ -69,15 +92,23 @@ func isUsageTotal(n *query.Node) bool { return n.Aggregator == "sum" && isPodUsa
 
 // isTrafficTotal is true of a sum of the requests that arrive, which is the same however many pods answer them.
 func isTrafficTotal(n *query.Node) bool {
+	if n.Calls("per_second", "per_minute", "throughput") {
+		n = unwrapped(n.Args[0])
+	}
 	if n.Aggregator != "sum" {
 		return false
 	}
 	named := strings.Contains(n.Name, ".request_per_s") || strings.Contains(n.Name, ".requests_per_s") ||
-		slices.ContainsFunc([]string{".hits", ".requests", ".request_count", ".requests.count", ".requests_count", ".requests.total", ".requests_total", ".requests.rate", ".requests_rate"},
-			func(suffix string) bool { return strings.HasSuffix(n.Name, suffix) })
+		hasSuffix(n.Name, ".hits", ".requests", ".request_count", ".requests.count", ".requests_count", ".requests.total", ".requests_total", ".requests.rate", ".requests_rate")
 	// These do fall when pods are added.
 	symptoms := []string{"pending", "queue", "wait", "active", "flight", "error", "fail", "reject", "drop", "throttl", "slow", "status", "code", "5xx"}
-	return named && !slices.ContainsFunc(symptoms, func(symptom string) bool { return strings.Contains(n.Text, symptom) })
+	telling := n.Name
+	for _, tag := range n.Tags() {
+		if tag.Key != "service" && !hasPrefix(tag.Key, "kube_") { // a workload may have any name
+			telling += " " + tag.Key + ":" + strings.Join(tag.Values, ",")
+		}
+	}
+	return named && !slices.ContainsFunc(symptoms, func(symptom string) bool { return strings.Contains(telling, symptom) })
 }
 
 // isQueue is true of the work that waits in a broker. A queue within each pod does shorten as pods are added.
@@ -85,21 +116,24 @@ func isQueue(n *query.Node) bool {
 	if n.Kind != query.Metric {
 		return false
 	}
-	name := n.Name
+	name := snakeCase(n.Name)
 	// A tag such as queue: or queuename: says as much as a word of the name.
-	ofQueue := hasWord(name, "queue", "queues", "sqs", "servicebus", "pubsub", "topic", "consumer", "outbox", "resque", "sidekiq", "celery", "jobs", "tasks", "messages") ||
-		strings.Contains(n.Filter, "queue") && slices.ContainsFunc(n.Tags(), func(tag query.Tag) bool { return strings.Contains(tag.Key, "queue") })
-	named := ofQueue && hasWord(name, "size", "length", "len", "depth", "visible", "ready", "pending", "waiting", "enqueued", "undelivered", "unacked", "unacknowledged") ||
-		hasWord(name, "lag") && hasWord(name, "consumer", "consumergroup", "offset", "kafka") ||
+	tagged := func(word string) bool {
+		return strings.Contains(n.Filter, word) && slices.ContainsFunc(n.Tags(), func(tag query.Tag) bool { return strings.Contains(tag.Key, word) })
+	}
+	ofQueue := tagged("queue") || hasWord(name, "queue", "queues", "sqs", "servicebus", "pubsub", "topic", "consumer", "outbox", "resque", "sidekiq", "celery", "bullmq", "job", "jobs", "tasks", "message", "messages")
+	named := ofQueue && hasWord(name, "size", "length", "len", "depth", "visible", "ready", "pending", "waiting", "queued", "enqueued", "outstanding", "undelivered", "unacked", "unacknowledged") ||
+		hasWord(name, "lag") && (tagged("topic") || hasWord(name, "consumer", "consumergroup", "offset", "kafka")) ||
 		hasWord(name, "backlog", "queuesize", "queuelength", "queuedepth") ||
-		strings.HasSuffix(name, "queue.messages") || strings.HasSuffix(name, "queue.count") || strings.Contains(name, "active_messages") || name == "redis.key.length"
-	return named && !isTime(n) && !hasPrefix(name, podMetrics...) &&
-		!hasWord(name, "rate", "bytes", "percent", "utilization", "per", "message", "batch", "not", "executor", "pool", "listen", "request", "requests", "backend", "disk") &&
+		hasSuffix(name, "queue_messages", "queue_count", "queue_items", "queue_message_count") || strings.Contains(name, "active_messages") || name == "redis_key_length"
+	ofOneItem := hasWord(name, "message", "job") && hasWord(name, "size", "length", "len") && !hasSuffix(name, "queue_size", "queue_length", "queue_len")
+	return named && !ofOneItem && !isTime(n) && !hasPrefix(n.Name, podMetrics...) &&
+		!hasWord(name, "rate", "bytes", "percent", "utilization", "per", "batch", "executor", "pool", "workers", "listen", "request", "requests", "backend", "surge", "disk", "volume", "system") &&
 		!slices.ContainsFunc(n.Methods, func(m query.Method) bool { return hasPrefix(m.Name, "as_") })
 }
 
 func isTime(n *query.Node) bool {
-	return hasWord(n.Name, "latency", "duration", "age", "time", "seconds", "ms")
+	return hasWord(snakeCase(n.Name), "latency", "duration", "age", "time", "seconds", "ms")
 }
 
 // total names what a query measures, if more pods do not lower that.
@@ -140,15 +174,20 @@ func (s Source) isMean(target Target) bool {
 		return hasPrefix(n.Name, podMetrics...)
 	}
 	countsPods := func(n *query.Node) bool {
+		if n.Calls("count_nonzero", "count_not_null") {
+			return n.Args[0].OpenGroup() == "pod_name"
+		}
 		return n.Name == "kubernetes.pods.running" || hasPrefix(n.Name, "kubernetes_state.") && hasWord(n.Name, "replicas", "pod")
 	}
+	isSum := func(n *query.Node) bool { return n.Aggregator == "sum" || strings.HasPrefix(n.Aggregator, "count") }
 	return measures(s.Tree, func(n *query.Node) bool {
-		switch {
-		case n.Kind == query.Operation:
-			return n.Name == "/" && (measures(n.Args[1], countsPods) || measures(n.Args[0], ofPods) && measures(n.Args[1], ofPods))
-		case n.Aggregator == "sum" || strings.HasPrefix(n.Aggregator, "count"):
-			return false
+		if n.Kind == query.Operation {
+			// A sum over what one pod can carry is a count of pods, which is meant to be divided.
+			isShare := measures(n.Args[0], ofPods) && measures(n.Args[1], ofPods) && (!measures(n.Args[0], isSum) || measures(n.Args[1], isSum))
+			return n.Name == "/" && (isShare || measures(n.Args[1], countsPods))
 		}
-		return ofPods(n) || strings.HasPrefix(n.Aggregator, "p") || n.Kind == query.Metric && hasWord(n.Name, "latency", "duration")
+		name := snakeCase(n.Name)
+		named := hasWord(name, "latency", "duration", "utilization", "percent") || strings.Contains(name, "response_time") || hasSuffix(name, "_per_pod", "_per_replica", "_per_target")
+		return n.Kind == query.Metric && !isSum(n) && (named || ofPods(n) || strings.HasPrefix(n.Aggregator, "p"))
 	})
 }

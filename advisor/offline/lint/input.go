@@ -8,6 +8,7 @@ import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/decision"
@@ -37,11 +38,22 @@ type input struct {
 	policies map[autoscaler.Ref]*object
 	// scalers holds the autoscalers that can scale each target, each name once.
 	scalers map[targetKey][]string
+	// namespaces holds, for each Helm chart, those that its autoscalers state.
+	namespaces map[string]sets.Set[string]
 }
 
 func newInput(objects []*object) *input {
 	in := &input{objects: map[objectKey]*object{}, policies: map[autoscaler.Ref]*object{}, scalers: map[targetKey][]string{}}
 	in.directory, in.limitRanges = newDirectory(objects), map[string]bool{}
+	in.namespaces = map[string]sets.Set[string]{}
+	for _, o := range objects {
+		if chart := o.chart(); chart != "" && o.name.Namespace != "" && o.target.Name != "" {
+			if in.namespaces[chart] == nil {
+				in.namespaces[chart] = sets.New[string]()
+			}
+			in.namespaces[chart].Insert(o.name.Namespace)
+		}
+	}
 	type scaler struct {
 		target targetKey
 		label  string
@@ -56,7 +68,7 @@ func newInput(objects []*object) *input {
 		if o.ownHPA != "" && len(in.resolve(reference{"", asAutoscaler, hpa.Kind, types.NamespacedName{Namespace: o.name.Namespace, Name: o.ownHPA}}, o)) > 0 {
 			continue // that HPA stands for it
 		}
-		if s := (scaler{o.targetKey(), o.label()}); o.scales() && !seen[s] {
+		if s := (scaler{in.targetKey(o), o.label()}); o.scales() && !seen[s] {
 			seen[s], in.scalers[s.target] = true, append(in.scalers[s.target], s.label)
 		}
 	}
@@ -81,19 +93,23 @@ func (o *object) label() string {
 }
 
 // targetKey assumes the group apps where apiVersion is missing, which is nearly always right.
-func (o *object) targetKey() targetKey {
-	group := "apps"
+func (in *input) targetKey(o *object) targetKey {
+	namespace, group := o.name.Namespace, "apps"
+	// A chart often states its namespace in some templates only.
+	if stated := in.namespaces[o.chart()]; namespace == "" && stated.Len() == 1 {
+		namespace = stated.UnsortedList()[0]
+	}
 	if o.target.APIVersion != "" {
 		group = schema.FromAPIVersionAndKind(o.target.APIVersion, "").Group
 	}
-	return targetKey{o.name.Namespace, group, strings.ToLower(o.target.Kind), o.target.Name}
+	return targetKey{namespace, group, strings.ToLower(o.target.Kind), o.target.Name}
 }
 
 func (in *input) rivalsOf(o *object) (rivals findings.Rivals) {
 	if !o.scales() {
 		return rivals
 	}
-	scalers := in.scalers[o.targetKey()]
+	scalers := in.scalers[in.targetKey(o)]
 	// Only the first few, or many autoscalers on one target would take quadratic time.
 	for _, label := range scalers[:min(len(scalers), findings.MaxRivalsNamed+1)] {
 		if label != o.label() {

@@ -44,6 +44,9 @@ func TestMistakesAcrossObjects(t *testing.T) {
 		wpa(band) + policy("autoscalerRef: {kind: HorizontalPodAutoscaler, name: web}"):                                  "MisspeltReference: …HorizontalPodAutoscaler web…WatermarkPodAutoscaler web is",
 		hpa("") + scaledObject(""):                                                                                       "SharedTarget: …ScaledObject web",
 		policy(`schedules: [{name: sale, from: "2026-12-01T00:00:00Z", until: "2027-01-01T00:00:00Z", minReplicas: 4}]`): "ScheduleInThePast: …sale",
+		chart + hpa("") + named("web, namespace: shop", scaledObject("")):                                                "SharedTarget: …ScaledObject web",
+		chart + named("web, namespace: shop", hpa("")) + scaledObject(""):                                                "SharedTarget: …ScaledObject web",
+		hpa(byValue) + named("web, namespace: shop", asking("sum:jobs.waiting{a:b}")):                                    "MetricCannotMove",
 		wpa("algorithm: average, "+ddmBand) + asking("sum:jobs.waiting{a:b}"):                                            "ZeroNotTolerated",
 	} {
 		expect(t, text, checkText(text), want)
@@ -56,6 +59,9 @@ func TestWhatIsAbsentOrSoundAcrossObjectsIsNoFinding(t *testing.T) {
 		hpa("") + named("web-worker", deployment("replicas: 2")),
 		chart + wpa(band) + named("b", aimedAt("Deployment, name: web-worker", wpa(band))) + named("web-worker", deployment("")),
 		named("web, namespace: a", hpa("")) + named("web, namespace: a", deployment(requesting)) + named("web, namespace: b", deployment("replicas: 2, "+bare)),
+		chart + named("web, namespace: a", hpa("")) + named("web, namespace: b", scaledObject("")),
+		with(hpa(""), "apps/v1, kind: Deployment", "argoproj.io/v1alpha1, kind: Rollout") + deployment("replicas: 0") +
+			object("argoproj.io/v1alpha1", "Rollout", "workloadRef: {kind: Deployment, name: web}"),
 		wpa("dryRun: true, "+band) + deployment("replicas: 2"),
 		hpa("") + deployment("replicas: null, "+requesting),
 		hpa("") + named("web, uid: a1", deployment("replicas: 2, "+requesting)), // as kubectl get gives it

@@ -45,7 +45,7 @@ func (o *object) role() role {
 		return asMetric
 	case o.kind == load.PolicyKind:
 		return asPolicy
-	case o.kind == "Deployment" || o.kind == "StatefulSet" || spec["replicas"] != nil || spec["template"] != nil && o.kind != "Job":
+	case o.kind == "Deployment" || o.kind == "StatefulSet" || spec["replicas"] != nil || spec["workloadRef"] != nil || spec["template"] != nil && o.kind != "Job":
 		return asWorkload
 	}
 	return noRole

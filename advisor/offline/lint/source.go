@@ -34,8 +34,8 @@ func (in *input) sourceOf(o *object, index int, name string, selector *metav1.La
 	return findings.Source{Summary: query.SummarizePlain(name, selector), Plain: true}
 }
 
-func (in *input) referredTo(o *object, index int, reference string) findings.Source {
-	name, err := metricname.ParseReference(cmp.Or(o.name.Namespace, metav1.NamespaceDefault), reference)
+func (in *input) referredTo(o *object, index int, written string) findings.Source {
+	name, err := metricname.ParseReference(cmp.Or(o.name.Namespace, metav1.NamespaceDefault), written)
 	if err != nil {
 		return findings.Source{Summary: query.Summary{Problem: err.Error()}}
 	}
@@ -44,6 +44,11 @@ func (in *input) referredTo(o *object, index int, reference string) findings.Sou
 			"refers to DatadogMetric %s from namespace %.63s; copy it there, or start Tidemark with --allow-cross-namespace-references", name, o.name.Namespace))
 	}
 	found := in.find(ddmv1alpha1.Kind, name, o)
+	if found == nil && o.name.Namespace == "" && !strings.Contains(written, ":") {
+		if copies := in.resolve(reference{role: asMetric, kind: ddmv1alpha1.Kind, NamespacedName: types.NamespacedName{Name: name.Name}}, o); len(copies) == 1 {
+			found = copies[0]
+		}
+	}
 	// A DatadogMetric with no namespace, as charts often have, gets this one when it is applied.
 	if found == nil && (o.name.Namespace == "" || o.name.Namespace == name.Namespace) {
 		found = in.find(ddmv1alpha1.Kind, types.NamespacedName{Name: name.Name}, o)

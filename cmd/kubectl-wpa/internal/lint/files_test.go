@@ -102,8 +102,8 @@ func TestMistakesFromPublicReports(t *testing.T) {
 			"26 Warning MisspeltReference: …b-typo", "28 Warning MisspeltReference: …shop/b-rsp…shop/b-rps", "43 Warning PolicyWithoutAutoscaler: …chekout",
 			"44 Warning ScheduleInThePast: …sale", "49 Warning MaxAgeTooShort", "59 Warning ZeroNotTolerated",
 		},
-		// These three are sound. The end-to-end tests run them.
-		"negative-value-hpa.yaml": nil, "negative-value-wpa.yaml": nil, "rollup-60-default-max-age.yaml": nil,
+		// The end-to-end tests show the outcomes of these three.
+		"negative-value-hpa.yaml": nil, "negative-value-wpa.yaml": {"11 Warning ZeroNotTolerated"}, "rollup-60-default-max-age.yaml": nil,
 		"pasted-queries.yaml": {
 			"6 Error PastedQuery: …$env", "12 Error PastedQuery: …$STAGE", "18 Error PastedQuery: …monitor…write only avg:kiosk.latency{env:prod},", "24 Error PastedQuery: …PromQL",
 			`30 Warning PastedQuery: …"env:" with an empty`, "36 Error PastedQuery: …<stage>", "42 Warning ImpossibleMetricName: …write kiosk.queues.low_priority.size",
