@@ -66,7 +66,8 @@ func TestConvertedSamplesPassLint(t *testing.T) {
 	for _, file := range append(shareddata.Glob(t, "manifests/hpa-*"), "testdata/convertible.yaml") {
 		streams, _, out, errOut := genericiooptions.NewTestIOStreams()
 		status := run(plugin.Environment{IOStreams: streams, Clock: clock.RealClock{}}, genericclioptions.NewConfigFlags(false), []string{"convert", "-f", file})
-		if nonsense := strings.HasSuffix(file, "every-field.json"); (status != 0) != nonsense {
+		// A WPA could no more use a colon in a selector than the HPA can.
+		if unusable := strings.HasSuffix(file, "every-field.json") || strings.HasSuffix(file, "colon-in-tag-value.yaml"); (status != 0) != unusable {
 			t.Errorf("%s: the exit status is %d: %s", file, status, errOut)
 		}
 		text, err := os.ReadFile(file)
