@@ -44,11 +44,15 @@ func Controls(policy *decision.Policy, prediction *decision.Prediction) []Findin
 	if policy.ZeroAfter > 0 && !policy.CanWake() {
 		found.add(ScaleToZeroUnsupported.Errorf("spec.scaleToZero", "of the ScalingPolicy is ignored; give the WPA only External metrics, as no other can be read without pods"))
 	}
-	found.prediction(cmp.Or(prediction, policy.Predict(nil, nil)), "give the WPA an External metric of total demand, with algorithm: average")
+	var suffix figure.Suffix
+	if demand := policy.DemandMetric(); demand >= 0 {
+		suffix = policy.Metrics[demand].Suffix
+	}
+	found.prediction(cmp.Or(prediction, policy.Predict(nil, nil)), suffix, "give the WPA an External metric of total demand, with algorithm: average")
 	return found
 }
 
-func (l *list) prediction(p *decision.Prediction, addTotal string) {
+func (l *list) prediction(p *decision.Prediction, suffix figure.Suffix, addTotal string) {
 	switch {
 	case p == nil:
 	case p.State == decision.Unsupported:
@@ -57,14 +61,14 @@ func (l *list) prediction(p *decision.Prediction, addTotal string) {
 	case p.State == decision.CapacityDoubted:
 		expected := "the high watermark"
 		if p.OfCPU && p.Expected == p.CPURequest {
-			expected = "a pod's CPU request in cores"
+			expected, suffix = "a pod's CPU request in cores", ""
 		}
-		origin := "is " + figure.Format(p.Capacity)
+		origin := "is " + suffix.Exact(p.Capacity)
 		if p.CapacityFrom != measure.Stated {
 			origin = "was measured by " + string(p.CapacityFrom) // which moves, and a status repeats this
 		}
 		l.add(CapacityDoubted.Errorf("spec.predictive.capacityPerReplica", "of the ScalingPolicy %s, over %d times %s, which is %s, so the forecast is not followed; "+
-			"set it to what one replica can carry, or if it is right, raise that", origin, decision.CapacityDoubt, expected, figure.Format(p.Expected)))
+			"set it to what one replica can carry, or if it is right, raise that", origin, decision.CapacityDoubt, expected, suffix.Exact(p.Expected)))
 	}
 }
 
@@ -117,7 +121,7 @@ func (e ExtendedHPA) Findings() []Finding {
 			`set its target to {type: AverageValue, averageValue: "1"}`, fields.Metric(index)))
 	}
 	found.unsupportedByHPA(e)
-	found.prediction(e.Prediction, "give the HPA an External metric of total demand, with an AverageValue target")
+	found.prediction(e.Prediction, "", "give the HPA an External metric of total demand, with an AverageValue target")
 	if e.Controls.Predictive != nil && !e.HPA.HasSafetyNet() {
 		found.add(NoSafetyNet.Warningf("", "the HPA has no metric of its own, so it cannot grow while Tidemark or Datadog is down; "+
 			"add one, such as CPU with an averageUtilization of %.0f", 100*SafetyNet))

@@ -127,8 +127,9 @@ func TestEachMistakeIsOneFinding(t *testing.T) {
 		ddm(`query: "avg:a{*}", maxAge: 10 minutes`):            "Error InvalidSpec: spec.maxAge",
 		ddm(`query: "avg:a{*}", maxAge: 600`):                   "Error RefusedByAPIServer: …with its unit",
 
-		with(wpa(band), "kind: Deployment", "kind: ReplicaSet") + policy(predictive):   "Error PredictiveUnsupported: …algorithm: average",
-		wpa("algorithm: average, "+band) + policy(with(predictive, `"100"`, `"1000"`)): "Error CapacityDoubted: …over 4 times the high watermark",
+		with(wpa(band), "kind: Deployment", "kind: ReplicaSet") + policy(predictive):                   "Error PredictiveUnsupported: …algorithm: average",
+		wpa("algorithm: average, "+band) + policy(with(predictive, `"100"`, `"1000"`)):                 "Error CapacityDoubted: …over 4 times the high watermark",
+		wpa("algorithm: average, "+with(band, "100", "2k")) + policy(with(predictive, `"100"`, "20k")): "Error CapacityDoubted: …is 20k, over 4 times the high watermark, which is 2k",
 		hpa("") + policy(forHPA):                                                                   "Error PolicyMetricMissing: …scalingpolicy@web",
 		hpa(followsPolicy) + policy(forHPA+"predictive: {}"):                                       "Warning NoSafetyNet: …averageUtilization of 90",
 		hpa(followsPolicy) + policy(forHPA+"pause: {scaleUp: true}"):                               "Error UnsupportedByHPA: …selectPolicy to Disabled",
