@@ -6,9 +6,11 @@ import (
 	"encoding/gob"
 	"encoding/hex"
 	"fmt"
+	"io/fs"
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/tidemark-autoscaler/tidemark/internal/timeseries"
@@ -19,6 +21,8 @@ const (
 	settlingTime = time.Hour
 	// shelfLife is how long a series is kept that is not written again, and how much of one is kept beyond what was asked for.
 	shelfLife = 30 * day
+	// mostBytes are kept from one run to the next. A month of a service takes about 500 kB.
+	mostBytes = 2 << 30
 )
 
 // cache has a file for each series, which only the user can read. It only
@@ -35,13 +39,25 @@ func openCache(root string, now time.Time, source ...string) cache {
 		return cache{}
 	}
 	c := cache{filepath.Join(root, "tidemark", "history-v1"), fmt.Sprintf("%q", source), now}
-	files, _ := os.ReadDir(c.folder)
-	for _, file := range files {
-		if info, err := file.Info(); err == nil && time.Since(info.ModTime()) > shelfLife {
-			_ = os.Remove(filepath.Join(c.folder, file.Name()))
+	prune(c.folder, mostBytes)
+	return c
+}
+
+// prune removes the files that are past their shelf life, and the oldest of those that do not fit.
+func prune(folder string, room int64) {
+	var files []fs.FileInfo
+	entries, _ := os.ReadDir(folder)
+	for _, each := range entries {
+		if file, err := each.Info(); err == nil {
+			files = append(files, file)
 		}
 	}
-	return c
+	slices.SortFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	for _, file := range files {
+		if room -= file.Size(); room < 0 || time.Since(file.ModTime()) > shelfLife {
+			_ = os.Remove(filepath.Join(folder, file.Name()))
+		}
+	}
 }
 
 // entry has runs of equal values, since counts and settings seldom change.
