@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/clock"
 
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
@@ -198,4 +199,36 @@ func TestBacktestOnTheFleetsHistory(t *testing.T) {
 		}
 	}
 	term.run("tune hpa:catalog" + aDay)
+}
+
+func TestAdviseDeclinesWhereAPatchWouldDoHarm(t *testing.T) {
+	t.Parallel()
+	term, _ := newShop(t)
+	term.forbid("list", "statefulsets", "shop")
+	term.discovery.Resources = []*metav1.APIResourceList{{GroupVersion: "apps/v1", APIResources: []metav1.APIResource{{Name: "statefulsets"}}}}
+	term.put(t, `{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: reports, namespace: shop, labels: {team: orders}},
+		spec: {scaleTargetRef: {kind: StatefulSet, name: ledger}, maxReplicas: 9}}
+---
+{apiVersion: keda.sh/v1alpha1, kind: ScaledObject, metadata: {name: held, namespace: shop, labels: {team: orders}, annotations: {autoscaling.keda.sh/paused-scale-in: "true"}},
+		spec: {scaleTargetRef: {name: held}, triggers: [{type: cpu, metricType: Utilization, metadata: {value: "40"}}]}}
+---
+{apiVersion: keda.sh/v1alpha1, kind: ScaledObject, metadata: {name: mistaken, namespace: shop, labels: {team: orders}},
+		spec: {scaleTargetRef: {name: mistaken}, triggers: [{type: datadog, metadata: {query: scalingpolicy@web, queryValue: "1"}}]}}
+---
+{apiVersion: apps/v1, kind: Deployment, metadata: {name: function, namespace: shop, labels: {team: orders}, ownerReferences: [{kind: Revision, name: r1, controller: true}]}}`)
+	term.run("advise -l team=orders" + aDay)
+	term.run("advise search --context staging" + aDay)
+}
+
+func TestAdviseGoesByTheWorkloadsOwnPodsAndTheirLimits(t *testing.T) {
+	t.Parallel()
+	term, _ := newShop(t)
+	pod := func(deployment, created, containers string) string {
+		return fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {name: %[1]s-5d-x, namespace: shop, creationTimestamp: "%[2]s", labels: {app: checkout, pod-template-hash: 5d},
+			ownerReferences: [{kind: ReplicaSet, name: %[1]s-5d, controller: true}]}, spec: {containers: [%[3]s]}, status: {conditions: [{type: Ready, status: "True", lastTransitionTime: "%[2]s"}]}}`,
+			deployment, created, containers)
+	}
+	term.put(t, pod("checkout", "2020-03-01T00:00:00Z", "{name: app, resources: {limits: {cpu: 1500m}}}, {name: proxy, resources: {requests: {cpu: 500m}}}"))
+	term.put(t, pod("checkout-canary", "2020-03-02T00:00:00Z", "{name: app, resources: {requests: {cpu: 9}}}"))
+	term.run("advise checkout" + aDay)
 }

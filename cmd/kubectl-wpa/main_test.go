@@ -68,6 +68,7 @@ func (term *terminal) pipe(input, line string, quoted ...string) {
 	flags := genericclioptions.NewConfigFlags(false)
 	connect := func() (plugin.Cluster, error) {
 		cluster := plugin.Cluster{Client: term.client, Discovery: term.discovery, Metadata: term.metadata, Config: &rest.Config{BearerToken: userToken, QPS: -1}, Namespace: "shop", CacheDir: term.cacheDir}
+		cluster.Flags = plugin.ClusterFlags(flags)
 		if *flags.Namespace != "" {
 			cluster.Namespace, cluster.NamespaceGiven = *flags.Namespace, true
 		}

@@ -14,6 +14,8 @@ type Rules struct {
 	Capacity float64
 	// Startup is how long a new replica is paid for before it serves.
 	Startup time.Duration
+	// AtOnce is the most replicas that can start within one Startup, or 0 for any number.
+	AtOnce int32
 	// Lag is the age of the newest minute that a decision sees. It is at least
 	// a minute, as a minute's value is known only once it has ended.
 	Lag time.Duration

@@ -109,7 +109,15 @@ type workload struct {
 func (w *workload) minute() int    { return len(w.past) }
 func (w *workload) now() time.Time { return w.demand.Time(w.minute()) }
 func (w *workload) current() int32 { return w.replicasAt(w.minute() - 1) }
-func (w *workload) ready() int32   { return w.keptSince(w.minute() - w.startup) }
+
+func (w *workload) ready() int32 {
+	asked := w.minute() - w.startup
+	kept := w.keptSince(asked)
+	if w.rules.AtOnce > 0 && w.startup > 0 && asked >= 0 {
+		return min(kept, w.past[asked].Serving+w.rules.AtOnce)
+	}
+	return kept
+}
 
 func (w *workload) replicasAt(minute int) int32 {
 	if minute < 0 {

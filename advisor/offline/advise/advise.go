@@ -49,6 +49,7 @@ func Advise(s *Service, o Options) Advice {
 	if err != nil {
 		text := err.Error()
 		a.Verdict, a.reasons = NoAdvice, []string{strings.ToUpper(text[:1]) + text[1:] + "."}
+		a.After, a.Advised, a.Changes, a.Patch, a.MonthlySaving = nil, nil, nil, nil, 0
 	}
 	a.Reason = printable.Text(strings.Join(a.reasons, " "))
 	return a.Advice
@@ -98,6 +99,11 @@ func (a *advisor) advise() error {
 	switch {
 	case m.Subject.Predicts:
 		a.sayf("Its forecast decides, within the budget of its ScalingPolicy.")
+	case checked.ownMemory && a.Verdict == AtRisk:
+		a.sayf("More replicas may not lower a pod's memory; request more, and scale on CPU.")
+	case checked.ownMemory && len(checked.doubts) == 0:
+		err = a.lowerMinimum(budget)
+	case checked.ownMemory:
 	case untrusted:
 		err = a.liftMaximum()
 	case a.Verdict == AtRisk:
@@ -124,7 +130,7 @@ func (a *advisor) save(budget float64) error {
 	if err != nil {
 		return err
 	}
-	best := search.Best(limits)
+	best := a.keepFewest(search, search.Best(limits))
 	saved := 1 - best.ReplicaHours/a.today.ReplicaHours
 	if !limits.Hold(best) {
 		a.Verdict = Keep

@@ -1,6 +1,7 @@
 package advise
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"regexp"
@@ -25,8 +26,8 @@ const (
 
 // Neither a queue's length nor a latency is demand: it depends on the replicas that ran, and not in proportion.
 var (
-	queueLength = regexp.MustCompile(`(?i)queue|backlog|depth|pending|unacked|undelivered|messages_visible|messages[._]ready|(^|[^a-z])lag([^a-z]|$)`)
-	latency     = regexp.MustCompile(`(?i)latenc|duration|response[._-]?time|age_of|(^|[^a-z0-9])p(50|75|9\d+)([^a-z0-9]|$)|percentile`)
+	queueLength = regexp.MustCompile(`(?i)queue|backlog|depth|pending|unacked|undelivered|waiting|outstanding|messages_visible|messages[._]ready|active_messages|[._]length|(^|[^a-z])lag([^a-z]|$)`)
+	latency     = regexp.MustCompile(`(?i)latenc|duration|(response|request|wait|processing)[._-]?time|[._]age([^a-z]|$)|avg:trace\.\S*request(\s|$)|(^|[^a-z0-9])p(50|75|9\d+)([^a-z0-9]|$)|percentile`)
 	// A flow is a count of arrivals, whatever its name says that they arrive at.
 	flow = regexp.MustCompile(`\.as_(rate|count)\(`)
 	// A scope is a filter or a DatadogMetric's namespace, which says nothing of what is measured.
@@ -39,8 +40,10 @@ type check struct {
 	doubts []string
 	// notDemand says that overload cannot be judged, and unlike that a replay does not show what the autoscaler does.
 	notDemand, unlike bool
-	changed           bool
-	notes             []string
+	// ownMemory says that the demand is memory which may stay in each pod, however many there are.
+	ownMemory bool
+	changed   bool
+	notes     []string
 	// replayError is nil where nothing is known of the real replicas.
 	replayError *float64
 }
@@ -66,7 +69,11 @@ func (s *Service) check(m *Model, today []replay.Minute) (c check) {
 	if known := m.Demand.Known(); known < enoughMinutes {
 		c.doubtf("The history is short: %.1f days, and a saving needs a week.", float64(known)/minutesPerDay)
 	}
-	if err := s.History.Err; err != nil {
+	err := s.History.Err
+	for _, limit := range s.Pod.Limits() {
+		err = cmp.Or(err, s.History.Metrics[limit.Key()].Err)
+	}
+	if err != nil {
 		c.doubtf("Some of the history that checks a replay could not be fetched: %v.", err)
 	}
 	if share := s.History.throttledShare(); share > atRisk {
@@ -82,8 +89,9 @@ func (s *Service) check(m *Model, today []replay.Minute) (c check) {
 		}
 	}
 	c.compare(m, today, since)
-	if m.Subject.Lead().Resource == corev1.ResourceMemory && replay.Evaluate(today, m.Demand, m.Rules).EventsPerDay() < 1 {
-		c.doubtf("Its memory barely moves the replicas, so it may not follow the load at all; add a CPU metric.")
+	c.checkMemory(s, m)
+	if m.LimitedBy != "" {
+		c.notes = append(c.notes, fmt.Sprintf("Its container %.63s reaches its CPU limit before the pod uses what it requests.", m.LimitedBy))
 	}
 	return c
 }
@@ -110,6 +118,9 @@ func (c *check) compare(m *Model, today []replay.Minute, since int) {
 	really, replayed := replay.Evaluate(m.Ran, m.Demand, rules).OverloadedShare(), replay.Evaluate(today, m.Demand, rules).OverloadedShare()
 	switch {
 	case c.notDemand:
+	case shareOf(m.Ran[since:], isZero) > shareOf(today[since:], isZero)+atRisk:
+		c.unlike = true
+		c.doubtf("It had no replicas in %.0f%% of minutes, which a replay of its settings does not show.", 100*shareOf(m.Ran[since:], isZero))
 	case distance/total > largeError:
 		c.unlike = true
 		c.doubtf("A replay of today's settings is %.0f%% off the replicas that really ran, so something else scaled it, or its settings changed.", *c.replayError)
@@ -118,6 +129,8 @@ func (c *check) compare(m *Model, today []replay.Minute, since int) {
 		c.doubtf("A replay of today's settings overloads only %.2f%% of minutes, so pods were slower to serve than it takes them to be; try a longer --startup.", 100*replayed)
 	}
 }
+
+func isZero(replicas int32) bool { return replicas == 0 }
 
 func (h *History) throttledShare() float64 {
 	throttled := 0

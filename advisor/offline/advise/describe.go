@@ -60,6 +60,8 @@ func (a *advisor) describeMinimum() {
 		a.sayf("Its minimum of %d binds in %.0f%% of minutes, and lowering it is $%.0f a month of the saving.", today, 100*binds, a.Minimum.MonthlySaving)
 	case binds <= 0.5:
 		return
+	case today > lowestMinimum && a.Target.Kind == statefulSet:
+		a.sayf("Its minimum of %d binds in %.0f%% of minutes, and is not lowered, as a StatefulSet may need a quorum or keep data in each pod.", today, 100*binds)
 	case today > lowestMinimum && today <= a.service.Fewest:
 		a.sayf("Its minimum of %d binds in %.0f%% of minutes, and is not lowered for the sake of PodDisruptionBudgets.", today, 100*binds)
 	default:

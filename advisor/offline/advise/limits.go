@@ -8,7 +8,26 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/internal/timeseries"
 )
 
-func (a *advisor) fewest() int32 { return max(lowestMinimum, a.service.Fewest) }
+const statefulSet = "StatefulSet"
+
+// fewest is the least minimum that is advised. A StatefulSet's may be its quorum, or hold its shards.
+func (a *advisor) fewest() int32 {
+	if a.Target.Kind == statefulSet {
+		return max(lowestMinimum, a.service.Fewest, a.Model.Subject.Settings().Min)
+	}
+	return max(lowestMinimum, a.service.Fewest)
+}
+
+// keepFewest raises a minimum that is too low, where today's settings keep the replicas above it and the new ones would not.
+func (a *advisor) keepFewest(search *replay.Search, best replay.Fit) replay.Fit {
+	m, fewest, settings := a.Model, a.fewest(), best.Settings
+	tooFew := func(replicas int32) bool { return replicas < fewest }
+	if settings.Min >= fewest || shareOf(replay.Run(m.Subject.With(settings), m.Demand, m.Rules), tooFew) <= shareOf(a.Before, tooFew)+atRisk {
+		return best
+	}
+	settings.Min, settings.Max = fewest, max(settings.Max, fewest)
+	return search.Try(settings)
+}
 
 // limits offer bounds from what the load needs.
 func (a *advisor) limits(budget float64) replay.Limits {

@@ -35,6 +35,8 @@ type Model struct {
 	// Rules have no warm-up.
 	Rules                     replay.Rules
 	CapacityFrom, StartupFrom measure.Source
+	// LimitedBy is the container whose CPU limit sets the capacity, if one does.
+	LimitedBy string
 	// Ran is what really ran, or nil if that is unknown.
 	Ran []replay.Minute
 }
@@ -76,8 +78,9 @@ func (s *Service) Model(o Options) (*Model, error) {
 		evidence.Request = request
 	}
 	if evidence.Request > 0 && o.Capacity > MostRequests*evidence.Request {
+		request, _ := s.Pod.Request(lead.Resource, lead.Container)
 		return nil, fmt.Errorf("--capacity is %s and a pod requests %s of %s, so that figure is for another metric; state it for one service at a time, in cores or bytes",
-			figure.Format(o.Capacity), figure.Format(evidence.Request), lead.Resource)
+			figure.Format(o.Capacity), &request, lead.Resource)
 	}
 	capacity, startup := measure.CapacityOf(evidence), measure.StartupOf(o.Startup, s.Starts)
 	if capacity.PerReplica == 0 {
@@ -85,10 +88,33 @@ func (s *Service) Model(o Options) (*Model, error) {
 	}
 	m.CapacityFrom, m.StartupFrom = capacity.From, startup.From
 	m.Rules = replay.Rules{Capacity: capacity.PerReplica, Startup: startup.Time, Lag: max(s.History.Metrics[lead.Key()].Lag, time.Minute), Settling: s.History.Settling}
-	if lead.Resource == corev1.ResourceMemory && o.Capacity == 0 {
+	if s.StartsInOrder {
+		m.Rules.AtOnce = int32(max(m.Rules.Rounded().Startup, time.Minute) / max(startup.Time, time.Second))
+	}
+	switch {
+	case o.Capacity > 0:
+	case lead.Resource == corev1.ResourceMemory:
 		m.countCPU(s.Pod.Amount(corev1.ResourceCPU, ""))
+	default:
+		m.fitContainers(s.Pod, ready)
 	}
 	return m, nil
+}
+
+// fitContainers lowers the capacity to the load at which some container reaches its CPU limit, or the pod its
+// request, though the metric would allow more. What replicas have really carried stays within it.
+func (m *Model) fitContainers(pod load.Pod, ready timeseries.Series) {
+	limits := pod.Limits()
+	if m.Subject.Lead().Container != "" {
+		limits = append(limits, load.Limit{Metric: load.Metric{Name: cpu}, Cores: pod.Amount(corev1.ResourceCPU, "")})
+	}
+	for _, limit := range limits {
+		const noise = 0.02
+		fit := measure.CapacityOf(measure.Evidence{Demand: m.Demand, Ready: ready, CPU: m.Totals[limit.Key()], CPURequest: limit.Cores})
+		if most := max(fit.PerReplica, measure.Busiest(m.Demand, ready)); fit.From == measure.CPUFit && most < (1-noise)*m.Rules.Capacity {
+			m.Rules.Capacity, m.CapacityFrom, m.LimitedBy = most, fit.From, limit.Container
+		}
+	}
 }
 
 func (m *Model) within(series timeseries.Series) timeseries.Series {

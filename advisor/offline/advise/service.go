@@ -27,6 +27,8 @@ type Service struct {
 	Subject load.Subject
 	Pod     load.Pod
 	Starts  []measure.PodStart
+	// StartsInOrder is true where each pod waits until the one before is ready, as in most StatefulSets.
+	StartsInOrder bool
 	// Fewest is the least minimum with which PodDisruptionBudgets let a pod be evicted.
 	Fewest  int32
 	History History

@@ -105,6 +105,23 @@ func (p Pod) Amount(name corev1.ResourceName, only string) float64 {
 	return 0
 }
 
+// Limit is the most that a Metric of CPU can reach in one pod.
+type Limit struct {
+	Metric
+	Cores float64
+}
+
+// Limits are those of containers that cannot use all the CPU that their pod requests, as beside a sidecar.
+func (p Pod) Limits() (limits []Limit) {
+	request, _ := p.Request(corev1.ResourceCPU, "")
+	for _, c := range p.running() {
+		if limit, _ := quantityOf(c.Resources.Limits[corev1.ResourceCPU]); !limit.IsZero() && limit.Cmp(request) < 0 {
+			limits = append(limits, Limit{Metric{Name: string(corev1.ResourceCPU), Resource: corev1.ResourceCPU, Container: c.Name}, figure.Float(limit)})
+		}
+	}
+	return limits
+}
+
 func quantityOf(written any) (resource.Quantity, bool) {
 	if quantity, valid := figure.ParseQuantity(fmt.Sprint(written)); valid && quantity.Sign() >= 0 {
 		return quantity, true

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -57,7 +58,11 @@ func (s *Subject) compileScaledObject() error {
 		return err
 	}
 	annotations := s.Object.GetAnnotations()
-	switch paused, _ := strconv.ParseBool(annotations["autoscaling.keda.sh/paused"]); {
+	paused := slices.ContainsFunc([]string{"paused", "paused-scale-in", "paused-scale-out"}, func(name string) bool {
+		set, _ := strconv.ParseBool(annotations["autoscaling.keda.sh/"+name])
+		return set
+	})
+	switch {
 	case paused || annotations["autoscaling.keda.sh/paused-replicas"] != "":
 		return errors.New("it is paused")
 	case written.Advanced.ScalingModifiers.Formula != "":
@@ -116,6 +121,9 @@ func (t trigger) metric(namespace string) (metric autoscalingv2.MetricSpec, err 
 	name := t.Metadata["query"]
 	if object := t.Metadata["datadogMetricName"]; object != "" {
 		name = metricname.ReferencePrefix + cmp.Or(t.Metadata["datadogMetricNamespace"], namespace) + ":" + object
+	}
+	if metricname.IsPolicy(name) {
+		return metric, errors.New("has a ScalingPolicy's metric for its query, which Datadog cannot answer; read that with a metrics-api trigger")
 	}
 	return autoscalingv2.MetricSpec{Type: autoscalingv2.ExternalMetricSourceType, External: &autoscalingv2.ExternalMetricSource{
 		Metric: autoscalingv2.MetricIdentifier{Name: name}, Target: target,

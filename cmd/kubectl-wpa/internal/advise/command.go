@@ -145,7 +145,7 @@ func (o *options) run(ctx context.Context, env plugin.Environment, selection fle
 	if err != nil {
 		return nil, err
 	}
-	r := &report{From: source.From, Until: source.Until, Source: "Datadog", Items: make([]item, 0, len(services)), Notes: notes, options: o.Options}
+	r := &report{From: source.From, Until: source.Until, Source: "Datadog", Items: make([]item, 0, len(services)), Notes: notes, options: o.Options, clusterFlags: cluster.Flags}
 	var failures failures
 	for batch := range slices.Chunk(services, batchSize) {
 		// Fetching counts as half of the work.

@@ -39,7 +39,7 @@ const policyFirst = "With Tidemark installed, apply the ScalingPolicy first. Edi
 var forPolicy = strings.NewReplacer("To apply it (-o patch prints the patch alone)", "The HPA's edit", "; -o patch ", "; -o patch --forecast ")
 
 // howToForecast has the policy, and the HPA's edit.
-func (i item) howToForecast() (string, error) {
+func (i item) howToForecast(clusterFlags []string) (string, error) {
 	if i.Forecast == nil {
 		return "", nil
 	}
@@ -47,7 +47,7 @@ func (i item) howToForecast() (string, error) {
 	if err := plugin.WriteYAML(&policy, i.Forecast.Policy); err != nil {
 		return "", err
 	}
-	edit, err := scenario.HowToApply(i.Autoscaler.Kind, i.Namespace, i.Autoscaler.Name, i.ManagedBy, i.Forecast.Patch)
+	edit, err := scenario.HowToApply(clusterFlags, i.Autoscaler.Kind, i.Namespace, i.Autoscaler.Name, i.ManagedBy, i.Forecast.Patch)
 	return "\nOr follow the forecast. " + policyFirst + "\n  " + strings.ReplaceAll(strings.TrimSpace(policy.String()), "\n", "\n  ") + "\n" +
 		forPolicy.Replace(edit), err
 }

@@ -23,7 +23,8 @@ type report struct {
 	Items  []item       `json:"items"`
 	Notes  []string     `json:"notes,omitempty"`
 
-	options advise.Options
+	options      advise.Options
+	clusterFlags []string
 }
 
 // item has the words that the table, Markdown and HTML share. All of them are printable.

@@ -38,8 +38,8 @@ func (r *report) WriteText(out io.Writer) error {
 		for _, fact := range only.Facts() {
 			fmt.Fprintf(&text, "  %-8s%s\n", fact[0]+":", fact[1])
 		}
-		apply, err := only.howToApply()
-		follow, forecastErr := only.howToForecast()
+		apply, err := only.howToApply(r.clusterFlags)
+		follow, forecastErr := only.howToForecast(r.clusterFlags)
 		if closing, err = apply+follow, cmp.Or(err, forecastErr); err != nil {
 			return err
 		}
@@ -54,14 +54,14 @@ func (i item) needsWords() bool {
 	return i.Verdict == advise.AtRisk || i.Verdict == advise.NoAdvice || i.Minimum != nil || i.Autoscaler == nil && i.Patch != nil || i.SettingsChanged
 }
 
-func (i item) howToApply() (string, error) {
+func (i item) howToApply(clusterFlags []string) (string, error) {
 	switch {
 	case i.Patch == nil:
 		return "", nil
 	case i.Autoscaler == nil:
 		return "-o patch prints the HPA. Take spec.replicas out of the Deployment's manifest, or each apply resets the count.\n", nil
 	}
-	return scenario.HowToApply(i.Autoscaler.Kind, i.Namespace, i.Autoscaler.Name, i.ManagedBy, i.Patch)
+	return scenario.HowToApply(clusterFlags, i.Autoscaler.Kind, i.Namespace, i.Autoscaler.Name, i.ManagedBy, i.Patch)
 }
 
 // markup is the punctuation that Markdown, its links and mentions, or HTML within it could act on.

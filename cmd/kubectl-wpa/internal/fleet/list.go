@@ -16,6 +16,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	policyv1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/policy/v1alpha1"
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
@@ -65,6 +67,8 @@ type survey struct {
 	workloads map[history.Workload]*workload
 	// scalers names the autoscalers of each workload.
 	scalers map[history.Workload][]string
+	// hpas are the names that a new one cannot have.
+	hpas sets.Set[types.NamespacedName]
 	// unseen are the resources that the cluster has and the user may not list.
 	unseen []string
 }
@@ -88,6 +92,10 @@ func List(ctx context.Context, cluster plugin.Cluster, selection Selection) (ser
 		if target, scales := dpa.Read(object); scales {
 			s.scales(object, history.Workload{Namespace: object.GetNamespace(), Kind: target.Kind, Name: target.Name})
 		}
+	}
+	s.hpas = sets.New[types.NamespacedName]()
+	for _, object := range objects[inspect.HPAs] {
+		s.hpas.Insert(types.NamespacedName{Namespace: object.GetNamespace(), Name: object.GetName()})
 	}
 	// KEDA's own HPAs are its ScaledObjects over again.
 	autoscalers := slices.Concat(slices.DeleteFunc(objects[inspect.HPAs], func(object *unstructured.Unstructured) bool {
@@ -176,6 +184,8 @@ func (s *survey) autoscaled(object *unstructured.Unstructured, key history.Workl
 		service.Problem = errors.New("it is in a dry run, so it scales nothing; `kubectl wpa tune` can try it")
 	case len(s.scalers[key]) > 1:
 		service.Problem = fmt.Errorf("its target has several autoscalers, %s; keep one", strings.Join(s.scalers[key], " and "))
+	case key.Kind == history.StatefulSet && slices.Contains(s.unseen, StatefulSets.Resource):
+		service.Problem = errors.New("its target is a StatefulSet, which you may not list")
 	case target == nil && (key.Kind == history.Deployment || key.Kind == history.StatefulSet):
 		service.Problem = errors.New("its target was not found; correct spec.scaleTargetRef, or delete it")
 	case target != nil && target.replicas == 0 && subject.HPAName == object.GetName():
@@ -204,6 +214,10 @@ func (s *survey) fixed(key history.Workload, target *workload) *advise.Service {
 		return resource != StatefulSets.Resource && resource != policyv1alpha1.ScalingPolicyResource.Resource
 	}):
 		service.Problem = errors.New("it may have an autoscaler of a kind that you may not list")
+	case target.controlled:
+		service.Problem = fmt.Errorf("it is controlled by %s, which may set its replicas and would undo an HPA's", target.managedBy)
+	case s.hpas.Has(types.NamespacedName{Namespace: key.Namespace, Name: key.Name}):
+		service.Problem = errors.New("it has no autoscaler, and the HPA of its name scales something else; check that HPA's spec.scaleTargetRef")
 	case target.recreates:
 		service.Problem = errors.New("it has no autoscaler, and its strategy Recreate suggests that its pods must not be added to")
 	default:

@@ -66,6 +66,9 @@ func (o *Order) Add(ctx context.Context, s *advise.Service, others ...load.Metri
 
 	cpu, externals := load.Metric{Name: string(corev1.ResourceCPU), Resource: corev1.ResourceCPU}, 0
 	others = slices.DeleteFunc(slices.Clone(others), func(m load.Metric) bool { return m.Resource == "" })
+	for _, limit := range s.Pod.Limits() {
+		others = append(others, limit.Metric)
+	}
 	for _, metric := range slices.Concat([]load.Metric{cpu}, s.Subject.Metrics, others) {
 		take := func(series source.Series) {
 			h.Metrics[metric.Key()] = advise.Past{Series: series.Series, Query: series.Query, Err: series.Err}

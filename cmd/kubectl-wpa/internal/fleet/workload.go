@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -37,6 +38,9 @@ type workload struct {
 	managedBy string
 	replicas  int32
 	recreates bool
+	// inOrder is true if pods start one by one. controlled is true if an operator writes the spec.
+	inOrder, controlled bool
+
 	selector  labels.Selector
 	podLabels labels.Set
 	template  load.Pod
@@ -52,13 +56,16 @@ func readWorkload(object *unstructured.Unstructured) *workload {
 			Strategy struct {
 				Type string `json:"type"`
 			} `json:"strategy"`
-			Template metav1.PartialObjectMetadata `json:"template"`
+			PodManagementPolicy appsv1.PodManagementPolicyType `json:"podManagementPolicy"`
+			Template            metav1.PartialObjectMetadata   `json:"template"`
 		} `json:"spec"`
 	}](object)
 	if err != nil {
 		return w
 	}
 	w.replicas, w.recreates, w.podLabels = ptr.Deref(written.Spec.Replicas, 1), written.Spec.Strategy.Type == "Recreate", written.Spec.Template.Labels
+	w.inOrder = object.GetKind() == history.StatefulSet && written.Spec.PodManagementPolicy != appsv1.ParallelPodManagement
+	w.controlled = metav1.GetControllerOfNoCopy(object) != nil
 	if selector, err := metav1.LabelSelectorAsSelector(written.Spec.Selector); err == nil {
 		w.selector = selector
 	}
@@ -138,10 +145,9 @@ func observe(ctx context.Context, cluster plugin.Cluster, services []*advise.Ser
 // observePods goes by the newest pod's requests, since admission may add to the template's.
 func (w *workload) observePods(service *advise.Service, pods []pod) {
 	var newest metav1.Time
-	service.Pod = w.template
+	service.Pod, service.StartsInOrder = w.template, w.inOrder
 	for _, p := range pods {
-		// A canary's labels may match too.
-		if !strings.HasPrefix(p.Name, w.name+"-") || !w.selector.Matches(labels.Set(p.Labels)) {
+		if !w.owns(&p) || !w.selector.Matches(labels.Set(p.Labels)) {
 			continue
 		}
 		start := measure.StartOf(&corev1.Pod{ObjectMeta: p.ObjectMeta, Status: corev1.PodStatus{Conditions: p.Status.Conditions, ContainerStatuses: p.Status.ContainerStatuses}})
@@ -149,6 +155,14 @@ func (w *workload) observePods(service *advise.Service, pods []pod) {
 			service.Pod, newest = p.Spec, p.CreationTimestamp
 		}
 	}
+}
+
+// owns goes by the name of the pod's ReplicaSet or StatefulSet, since a canary's labels and the start of its name may match too.
+func (w *workload) owns(p *pod) bool {
+	if owner := metav1.GetControllerOfNoCopy(p); owner != nil {
+		return strings.TrimSuffix(owner.Name, "-"+p.Labels[appsv1.DefaultDeploymentUniqueLabelKey]) == w.name
+	}
+	return strings.HasPrefix(p.Name, w.name+"-")
 }
 
 // fewestFor is the least count of which a budget lets one pod be evicted, or today's minimum if there is none.

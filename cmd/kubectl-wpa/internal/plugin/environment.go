@@ -39,6 +39,19 @@ type Cluster struct {
 	NamespaceGiven bool
 	// CacheDir is kubectl's; empty for no cache.
 	CacheDir string
+	// Flags chose this cluster over the default one, so a command that is printed for it needs them too.
+	Flags []string
+}
+
+// ClusterFlags returns those of --kubeconfig and --context that were given, each before its value.
+func ClusterFlags(flags *genericclioptions.ConfigFlags) (words []string) {
+	if *flags.KubeConfig != "" {
+		words = append(words, "--kubeconfig", *flags.KubeConfig)
+	}
+	if *flags.Context != "" {
+		words = append(words, "--context", *flags.Context)
+	}
+	return words
 }
 
 // Connector returns an Environment's Connect, which reads flags when it is called.
@@ -61,7 +74,7 @@ func Connector(flags *genericclioptions.ConfigFlags) func() (Cluster, error) {
 		if cluster.Metadata, err = metadata.NewForConfig(config); err != nil {
 			return Cluster{}, err
 		}
-		cluster.Config, cluster.CacheDir = config, *flags.CacheDir
+		cluster.Config, cluster.CacheDir, cluster.Flags = config, *flags.CacheDir, ClusterFlags(flags)
 		cluster.Namespace, cluster.NamespaceGiven, err = flags.ToRawKubeConfigLoader().Namespace()
 		return cluster, err
 	}

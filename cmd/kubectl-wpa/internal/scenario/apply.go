@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
@@ -24,7 +25,7 @@ func ShortKind(kind string) string {
 }
 
 // HowToApply gives the command that patches an autoscaler, unless something manages that and would undo it.
-func HowToApply(kind, namespace, name, managedBy string, patch load.Object) (string, error) {
+func HowToApply(clusterFlags []string, kind, namespace, name, managedBy string, patch load.Object) (string, error) {
 	if managedBy != "" {
 		return printable.Text("It is managed by "+managedBy) + ", so make the change in its source; -o patch prints it.\n", nil
 	}
@@ -32,6 +33,9 @@ func HowToApply(kind, namespace, name, managedBy string, patch load.Object) (str
 	target := shellWord(name)
 	if namespace != "" {
 		target += " -n " + shellWord(namespace)
+	}
+	for flag := range slices.Chunk(clusterFlags, 2) {
+		target += " " + flag[0] + " " + shellWord(flag[1])
 	}
 	return fmt.Sprintf("To apply it (-o patch prints the patch alone):\n  kubectl patch %s %s --type merge -p %s\n", ShortKind(kind), target, shellWord(string(text))), err
 }

@@ -67,7 +67,7 @@ func (f *Flags) fetchDemand(ctx context.Context, s *Scenario, env plugin.Environ
 		return err
 	}
 	stated, hasStartup := f.statedRules(s)
-	model, err := service.Model(advise.Options{Capacity: stated.Capacity, Totals: f.total})
+	model, err := service.Model(advise.Options{Capacity: stated.Capacity, Startup: stated.Startup, Totals: f.total})
 	if errors.Is(err, advise.ErrNoReplicas) {
 		return askForReplicas(live, "pass --replicas-metric 'NAME{tag=value}' or --replicas CSV, or --total if the metric is a total after all")
 	} else if err != nil {
@@ -150,7 +150,9 @@ func (s *Scenario) Room(ctx context.Context) (*int32, string) {
 	return live.Placement.Schedulable, live.Placement.Message
 }
 
-// ManagedBy names what would undo a change to an autoscaler in the cluster, or is "". A file takes after the live object.
-func (s *Scenario) ManagedBy(subject load.Subject) string {
-	return cmp.Or(fleet.ManagerOf(subject.Object), fleet.ManagerOf(s.documents[0].Object))
+// HowToApply takes a file to be managed by whatever manages the live object.
+func (s *Scenario) HowToApply(subject load.Subject, patch load.Object) (string, error) {
+	object := subject.Object
+	managedBy := cmp.Or(fleet.ManagerOf(object), fleet.ManagerOf(s.documents[0].Object))
+	return HowToApply(s.cluster.Flags, object.GetKind(), object.GetNamespace(), object.GetName(), managedBy, patch)
 }

@@ -95,7 +95,7 @@ func newReport(s *scenario.Scenario, limits replay.Limits, headroom float64, tun
 	case tuning.Chosen.Settings == tuning.Current.Settings:
 		r.closing = "The current settings are the best that were found.\n"
 	default:
-		r.closing, err = scenario.HowToApply(subject.Object.GetKind(), subject.Object.GetNamespace(), subject.Object.GetName(), s.ManagedBy(subject), r.Patch)
+		r.closing, err = s.HowToApply(subject, r.Patch)
 	}
 	return r, err
 }
