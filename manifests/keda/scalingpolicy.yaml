@@ -1,4 +1,4 @@
-# Has the ScaledObject "web" in the namespace "shop" follow a ScalingPolicy. See docs/keda.md.
+# Has the ScaledObject "web" in the namespace "shop" follow a ScalingPolicy. See docs/scaling-policies.md.
 apiVersion: tidemark.dev/v1alpha1
 kind: ScalingPolicy
 metadata: {name: web, namespace: shop}
@@ -11,7 +11,7 @@ kind: ScaledObject
 metadata: {name: web, namespace: shop}
 spec:
   scaleTargetRef: {name: web}
-  minReplicaCount: 2
+  minReplicaCount: 2 # not 0: a policy that asks for nothing serves 0, which KEDA takes for idle
   maxReplicaCount: 100
   triggers:
   - type: cpu # the safety net

@@ -13,17 +13,20 @@ const (
 	readsPolicy = `{type: External, external: {metric: {name: scalingpolicy@web}, target: {type: AverageValue, averageValue: "1"}}}`
 )
 
-// applyHPA applies an HPA with a target for its load, and more metrics.
-func (a autoscaled) applyHPA(target int, metrics string) {
+// putHPA applies an HPA of the target, with more fields of its spec in YAML's flow style.
+func (a autoscaled) putHPA(spec string) {
 	a.t.Helper()
 	apply(a.t, a.namespace, fmt.Sprintf(`
 apiVersion: autoscaling/v2
 kind: HorizontalPodAutoscaler
 metadata: {name: %[1]s}
-spec:
-  scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: %[1]s}
-  maxReplicas: 15
-  metrics: [{type: External, external: {metric: {name: %s}, target: {type: AverageValue, averageValue: %d}}}, %s]`, a.name, a.metric(), target, metrics))
+spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: %[1]s}, %s}`, a.name, spec))
+}
+
+// applyHPA applies an HPA with a target for its load, and more metrics.
+func (a autoscaled) applyHPA(target int, metrics string) {
+	a.t.Helper()
+	a.putHPA(fmt.Sprintf("maxReplicas: 15, metrics: [{type: External, external: {metric: {name: %s}, target: {type: AverageValue, averageValue: %d}}}, %s]", a.metric(), target, metrics))
 }
 
 func (a autoscaled) policyShows(pattern string) {
@@ -123,15 +126,7 @@ func TestForecastOfCPUScalesAnHPAWithNoNumbers(t *testing.T) {
 		Value: fakedatadog.Constant(1.4e9), Tags: []string{"kube_cluster_name:prod", "kube_namespace:" + web.namespace, "kube_deployment:web"},
 	})
 	web.load(1)
-	apply(t, web.namespace, fmt.Sprintf(`
-apiVersion: autoscaling/v2
-kind: HorizontalPodAutoscaler
-metadata: {name: web}
-spec:
-  scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}
-  minReplicas: 2
-  maxReplicas: 15
-  metrics: [{type: External, external: {metric: {name: %s}, target: {type: Value, value: 100}}}, %s]`, web.metric(), readsPolicy))
+	web.putHPA(fmt.Sprintf("minReplicas: 2, maxReplicas: 15, metrics: [{type: External, external: {metric: {name: %s}, target: {type: Value, value: 100}}}, %s]", web.metric(), readsPolicy))
 	web.policy(extendsHPA + "predictive: {}")
 	autoscaled{t, web.namespace, "hpa:web"}.forecasts("^Advise false Ready")
 	awaitPlugin(t, "explain hpa:web -n "+web.namespace, 0, `A replica carries \S+ of cpu \(its CPU request\)`, `with 3 replicas`)

@@ -26,15 +26,7 @@ const (
 // startHPA puts the target under a stock HPA, and waits for its first pass.
 func (a autoscaled) startHPA(metricName, target string, maxReplicas int32) {
 	a.t.Helper()
-	apply(a.t, a.namespace, fmt.Sprintf(`
-apiVersion: autoscaling/v2
-kind: HorizontalPodAutoscaler
-metadata: {name: %[1]s}
-spec:
-  scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: %[1]s}
-  maxReplicas: %[2]d
-  metrics: [{type: External, external: {metric: {name: %[3]q}, target: {%[4]s}}}]
-`, a.name, maxReplicas, metricName, target))
+	a.putHPA(fmt.Sprintf("maxReplicas: %d, metrics: [{type: External, external: {metric: {name: %q}, target: {%s}}}]", maxReplicas, metricName, target))
 	a.hpaShows("^" + string(autoscalingv2.ScalingActive))
 }
 

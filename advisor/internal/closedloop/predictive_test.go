@@ -30,8 +30,8 @@ var (
 )
 
 // lately keeps history to so many days, as simulating its reports is most of a run's cost.
-func lately(days time.Duration, s scenario) scenario {
-	s.Metric.Gap = period{-30 * day, -days * day}
+func lately(days int, s scenario) scenario {
+	s.Metric.Gap = period{-30 * day, -time.Duration(days) * day}
 	return s
 }
 

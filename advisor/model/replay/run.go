@@ -152,10 +152,7 @@ const overdue = 1
 
 const gapFailure = "the history has a gap"
 
-// read and readInput are the only way from a decision to the demand.
-func (w *workload) read() (reading, bool) { return w.readInput(&Input{Total: w.demand, Unit: 1}) }
-
-// readInput gives the total in the metric's own unit.
+// readInput is the only way from a decision to the demand. It gives the total in the metric's own unit.
 func (w *workload) readInput(input *Input) (reading, bool) {
 	newest := w.minute() - w.lag
 	for minute := newest; minute >= newest-overdue; minute-- {
