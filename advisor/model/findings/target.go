@@ -73,7 +73,11 @@ func (l *list) sharedTarget(target Target, rivals Rivals) {
 	if rivals.Count == 0 {
 		return
 	}
-	l.add(SharedTarget.Errorf("spec.scaleTargetRef", "names %.80s %.253s, which is also the target of %s; "+
-		"WPAs then hold and HPAs fight, so keep one autoscaler with all the metrics, or set dryRun on the WPAs",
-		target.Kind, target.Name, rivals))
+	l.add(TargetIsShared(target, rivals))
+}
+
+// TargetIsShared is the finding for an autoscaler that has rivals.
+func TargetIsShared(target Target, rivals Rivals) Finding {
+	return SharedTarget.Errorf("spec.scaleTargetRef", "names %.80s %.253s, which is also the target of %s; "+
+		"autoscalers that share a target undo each other's scales or stop, so keep one with all the metrics", target.Kind, target.Name, rivals)
 }

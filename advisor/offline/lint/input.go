@@ -129,6 +129,16 @@ func (in *input) judge(o *object) {
 		in.judgeHPA(o)
 	case o.kind == load.PolicyKind:
 		in.judgePolicy(o)
+	case o.ownHPA != "":
+		in.judgeScaledObject(o)
+	}
+}
+
+// judgeScaledObject leaves a target that is shared with an HPA or a WPA for that one to report.
+func (in *input) judgeScaledObject(o *object) {
+	rivals := in.rivalsOf(o)
+	if rivals.Count > 0 && !slices.ContainsFunc(rivals.Names, func(label string) bool { return !strings.HasPrefix(label, load.ScaledObjectKind) }) {
+		o.add(findings.TargetIsShared(o.target, rivals))
 	}
 }
 

@@ -53,6 +53,14 @@ func TestMistakesAcrossObjects(t *testing.T) {
 	}
 }
 
+func TestMistakesOfScaledObjects(t *testing.T) {
+	onCPU := scaledObject(`triggers: [{type: cron}, {type: cpu, metricType: Utilization, metadata: {value: "60"}}]`)
+	expect(t, "no request", checkText(onCPU+deployment(bare)), "NoResourceRequest: …triggers[1]…container app")
+	expect(t, "a request", checkText(onCPU+deployment(requesting)))
+	expect(t, "an amount", checkText(with(onCPU, "Utilization", "AverageValue")+deployment(bare)))
+	expect(t, "two on one target", checkText(onCPU+named("second", onCPU)), "SharedTarget: …ScaledObject second", "SharedTarget: …ScaledObject web")
+}
+
 func TestWhatIsAbsentOrSoundAcrossObjectsIsNoFinding(t *testing.T) {
 	for _, text := range []string{
 		hpa(byValue), policy(""), chart + hpa(byValue) + named("other", deployment("replicas: 2")) + named("other", asking("avg:a{b:c}")),

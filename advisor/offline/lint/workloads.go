@@ -30,9 +30,15 @@ func (in *input) judgeTarget(o *object) {
 				"remove the field, at a quiet time, since that apply may reset the count to 1", fmt.Sprint(replicas), o.label()))
 		}
 	}
-	if o.hpaPolicy != nil && len(copies) > 0 {
+	switch {
+	case len(copies) == 0:
+	case o.hpaPolicy != nil:
 		for i, metric := range o.hpaPolicy.Metrics {
 			in.judgeRequest(o, fields.Metric(i), metric, copies)
+		}
+	case o.ownHPA != "":
+		for field, metric := range load.ResourceTriggers(o.Object) {
+			in.judgeRequest(o, field, metric, copies)
 		}
 	}
 }

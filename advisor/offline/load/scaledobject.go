@@ -4,13 +4,16 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 	"strconv"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/utils/ptr"
 
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/hpa"
 	"github.com/tidemark-autoscaler/tidemark/internal/fields"
 	"github.com/tidemark-autoscaler/tidemark/internal/figure"
 	"github.com/tidemark-autoscaler/tidemark/internal/metricname"
@@ -49,6 +52,26 @@ func (t trigger) targetKey() string {
 		return "targetValue"
 	}
 	return "queryValue"
+}
+
+func (t trigger) targetType() autoscalingv2.MetricTargetType {
+	return cmp.Or(t.MetricType, autoscalingv2.MetricTargetType(t.Metadata["type"]))
+}
+
+// ResourceTriggers yields a ScaledObject's triggers on CPU or memory, as metrics without a target value.
+func ResourceTriggers(scaledObject *unstructured.Unstructured) iter.Seq2[fields.Path, hpa.Metric] {
+	return func(yield func(fields.Path, hpa.Metric) bool) {
+		var written scaledObjectSpec
+		if (fields.Field{Path: "spec", Value: scaledObject.Object["spec"]}).Decode(&written) != nil {
+			return // the spec is KEDA's to refuse
+		}
+		for i, t := range written.Triggers {
+			metric := hpa.Metric{Type: autoscalingv2.ResourceMetricSourceType, Name: t.Type, Of: t.Metadata["containerName"], TargetType: t.targetType()}
+			if (t.Type == "cpu" || t.Type == "memory") && !yield(fields.Path("spec.triggers").Index(i), metric) {
+				return
+			}
+		}
+	}
 }
 
 // compileScaledObject goes by the HPA that KEDA makes.
@@ -105,7 +128,7 @@ func (t trigger) metric(namespace string) (metric autoscalingv2.MetricSpec, err 
 		return metric, fmt.Errorf("needs a number in metadata.%s", t.targetKey())
 	}
 	var target autoscalingv2.MetricTarget
-	switch cmp.Or(string(t.MetricType), t.Metadata["type"]) {
+	switch t.targetType() {
 	case "Utilization":
 		target.AverageUtilization = new(int32(min(amount.Value(), 1e6)))
 	case "Value", "global":
