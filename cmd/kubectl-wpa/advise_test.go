@@ -232,3 +232,15 @@ func TestAdviseGoesByTheWorkloadsOwnPodsAndTheirLimits(t *testing.T) {
 	term.put(t, pod("checkout-canary", "2020-03-02T00:00:00Z", "{name: app, resources: {requests: {cpu: 9}}}"))
 	term.run("advise checkout" + aDay)
 }
+
+func TestTuneLeavesAloneMemoryThatDoesNotSpread(t *testing.T) {
+	t.Parallel()
+	term, datadog := newShop(t)
+	datadog.SetSeries("kubernetes.memory.working_set", fakedatadog.Series{
+		Value: fakedatadog.Constant(6 << 30), Tags: []string{"kube_cluster_name:demo", "kube_namespace:shop", "kube_deployment:reports"},
+	})
+	term.put(t, `{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: reports, namespace: shop}, spec: {scaleTargetRef: {kind: Deployment, name: reports},
+		maxReplicas: 9, metrics: [{type: Resource, resource: {name: memory, target: {type: Utilization, averageUtilization: 50}}}]}}`)
+	term.run("tune hpa:reports" + aDay)
+	term.run("backtest hpa:reports" + aDay)
+}

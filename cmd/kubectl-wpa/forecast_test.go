@@ -19,7 +19,7 @@ func TestAdviseOffersAForecastThatBacktestConfirms(t *testing.T) {
   template: {spec: {containers: [{name: app, resources: {requests: {cpu: 1, memory: 2Gi}}}]}}}}`)
 	// From nine to five the load is three times as high, and it gets there in ten minutes.
 	cores := func(at time.Time) float64 {
-		since := at.Sub(at.Truncate(24*time.Hour).Add(9 * time.Hour)).Minutes()
+		since := at.Sub(at.Truncate(24 * time.Hour).Add(9 * time.Hour)).Minutes()
 		if since < 0 || since > 8*60 {
 			return 4
 		}

@@ -99,11 +99,11 @@ func (a *advisor) advise() error {
 	switch {
 	case m.Subject.Predicts:
 		a.sayf("Its forecast decides, within the budget of its ScalingPolicy.")
-	case checked.ownMemory && a.Verdict == AtRisk:
+	case m.OwnMemory && a.Verdict == AtRisk:
 		a.sayf("More replicas may not lower a pod's memory; request more, and scale on CPU.")
-	case checked.ownMemory && len(checked.doubts) == 0:
+	case m.OwnMemory && len(checked.doubts) == 0:
 		err = a.lowerMinimum(budget)
-	case checked.ownMemory:
+	case m.OwnMemory:
 	case untrusted:
 		err = a.liftMaximum()
 	case a.Verdict == AtRisk:

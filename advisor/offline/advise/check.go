@@ -40,10 +40,8 @@ type check struct {
 	doubts []string
 	// notDemand says that overload cannot be judged, and unlike that a replay does not show what the autoscaler does.
 	notDemand, unlike bool
-	// ownMemory says that the demand is memory which may stay in each pod, however many there are.
-	ownMemory bool
-	changed   bool
-	notes     []string
+	changed           bool
+	notes             []string
 	// replayError is nil where nothing is known of the real replicas.
 	replayError *float64
 }

@@ -9,19 +9,18 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/replay"
 )
 
-// checkMemory finds memory that decides the count and stays in each pod. A replay shares
+// checkMemory finds a second metric, memory, that holds the count and stays in each pod. A replay shares
 // every total among its replicas, so it cannot tell what other settings would do to that.
 func (c *check) checkMemory(s *Service, m *Model) {
+	if m.OwnMemory {
+		return
+	}
 	_, ready := s.replicas()
 	ready = m.within(ready)
 	for _, metric := range s.Subject.Metrics {
 		total, alone := m.Totals[metric.Key()], s.Subject
 		if metric.Resource != corev1.ResourceMemory || measure.Spreads(total, ready) || alone.Feed(m.Totals, metric.Key(), s.Pod) != nil {
 			continue
-		}
-		if m.Subject.Lead().Resource == corev1.ResourceMemory {
-			c.ownMemory = true
-			return
 		}
 		unit, _ := metric.Unit(s.Pod) // Feed has checked it
 		settings, held := alone.Settings(), 0

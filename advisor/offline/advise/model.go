@@ -37,6 +37,8 @@ type Model struct {
 	CapacityFrom, StartupFrom measure.Source
 	// LimitedBy is the container whose CPU limit sets the capacity, if one does.
 	LimitedBy string
+	// OwnMemory is true where the demand is memory that may stay in each pod, however many there are.
+	OwnMemory bool
 	// Ran is what really ran, or nil if that is unknown.
 	Ran []replay.Minute
 }
@@ -88,6 +90,7 @@ func (s *Service) Model(o Options) (*Model, error) {
 	}
 	m.CapacityFrom, m.StartupFrom = capacity.From, startup.From
 	m.Rules = replay.Rules{Capacity: capacity.PerReplica, Startup: startup.Time, Lag: max(s.History.Metrics[lead.Key()].Lag, time.Minute), Settling: s.History.Settling}
+	m.OwnMemory = lead.Resource == corev1.ResourceMemory && !measure.Spreads(m.Demand, m.within(ready))
 	if s.StartsInOrder {
 		m.Rules.AtOnce = int32(max(m.Rules.Rounded().Startup, time.Minute) / max(startup.Time, time.Second))
 	}

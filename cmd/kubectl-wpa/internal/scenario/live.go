@@ -75,8 +75,12 @@ func (f *Flags) fetchDemand(ctx context.Context, s *Scenario, env plugin.Environ
 	}
 	s.Demand, s.Rules, s.Ran, s.totals, s.lead, s.pod = model.Demand, model.Rules, model.Ran, model.Totals, model.Subject.Lead().Key(), service.Pod
 	s.Source = printable.Text(service.History.Metrics[s.lead].Query)
+	if lead := model.Subject.Lead(); lead.Utilization {
+		request, _ := service.Pod.Request(lead.Resource, lead.Container)
+		s.suffix = figure.SuffixOf(&request)
+	}
 	if stated.Capacity == 0 {
-		if printed, valid := figure.ParseQuantity(live.Lead().Suffix.Format(s.Rules.Capacity)); valid {
+		if printed, valid := figure.ParseQuantity(cmp.Or(live.Lead().Suffix, s.suffix).Format(s.Rules.Capacity)); valid {
 			s.Rules.Capacity = figure.Float(printed) // so that --capacity can repeat the replay
 		}
 		s.notef("Capacity is measured (%s); --capacity states it.", model.CapacityFrom)
@@ -88,6 +92,9 @@ func (f *Flags) fetchDemand(ctx context.Context, s *Scenario, env plugin.Environ
 	}
 	s.Rules.Lag = cmp.Or(f.lag.Duration, s.Rules.Lag)
 	s.noteRounding()
+	if s.OwnMemory = model.OwnMemory; s.OwnMemory {
+		s.notef("A replay shares memory among the replicas, and nothing shows that this memory spreads, so other settings may do worse than their rows.")
+	}
 	if multiplies && !f.total {
 		s.notef(multiplied)
 	}

@@ -30,6 +30,8 @@ type Scenario struct {
 	Rules  replay.Rules
 	// Ran is what really ran, or nil where that is unknown or the load was changed.
 	Ran []replay.Minute
+	// OwnMemory is as in advise.Model.
+	OwnMemory bool
 	// Notes are printable, and say what a reader should know to trust the result.
 	Notes []string
 

@@ -92,6 +92,9 @@ func (o *options) run(env plugin.Environment, s *scenario.Scenario, limits repla
 	if subject := s.Subjects[0]; !s.FollowsDemand(subject) {
 		return fmt.Errorf("%s follows %.80q, and the demand is %s; tune an autoscaler on the metric of the demand", subject.Label, subject.Lead().Name, s.Source)
 	}
+	if s.OwnMemory {
+		return fmt.Errorf("nothing shows that the memory of %s spreads over its replicas, so no other target is known to be safe; scale on CPU, or see `kubectl wpa advise`", s.Subjects[0].Label)
+	}
 	// The search makes much garbage on a small heap, where collecting it takes a third of the time.
 	defer debug.SetGCPercent(debug.SetGCPercent(400))
 	progress := plugin.NewProgress(env.ErrOut, "Searching")
