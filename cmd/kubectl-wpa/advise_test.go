@@ -69,6 +69,12 @@ func TestAdvise(t *testing.T) {
 	if patch, err := os.ReadFile(filepath.Join(folder, "shop", "hpa-search.yaml")); err != nil || !strings.Contains(string(patch), "maxReplicas") {
 		t.Errorf("got %s, %v", patch, err)
 	}
+	earlier := filepath.Join(folder, "shop", "hpa-search.yaml")
+	must(t, os.WriteFile(earlier, []byte("earlier"), 0o600))
+	output := term.aside("advise search -o patch --output-dir " + folder + aWeek)
+	if kept, _ := os.ReadFile(earlier); string(kept) != "earlier" || !strings.Contains(output, "give another --output-dir") {
+		t.Errorf("the earlier patch is now %q, after:\n%s", kept, output)
+	}
 }
 
 func TestAdviseOnKEDAAndOnADoubtfulHistory(t *testing.T) {

@@ -19,6 +19,9 @@ import (
 // patch file. They go to files under a folder, or else one after another to the output.
 func (r *report) writePatches(env plugin.Environment, folder string, forecasts bool) error {
 	files, err := r.files(forecasts)
+	if err == nil && folder != "" {
+		err = refuseToReplace(folder, files)
+	}
 	if err != nil {
 		return err
 	}
@@ -35,6 +38,17 @@ func (r *report) writePatches(env plugin.Environment, folder string, forecasts b
 	fmt.Fprintln(env.ErrOut, r.summary())
 	for _, note := range r.Notes {
 		fmt.Fprintln(env.ErrOut, "note:", note)
+	}
+	return nil
+}
+
+// refuseToReplace protects earlier patches. A new one lacks the changes that are already in the cluster, so it would undo them.
+func refuseToReplace(folder string, files []file) error {
+	for _, f := range files {
+		path := filepath.Join(folder, f.name)
+		if earlier, err := os.ReadFile(path); err == nil && !bytes.Equal(earlier, f.content) {
+			return fmt.Errorf("%s exists, and replacing it could undo an earlier change; delete it, or give another --output-dir", path)
+		}
 	}
 	return nil
 }
