@@ -54,7 +54,7 @@ func run(ctx context.Context, o options, out io.Writer) (err error) {
 		return err
 	}
 	if !o.usesRealDatadog() {
-		if err := demofleet.Install(ctx, cluster.ControlPlane, cluster.Datadog, "shop"); err != nil {
+		if err := demofleet.Stage(ctx, cluster); err != nil {
 			return err
 		}
 		cluster.Datadog.SetSeries(o.metricName(), movingLoad(time.Now()))
@@ -71,7 +71,7 @@ func run(ctx context.Context, o options, out io.Writer) (err error) {
 }
 
 func printIntroduction(out io.Writer, cluster *stack.Stack, o options, pluginFolder string) {
-	source, advice := "a local stand-in for Datadog", "\n  kubectl wpa advise -n shop    # seven more services, with two weeks of simulated history"
+	source, advice := "a local stand-in for Datadog", "\n  kubectl wpa advise -n shop    # seven more services, with two weeks of simulated history\n  kubectl wpa explain hpa:checkout -n shop    # to go further, follow docs/guides/cut-the-bill.md"
 	if o.usesRealDatadog() {
 		source, advice = "Datadog", ""
 	}

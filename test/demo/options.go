@@ -48,12 +48,14 @@ func (o options) metricName() string {
 }
 
 func (o options) tidemarkSettings() stack.Settings {
+	// Without a Lease, doctor would report that no WPA is scaled.
+	const elect = "--leader-elect=true"
 	if !o.usesRealDatadog() {
-		return stack.Settings{}
+		return stack.Settings{Flags: []string{elect}}
 	}
 	return stack.Settings{
 		// A refresh every second would drain the quota that the organisation shares.
-		Flags: []string{"--datadog-url=" + o.datadogURL, "--refresh-period=30s", "--rollup=30s"},
+		Flags: []string{elect, "--datadog-url=" + o.datadogURL, "--refresh-period=30s", "--rollup=30s"},
 		Env:   []string{"DD_API_KEY=" + o.apiKey, "DD_APP_KEY=" + o.appKey, "DD_SITE=" + cmp.Or(o.site, "datadoghq.com")},
 	}
 }

@@ -93,8 +93,8 @@ spec:
 
 // Install creates a namespace with the fleet in it, and returns once each service has a pod whose start-up can be measured.
 // The cluster needs the CRD of WPAs, and a kubelet.
-func Install(ctx context.Context, cluster *controlplane.ControlPlane, datadog *fakedatadog.Server, namespace string) error {
-	if err := Record(datadog, namespace, time.Now()); err != nil {
+func Install(ctx context.Context, cluster *controlplane.ControlPlane, datadog *fakedatadog.Server, namespace string, now time.Time) error {
+	if err := Record(datadog, namespace, now); err != nil {
 		return err
 	}
 	if err := cluster.Apply(ctx, namespace, "apiVersion: v1\nkind: Namespace\nmetadata: {name: "+namespace+"}\n---\n"+Manifest(namespace)); err != nil {

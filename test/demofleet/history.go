@@ -35,12 +35,20 @@ func (l load) simulate(start time.Time, random *rand.Rand) timeseries.Series {
 	return cores
 }
 
+func historyStart(now time.Time) time.Time { return now.Truncate(time.Minute).Add(-past * time.Minute) }
+
+// minuteOf is the index of a time in a history that began at start.
+func minuteOf(at, start time.Time) int { return int(at.Sub(start)/time.Minute) % cycle }
+
+// randomOf is seeded by a service's index, so that Record and usage simulate the same load.
+func randomOf(index int) *rand.Rand { return rand.New(rand.NewPCG(uint64(index), 0)) }
+
 // Record gives Datadog what its Agent would have reported of the fleet. The history is the same whenever it is now.
 func Record(datadog *fakedatadog.Server, namespace string, now time.Time) error {
-	start := now.Truncate(time.Minute).Add(-past * time.Minute)
+	start := historyStart(now)
 	cluster, within := "kube_cluster_name:"+ClusterName, "kube_namespace:"+namespace
 	for i, s := range services {
-		random := rand.New(rand.NewPCG(uint64(i), 0))
+		random := randomOf(i)
 		cores := s.load.simulate(start, random)
 		subject, run, err := s.run(cores)
 		if err != nil {
@@ -59,7 +67,7 @@ func Record(datadog *fakedatadog.Server, namespace string, now time.Time) error 
 				if at.Before(start) {
 					return math.NaN()
 				}
-				return value(int(at.Sub(start)/time.Minute) % cycle)
+				return value(minuteOf(at, start))
 			}}
 		}
 		for metric, value := range map[string]func(int) float64{

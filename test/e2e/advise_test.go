@@ -39,7 +39,7 @@ func (a advice) verdicts() string {
 func TestAdviceThroughTidemarkAndWithKeysApplies(t *testing.T) {
 	t.Parallel()
 	namespace, cache, folder := newNamespace(t), t.TempDir(), t.TempDir()
-	must(t, demofleet.Install(t.Context(), cluster.ControlPlane, cluster.Datadog, namespace))
+	must(t, demofleet.Install(t.Context(), cluster.ControlPlane, cluster.Datadog, namespace, time.Now()))
 	advise := func(env []string, args ...string) []byte {
 		command := pluginCommand(t, append([]string{"advise", "-n", namespace, "--since=7d", "--cache-dir", cache}, args...)...)
 		var problems strings.Builder

@@ -77,11 +77,9 @@ func TestHPARecommendationsForetellTheController(t *testing.T) {
 	t.Parallel()
 	claimUsageSlot(t)
 	shared, cases := newNamespace(t), hpaCases()
-	serveUsage(t, shared)
+	serveUsage(t)
 	for _, c := range cases {
-		if c.autoscaled = (autoscaled{t, shared, c.name}); strings.HasPrefix(c.name, "pod-") {
-			c.namespace = newNamespace(t) // the stand-in for metrics.k8s.io reads no selector
-		}
+		c.autoscaled = autoscaled{t, shared, c.name}
 		c.createTarget()
 	}
 	for _, c := range cases {

@@ -105,7 +105,7 @@ func TestSampleMixedMetrics(t *testing.T) {
 	ledger.shows("^BelowLowWatermark=True")
 	ledger.staysAt(4)
 
-	serveUsage(t, ledger.namespace)
+	serveUsage(t)
 	ledger.reaches(6)
 	ledger.tells("from 4 to 6: memory is 838860800, above the high watermark of 536870912; scaleUpLimitFactor")
 }

@@ -32,7 +32,7 @@ func TestGuides(t *testing.T) {
 	cluster, err := stack.Start(t.Context(), stack.Options{PodStartup: time.Second})
 	must(t, err)
 	t.Cleanup(func() { must(t, cluster.Close()) })
-	must(t, demofleet.Install(t.Context(), cluster.ControlPlane, cluster.Datadog, "shop"))
+	must(t, demofleet.Stage(t.Context(), cluster))
 	plugin, err := cluster.Build(t.Context(), "kubectl-wpa")
 	must(t, err)
 	env := []string{"KUBECONFIG=" + cluster.Kubeconfig, "PATH=" + filepath.Dir(plugin) + ":" + cluster.Binaries + ":" + os.Getenv("PATH")}

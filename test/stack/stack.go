@@ -62,6 +62,7 @@ type Stack struct {
 	group           *process.Group
 	kubelet         *kubelet.Kubelet
 	datadogServer   *httptest.Server
+	usageServer     *httptest.Server
 	pointedAt       atomic.Pointer[Tidemark]
 	lastAuthorities atomic.Value // []byte
 }
@@ -150,6 +151,9 @@ func (s *Stack) Close() error {
 	}
 	if s.ControlPlane != nil {
 		err = errors.Join(err, s.ControlPlane.Close())
+	}
+	if s.usageServer != nil {
+		s.usageServer.Close()
 	}
 	return err
 }
