@@ -23,9 +23,8 @@ var (
 	descParts = regexp.MustCompile(`fqName: "(\w+)", .*variableLabels: \{(.*)\}\}`)
 	wpaLabels = regexp.MustCompile(`^wpa_name,.*dry_run,?`)
 
-	// The page has a row for each prefix, which lists the rest of each name with its labels.
-	seriesRow = regexp.MustCompile("(?m)^\\| `(\\w+)…` \\|(.*)")
-	inCode    = regexp.MustCompile("`(.*?)`")
+	tableRow = regexp.MustCompile(`(?m)^\|.*`)
+	inCode   = regexp.MustCompile("`(.*?)`")
 )
 
 func TestTelemetryPageListsEverySeries(t *testing.T) {
@@ -34,9 +33,10 @@ func TestTelemetryPageListsEverySeries(t *testing.T) {
 		t.Fatal(err)
 	}
 	documented := sets.New[string]()
-	for _, row := range seriesRow.FindAllStringSubmatch(string(page), -1) {
-		for _, rest := range inCode.FindAllStringSubmatch(row[2], -1) {
-			documented.Insert(row[1] + rest[1])
+	_, section, _ := strings.Cut(string(page), "\n## Series\n")
+	for _, row := range tableRow.FindAllString(section, -1) {
+		for _, series := range inCode.FindAllStringSubmatch(row, -1) {
+			documented.Insert(series[1])
 		}
 	}
 
