@@ -15,7 +15,8 @@ keys:
   appKey: app-key
 
 site: datadoghq.com
-# For %%tag_kube_cluster_name%% in queries, and for recommenders.
+# The cluster's kube_cluster_name tag in Datadog. It picks this cluster's workloads for history and
+# forecasts, fills %%tag_kube_cluster_name%% in queries, and is sent to recommenders.
 clusterName: ""
 
 # A trial: advise, but scale nothing. It runs one replica.
