@@ -107,7 +107,7 @@ func TestSampleMixedMetrics(t *testing.T) {
 
 	serveUsage(t)
 	ledger.reaches(6)
-	ledger.tells("from 4 to 6: memory is 838860800, above the high watermark of 536870912; scaleUpLimitFactor")
+	ledger.tells("from 4 to 6: memory is 800Mi, above the high watermark of 512Mi; scaleUpLimitFactor")
 }
 
 func TestExamplesApply(t *testing.T) {
