@@ -26,7 +26,11 @@ func AtLeast(policy Policy, seen Observation, past History, now time.Time) (Deci
 	d.readOutlook()
 	// The autoscaler's own metrics decide beside the forecast, so dropping one that asks for too little could only overload more.
 	if p := d.Prediction; p != nil && p.State == forecast.MissingBudget {
-		p.InForce = policy.Predictive.Apply
+		if d.outlookHasExpired() {
+			p.State = Outdated
+		} else {
+			p.InForce = policy.Predictive.Apply
+		}
 	}
 	if failing := d.failingMetric() >= 0; failing || !d.Awaiting {
 		d.history.FailingSince = d.since(d.history.FailingSince, failing)

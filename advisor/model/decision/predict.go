@@ -111,7 +111,7 @@ func (d *decider) readOutlook() {
 		return
 	}
 	made := d.policy.Predict(d.seen.Outlook, d.seen.Basis)
-	if made.State == forecast.Ready && d.reached(made.Outlook.Through.Add(made.Outlook.Lag+outlookLife)) {
+	if made.State == forecast.Ready && d.outlookHasExpired() {
 		made.State = Outdated
 	}
 	d.Prediction, made.InForce = made, d.policy.Predictive.Apply && made.State == forecast.Ready
@@ -180,6 +180,10 @@ func (d *decider) atPeak(replicas int32, sample Sample) int32 {
 		return replicas
 	}
 	return max(quotient{sample.Peak, replicas, 1, sample.Value}.floor(), d.neededFor(sample.Peak))
+}
+
+func (d *decider) outlookHasExpired() bool {
+	return d.reached(d.seen.Outlook.Through.Add(d.seen.Outlook.Lag + outlookLife))
 }
 
 func (d *decider) outlookIsLate() bool {

@@ -18,7 +18,7 @@ import (
 const (
 	NoSafetyNet     decision.Reason = "NoSafetyNet"
 	PassesTolerance decision.Reason = "PassesTolerance"
-	RolloutSurge    decision.Reason = "RolloutSurge"
+	CountKept       decision.Reason = "CountKept"
 )
 
 // kedaSuffix ends the name that KEDA gives to a metrics-api trigger which reads a
@@ -89,6 +89,8 @@ type Extension struct {
 	Own []decision.Sample
 	// Seen is complete but for its Samples.
 	Seen decision.Observation
+	// Unwatched is true where Seen has only the count in the HPA's status, and not the pods that exist.
+	Unwatched bool
 }
 
 // Request is what a ScalingPolicy asks of an HPA. Recommended is the count that it wants at least.
@@ -101,6 +103,32 @@ type Request struct {
 
 // Request decides what the HPA is to be asked for, and returns the history for the next time.
 func (p *Policy) Request(e Extension, past decision.History, now time.Time) (Request, decision.History) {
+	r, next := p.want(e, past, now)
+	wanted, pods := r.Recommended, e.Seen.StatusReplicas
+	// keeps reports whether a higher count would be asked for too, once the HPA had gone there.
+	keeps := func(count int32) bool {
+		e.Seen.Replicas = count
+		then, _ := p.want(e, past, now)
+		return then.Recommended >= count
+	}
+	// Within its tolerance the controller asks for the pods that exist. A rollout keeps those above or
+	// below the count, so a count that is held would follow them, further in every pass.
+	switch r.Value = p.Passing(wanted, pods); {
+	case wanted != r.Current:
+		if r.Value > wanted {
+			r.step(PassesTolerance, r.Value, fmt.Sprintf("the HPA would ignore %d, which is within its tolerance of the %d pods that exist", wanted, pods))
+			r.Recommended = wanted
+		}
+	case e.Unwatched && wanted > 0 && keeps(max(p.Max, wanted+1)):
+		r.refuse("Tidemark does not watch the target's pods")
+	case r.Value > wanted, pods > wanted && float64(wanted)/float64(pods) >= 1-p.Down.Tolerance && keeps(pods):
+		r.refuse(fmt.Sprintf("%d pods exist for %d replicas, as in a rollout", pods, wanted))
+	}
+	return r, next
+}
+
+// want is Request without a value.
+func (p *Policy) want(e Extension, past decision.History, now time.Time) (Request, decision.History) {
 	policy, seen := decision.Policy{Max: p.Max, Average: true, Modulo: 1, TolerateZero: e.TolerateZero, Controls: e.Controls}, e.Seen
 	applies := e.Controls.Predictive != nil && e.Controls.Predictive.Apply
 	if e.Demand != "" {
@@ -116,13 +144,12 @@ func (p *Policy) Request(e Extension, past decision.History, now time.Time) (Req
 	r.Decision, past = decision.AtLeast(policy, seen, past, now)
 
 	switch {
-	case !applies || r.Prediction.InForce || r.Recommended >= r.Current:
-	case e.Loading && r.Prediction.State == forecast.Learning:
+	case applies && r.Prediction.InForce || r.Recommended >= r.Current:
+	case applies && e.Loading && r.Prediction.State == forecast.Learning:
 		r.step(decision.ForecastAwaited, r.Current, "no scale down until the forecast has loaded its history")
-	case !p.HasSafetyNet():
-		r.step(NoSafetyNet, r.Current, "no scale down while the forecast is not in force, as the HPA has no metric of its own")
+	case !p.HasSafetyNet() && (applies || len(e.Controls.Schedules) == 0): // schedules alone may be meant to drive it
+		r.step(NoSafetyNet, r.Current, "no scale down while no forecast is in force, as the HPA has no metric of its own")
 	}
-	r.pass(p, seen.StatusReplicas)
 	return r, past
 }
 
@@ -147,20 +174,7 @@ func (r *Request) step(reason decision.Reason, to int32, message string) {
 	r.Steps, r.Recommended = append(r.Steps, decision.Step{Reason: reason, From: r.Recommended, To: to, Message: message}), to
 }
 
-// pass sets the value, for a target with so many pods.
-func (r *Request) pass(p *Policy, pods int32) {
-	wanted, reason := r.Recommended, r.Deciding().Reason
-	// A hold wants whatever the present count is.
-	held := wanted == r.Current && !slices.Contains([]decision.Reason{decision.Forecast, decision.Schedule, decision.Fallback, decision.NothingWanted}, reason)
-	switch r.Value = p.Passing(wanted, pods); {
-	case held && pods > wanted && float64(wanted)/float64(pods) >= 1-p.Down.Tolerance:
-		// The controller would ask for the surge too, that count would be held, and so on upwards.
-		r.Refusal = fmt.Sprintf("%d pods exist for %d replicas, as in a rollout, and no value would keep the count; a failing metric does", pods, wanted)
-		r.step(RolloutSurge, wanted, r.Refusal)
-	case wanted == r.Current: // its pods are on their way, and more would only raise a count that is held
-		r.Value = wanted
-	case r.Value > wanted:
-		r.step(PassesTolerance, r.Value, fmt.Sprintf("the HPA would ignore %d, which is within its tolerance of the %d pods that exist", wanted, pods))
-		r.Recommended = wanted
-	}
+func (r *Request) refuse(cause string) {
+	r.Refusal = cause + ", and no value would keep the count; a failing metric does"
+	r.step(CountKept, r.Current, r.Refusal)
 }

@@ -69,6 +69,7 @@ func TestWhatAPolicyAsksOfAnHPA(t *testing.T) {
 		pausedUp    change = func(_ *hpa.Policy, e *hpa.Extension) { e.Controls.PauseUp = true }
 		broken      change = func(_ *hpa.Policy, e *hpa.Extension) { e.Controls.Broken = true }
 		hasNoOwn    change = func(p *hpa.Policy, _ *hpa.Extension) { p.Metrics = p.Metrics[:1] }
+		unwatched   change = func(_ *hpa.Policy, e *hpa.Extension) { e.Unwatched = true }
 		frozen      change = func(_ *hpa.Policy, e *hpa.Extension) {
 			e.Seen.Holds = []decision.Hold{{Reason: decision.Frozen, DownOnly: true}}
 		}
@@ -97,9 +98,18 @@ func TestWhatAPolicyAsksOfAnHPA(t *testing.T) {
 		"a broken policy":                 {[]change{broken}, "Paused: 20"},
 		"a freeze":                        {[]change{ready(12), frozen}, "Forecast Frozen: 20"},
 		"growth in a freeze":              {[]change{ready(30), frozen}, "Forecast: 30"},
-		"a freeze with pods to come":      {[]change{frozen, pods(19)}, "Frozen: 20"},
+		"a freeze with pods to come":      {[]change{frozen, pods(15)}, "Frozen: 20"},
+		"one that would give them up":     {[]change{frozen, pods(19)}, "Frozen CountKept: refused"},
+		"a schedule that would":           {[]change{scheduled(20), pods(19)}, "Schedule CountKept: refused"},
+		"a late forecast in a rollout":    {[]change{forecasts(12, forecast.Ready, 5*time.Minute), pods(21)}, "Forecast CountKept: refused"},
+		"a fresh one":                     {[]change{ready(20), pods(21)}, "Forecast: 20"},
+		"a freeze of unseen pods":         {[]change{frozen, unwatched}, "Frozen CountKept: refused"},
+		"a forecast for them":             {[]change{ready(20), unwatched}, "Forecast: 20"},
+		"advice, and nothing else":        {[]change{ready(12), advises, hasNoOwn}, "NoSafetyNet: 20"},
+		"only a schedule":                 {[]change{ready(12), advises, scheduled(8), hasNoOwn}, "Schedule: 8"},
+		"none for long, and over budget":  {[]change{forecasts(12, forecast.MissingBudget, time.Hour), demandFails}, "ForecastAwaited: 12"},
 		"a freeze with a large surge":     {[]change{frozen, pods(25)}, "Frozen: 20"},
-		"one that would follow the surge": {[]change{frozen, pods(21)}, "Frozen RolloutSurge: refused"},
+		"one that would follow the surge": {[]change{frozen, pods(21)}, "Frozen CountKept: refused"},
 	} {
 		policy, extension := following(0.1), hpa.Extension{Seen: decision.Observation{Replicas: 20, StatusReplicas: 20}}
 		policy.Metrics = append(policy.Metrics, hpa.Metric{Type: autoscalingv2.ResourceMetricSourceType, Name: "cpu"})
@@ -117,6 +127,35 @@ func TestWhatAPolicyAsksOfAnHPA(t *testing.T) {
 		}
 		if got := strings.Join(reasons, " ") + ": " + value; got != c.want {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)
+		}
+	}
+}
+
+// The controller asks for the pods that exist while a value is within its tolerance, and a rollout keeps those apart from the count.
+func TestAHeldCountStaysThroughARollout(t *testing.T) {
+	now := time.Date(2027, 3, 1, 12, 0, 0, 0, time.UTC)
+	late := hpa.Extension{
+		Controls: decision.Controls{Predictive: &decision.Predictive{Goal: forecast.Goal{Capacity: 100}, Apply: true}},
+		Demand:   "load", Sample: decision.Sample{HasValue: true, Value: 500},
+		Seen: decision.Observation{Outlook: &forecast.Outlook{State: forecast.Ready, Through: now.Add(-5 * time.Minute), Replicas: 12}},
+	}
+	paused := hpa.Extension{Controls: decision.Controls{PauseDown: true}}
+	unwatched := hpa.Extension{Controls: paused.Controls, Unwatched: true}
+	for name, extension := range map[string]hpa.Extension{"a late forecast": late, "a pause": paused, "a pause of unseen pods": unwatched} {
+		for surge := int32(-6); surge <= 6; surge++ {
+			policy, replicas := following(0.1), int32(20)
+			for range 10 {
+				if extension.Seen.Replicas, extension.Seen.StatusReplicas = replicas, replicas+surge; extension.Unwatched {
+					extension.Seen.StatusReplicas = replicas
+				}
+				request, _ := policy.Request(extension, decision.History{}, now)
+				seen := hpa.Observation{Replicas: replicas, StatusReplicas: replicas + surge, Samples: []hpa.Sample{{Value: float64(request.Value), Failure: request.Refusal}}}
+				decided, _ := hpa.Decide(*policy, seen, hpa.History{}, now)
+				replicas = decided.Proposed
+			}
+			if replicas != 20 {
+				t.Errorf("%s, with a surge of %d: 20 replicas became %d", name, surge, replicas)
+			}
 		}
 	}
 }

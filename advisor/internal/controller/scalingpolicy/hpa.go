@@ -42,10 +42,11 @@ func (r *Request) Followed() bool { return r.seen.stock.Policy.Follows(r.Policy.
 
 // observation is one look at an HPA that has a policy.
 type observation struct {
-	stock    *autoscalers.HPA
-	target   hpa.Target
-	known    bool
-	readings []metrics.Reading
+	stock  *autoscalers.HPA
+	target hpa.Target
+	// known is true without watched where the target's count is that in the HPA's status.
+	known, watched bool
+	readings       []metrics.Reading
 	// demand is nil without a forecast, and demandMetric -1 unless that is of one of the HPA's metrics.
 	demand       *input.Demand
 	demandMetric int
@@ -53,7 +54,7 @@ type observation struct {
 
 func (c *Controller) observe(stock *autoscalers.HPA, policy *autoscalers.Policy) observation {
 	found, target, err := c.config.Inputs.HPATarget(stock)
-	seen := observation{stock: stock, target: target, known: err == nil, readings: c.config.Inputs.Metrics.ReadHPA(stock), demandMetric: -1}
+	seen := observation{stock: stock, target: target, known: err == nil, watched: err == nil, readings: c.config.Inputs.Metrics.ReadHPA(stock), demandMetric: -1}
 	if !seen.known && stock.Status.Written && !c.config.Inputs.Watches(stock.Target) {
 		seen.target, seen.known = hpa.AllReady(stock.Status.Replicas()), true
 	}
@@ -93,7 +94,7 @@ func (c *Controller) Request(stock *autoscalers.HPA) *Request {
 func (c *Controller) decide(policy *autoscalers.Policy, seen observation) *Request {
 	r := &Request{Policy: policy, seen: seen}
 	extension := hpa.Extension{
-		Controls: policy.Controls, Own: seen.failures(),
+		Controls: policy.Controls, Own: seen.failures(), Unwatched: !seen.watched,
 		Seen: decision.Observation{Replicas: seen.target.Replicas, StatusReplicas: seen.target.StatusReplicas, Pods: decision.Pods{Ready: seen.target.Pods.Serving}},
 	}
 	if freeze := c.view.Freeze(); freeze.Reason != "" {
