@@ -43,7 +43,8 @@ type HistoryRequest struct {
 	// From and Until are rounded down to minutes. Until is left out, and capped at now.
 	From, Until time.Time
 	// Background yields to all other requests, and waits for quota as long as it
-	// takes. The caller must make one such request at a time.
+	// takes. The caller must make one such request at a time. Its workloads are unrelated,
+	// so one that two clusters report fails alone.
 	Background bool
 }
 
@@ -82,7 +83,7 @@ func (p *Provider) historyQuota() quota.Config {
 // History fetches from Datadog, on any replica. An error means that it got
 // nowhere, and carries a status for an API to answer with.
 func (p *Provider) History(ctx context.Context, request HistoryRequest) (History, error) {
-	asked := history.Request{Workloads: request.Workloads, Measures: request.Measures}
+	asked := history.Request{Workloads: request.Workloads, Measures: request.Measures, Unrelated: request.Background}
 	asked.From, asked.Until = request.From.UTC().Truncate(time.Minute), request.Until.UTC().Truncate(time.Minute)
 	if err := p.checkSpan(asked.From, asked.Until); err != nil {
 		return History{}, err

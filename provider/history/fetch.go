@@ -28,6 +28,8 @@ type Request struct {
 	Measures  []Measure
 	// From and Until are rounded down to minutes. Until is left out, and capped at now.
 	From, Until time.Time
+	// Unrelated is for workloads of several users. One that two clusters report then fails alone.
+	Unrelated bool
 	// Progress, if set, is called as each page arrives, one call at a time.
 	Progress func(done, total int)
 }
@@ -61,6 +63,8 @@ type column struct {
 	Series
 	// stepAt is the start of the page that gave Step. The latest counts.
 	stepAt time.Time
+	// cluster is the first that reported a workload.
+	cluster string
 
 	paging   paging
 	coarsest time.Duration

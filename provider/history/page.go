@@ -130,14 +130,23 @@ func (p *page) acceptGroups(t term, groups []datadog.Series, now time.Time) {
 		if at < 0 || len(group.Points) == 0 {
 			continue
 		}
-		p.fetch.mutex.Lock()
-		p.fetch.clusters.Insert(tagValue(group, clusterTag))
-		p.fetch.mutex.Unlock()
+		p.fetch.noteCluster(t[at], tagValue(group, clusterTag))
 		perUnit := measures[t[at].measure].perUnit
 		for i := range group.Points {
 			group.Points[i].Value /= perUnit
 		}
 		p.accept(t[at], group.Points, now)
+	}
+}
+
+func (f *fetch) noteCluster(c *column, cluster string) {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	switch c.cluster = cmp.Or(c.cluster, cluster); {
+	case !f.Unrelated:
+		f.clusters.Insert(cluster)
+	case c.cluster != cluster:
+		c.Err = &ClustersError{Names: []string{min(c.cluster, cluster), max(c.cluster, cluster)}}
 	}
 }
 

@@ -110,6 +110,21 @@ func TestClustersAreNeverAddedUp(t *testing.T) {
 	})
 }
 
+func TestWorkloadOfTwoClustersCostsUnrelatedOnesNothing(t *testing.T) {
+	simulate(t, "", func(r *rig) {
+		r.fake.SetSeries(cpuMetric, source("prod", web, constant(1e9)), source("staging", web, constant(1e9)), source("prod", database, constant(1e9)))
+		result, err := r.Fetch(r.t.Context(), last(3*day, Request{Workloads: []Workload{web, database}, Measures: []Measure{CPU}, Unrelated: true}))
+		if err != nil {
+			t.Fatal(err)
+		}
+		shared := result.Workloads[0][0]
+		if refusal, _ := errors.AsType[*ClustersError](shared.Err); refusal == nil || len(shared.Values) > 0 {
+			t.Errorf("got %d values and %v, want a refusal", len(shared.Values), shared.Err)
+		}
+		r.wantMinutes(result.Workloads[1][0], constant(1))
+	})
+}
+
 func TestNamesStayText(t *testing.T) {
 	simulate(t, "prod", func(r *rig) {
 		var good []Workload
