@@ -27,6 +27,8 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/internal/ha/writegate"
 	"github.com/tidemark-autoscaler/tidemark/internal/kube/statusqueue"
 	"github.com/tidemark-autoscaler/tidemark/internal/kube/watch"
+	"github.com/tidemark-autoscaler/tidemark/internal/metricname"
+	"github.com/tidemark-autoscaler/tidemark/provider"
 )
 
 // Provider supplies External metrics, and answers requests for them.
@@ -92,7 +94,7 @@ func assemble(options *Options, deps Dependencies, recommenders metrics.Recommen
 		Dynamic: deps.Dynamic, Gate: deps.Gate, Statuses: deps.Statuses, Clock: deps.Clock, Observe: a.demand.Observe,
 	})
 	a.demand.OnChange(a.groups.Changed)
-	return a, errors.Join(deps.Registerer.Register(a.groups), deps.Registerer.Register(a.series))
+	return a, errors.Join(deps.Registerer.Register(a.groups), deps.Registerer.Register(policies), deps.Registerer.Register(a.series))
 }
 
 // Run works until ctx ends.
@@ -123,6 +125,14 @@ func (a *Advisor) Run(ctx context.Context) {
 
 // HasSynced reports whether every autoscaler is known, and its metrics asked for.
 func (a *Advisor) HasSynced() bool { return a.synced.Load() }
+
+// Serve withholds a ScalingPolicy's count until all is known, as one that missed a freeze would remove replicas.
+func (a *Advisor) Serve(ctx context.Context, metric provider.Metric) (provider.Sample, error) {
+	if !a.HasSynced() && metricname.IsPolicy(metric.Name) {
+		return provider.Sample{}, &provider.Failure{Reason: provider.ReasonNotReady, Message: "Tidemark is starting, and has not yet read the cluster's autoscalers; ask again"}
+	}
+	return a.Recommender.Serve(ctx, metric)
+}
 
 // Series yields those of each WPA, which are too many for the Registerer to gather.
 func (a *Advisor) Series(yield func(*dto.MetricFamily) bool) { a.series.Families(yield) }

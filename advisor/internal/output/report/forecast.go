@@ -48,7 +48,7 @@ func (f *Forecast) Render(predictive *decision.Predictive, prediction *decision.
 	if prediction.Capacity > 0 {
 		out.Capacity, out.CapacityFrom = new(quantity(prediction.Capacity)), string(prediction.CapacityFrom)
 	}
-	if outlook := outlookOf(prediction); outlook != nil {
+	if outlook := OutlookOf(prediction); outlook != nil {
 		out.Demand, out.Replicas = new(quantity(outlook.Demand)), new(outlook.Replicas)
 		out.HorizonSeconds = int32((prediction.Startup + outlook.Lag) / time.Second)
 		out.ExpectedOverloadedPercent = new(quantity(100 * outlook.Overloaded))
@@ -59,8 +59,8 @@ func (f *Forecast) Render(predictive *decision.Predictive, prediction *decision.
 	return out
 }
 
-// outlookOf returns nil unless its figures mean something now.
-func outlookOf(p *decision.Prediction) *forecast.Outlook {
+// OutlookOf returns nil unless its figures mean something now.
+func OutlookOf(p *decision.Prediction) *forecast.Outlook {
 	if p != nil && (p.State == forecast.Ready || p.State == forecast.MissingBudget) {
 		return p.Outlook
 	}

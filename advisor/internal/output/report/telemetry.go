@@ -142,7 +142,7 @@ func (s series) forecastInForce() {
 }
 
 func (s series) forecastReplicas() {
-	if outlook := outlookOf(s.Decision.Prediction); outlook != nil {
+	if outlook := OutlookOf(s.Decision.Prediction); outlook != nil {
 		s.add(float64(outlook.Replicas))
 	}
 }
