@@ -79,13 +79,20 @@ func (r *rig) wantAdvice(name, want string) {
 	}
 }
 
-func TestADelegatesMetricComesFromTheHPAsStatus(t *testing.T) {
-	r := newRig(t, "", "")
-	r.reading = provider.Reading{LiveOnly: "load", Sample: &provider.Sample{Value: 1, Timestamp: r.clock.Now()}}
-	r.addHPA("shown", deploymentNamed+"web", showing("15"))
-	r.addHPA("unshown", deploymentNamed+"web", "currentReplicas: 2")
-	r.wantAdvice("shown", "2, AboveTarget 3")
-	r.wantAdvice("unshown", "2, MetricFailed 2")
+func TestAnotherProvidersMetricComesFromTheHPAsStatus(t *testing.T) {
+	for name, reading := range map[string]provider.Reading{
+		"a delegate's":                     {LiveOnly: "load", Sample: &provider.Sample{Value: 1}},
+		"KEDA's, which has the APIService": {Failure: &provider.Failure{Reason: provider.ReasonOtherProvider, Message: "it is KEDA's"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, "", "")
+			r.reading = reading
+			r.addHPA("shown", deploymentNamed+"web", showing("15"))
+			r.addHPA("unshown", deploymentNamed+"web", "currentReplicas: 2")
+			r.wantAdvice("shown", "2, AboveTarget 3")
+			r.wantAdvice("unshown", "2, MetricFailed 2")
+		})
+	}
 }
 
 func TestAnHPAOutsideTheWatchedNamespacesGoesByItsStatus(t *testing.T) {

@@ -73,10 +73,10 @@ func (r Reading) Sample() (sample decision.Sample, expires time.Time) {
 	return sample, expires
 }
 
-// Served is the reading as an HPA's request would be answered. It is nil for a
-// LiveOnly metric, which nothing polls for an HPA.
+// Served is the reading as an HPA's request would be answered. It is nil for a metric
+// that only the HPA's status shows: a LiveOnly one, which nothing polls for an HPA, or KEDA's.
 func (r Reading) Served(choose provider.Choice) *hpa.Reading {
-	if r.read.LiveOnly != "" {
+	if r.read.LiveOnly != "" || r.FailureReason() == provider.ReasonOtherProvider {
 		return nil
 	}
 	reading, failure := &hpa.Reading{Query: r.read.Query}, r.read.Failure
