@@ -2,6 +2,7 @@ package advisor
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -55,6 +56,16 @@ func TestPolicyIsNotServedBeforeAFreezeCouldBeKnown(t *testing.T) {
 
 func TestPauseOfAnUnwatchedTargetServesNoCount(t *testing.T) {
 	newHPARig(t, "argoproj.io/v1alpha1", "Rollout", "pause: {scaleDown: true}").wantRefusal(provider.ReasonUnsettled)
+}
+
+func TestScheduleRaisesTheMinimumShownForAnHPA(t *testing.T) {
+	for scheduled, want := range map[int]int32{2: 2, 6: 6, 80: 50} {
+		r := newHPARig(t, "apps/v1", "Deployment", fmt.Sprintf(`schedules: [{name: sale, from: "2000-01-01T00:00:00Z", until: "2100-01-01T00:00:00Z", minReplicas: %d}]`, scheduled))
+		advice, _ := r.Recommendation(web.Namespace, "hpa:web")
+		if got := advice.Constraints; got.MinReplicas != want || got.ScaleDown.Limit != 2 {
+			t.Errorf("under a schedule of %d, the minimum is %d and the limit down %d, want %d and 2", scheduled, got.MinReplicas, got.ScaleDown.Limit, want)
+		}
+	}
 }
 
 func TestSeriesOfAnHPAsPolicy(t *testing.T) {

@@ -79,8 +79,10 @@ func describeRequest(request *scalingpolicy.Request, out *recommendationv1alpha1
 	}
 	if out.Forecast = request.Forecast.Render(predictive, request.Prediction, "the HPA's own metrics"); out.Constraints != nil {
 		out.Constraints.Schedules = request.Schedules
-		if request.Followed() {
-			out.Constraints.ScaleDown.HeldBy = cmp.Or(out.Constraints.ScaleDown.HeldBy, request.DownHold())
+		if c := out.Constraints; request.Followed() {
+			c.MinReplicas = max(c.MinReplicas, min(request.Min, c.MaxReplicas))
+			c.ScaleDown.Limit = max(c.ScaleDown.Limit, min(c.MinReplicas, out.Replicas.Current))
+			c.ScaleDown.HeldBy = cmp.Or(c.ScaleDown.HeldBy, request.DownHold())
 		}
 	}
 	found := slices.Concat(findings.BrokenControls(request.Policy.Problem), request.Findings())
