@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/tidemark-autoscaler/tidemark/internal/metricname"
 	"github.com/tidemark-autoscaler/tidemark/provider"
 )
 
@@ -30,11 +31,15 @@ func newHPARig(t *testing.T, apiVersion, kind, controls string) *rig {
 		},
 		Status: autoscalingv2.HorizontalPodAutoscalerStatus{CurrentReplicas: 2, DesiredReplicas: 2},
 	}
-	return newRigWith(t, loadMetric, "autoscalerRef: {kind: HorizontalPodAutoscaler}, "+controls, "", func(_ *Options, deps *Dependencies) {
+	return newRigWith(t, loadMetric, "autoscalerRef: {kind: HorizontalPodAutoscaler}, "+controls, "", withHPA(t, stock))
+}
+
+func withHPA(t *testing.T, stock *autoscalingv2.HorizontalPodAutoscaler) func(*Options, *Dependencies) {
+	return func(_ *Options, deps *Dependencies) {
 		if _, err := deps.Kube.AutoscalingV2().HorizontalPodAutoscalers(web.Namespace).Create(t.Context(), stock, metav1.CreateOptions{}); err != nil {
 			t.Fatal(err)
 		}
-	})
+	}
 }
 
 func (r *rig) wantRefusal(reason provider.Reason) {
@@ -64,6 +69,21 @@ func TestScheduleRaisesTheMinimumShownForAnHPA(t *testing.T) {
 		advice, _ := r.Recommendation(web.Namespace, "hpa:web")
 		if got := advice.Constraints; got.MinReplicas != want || got.ScaleDown.Limit != 2 {
 			t.Errorf("under a schedule of %d, the minimum is %d and the limit down %d, want %d and 2", scheduled, got.MinReplicas, got.ScaleDown.Limit, want)
+		}
+	}
+}
+
+// KEDA would undo an edit of its HPA, which has only a label to show its maker where every trigger is on CPU.
+func TestKEDAsHPAIsToldToGetATrigger(t *testing.T) {
+	for label, want := range map[string]string{metricname.KEDALabel: "give its ScaledObject a metrics-api trigger", "team": "add to the HPA's spec.metrics"} {
+		r := newRigWith(t, loadMetric, "autoscalerRef: {kind: HorizontalPodAutoscaler}, pause: {scaleDown: true}", "", withHPA(t, &autoscalingv2.HorizontalPodAutoscaler{
+			ObjectMeta: metav1.ObjectMeta{Namespace: web.Namespace, Name: web.Name, Labels: map[string]string{label: "web"}},
+			Spec: autoscalingv2.HorizontalPodAutoscalerSpec{
+				ScaleTargetRef: autoscalingv2.CrossVersionObjectReference{APIVersion: "apps/v1", Kind: "Deployment", Name: web.Name}, MaxReplicas: 50,
+			},
+		}))
+		if advice, _ := r.Recommendation(web.Namespace, "hpa:web"); !strings.Contains(fmt.Sprint(advice.Findings), want) {
+			t.Errorf("with the label %s, got %v, want %q", label, advice.Findings, want)
 		}
 	}
 }

@@ -17,7 +17,7 @@ const (
 	ReferencePrefix = "datadogmetric@"
 	// PolicyPrefix starts a name that stands for the count that a ScalingPolicy wants.
 	PolicyPrefix = "scalingpolicy@"
-	// KEDALabel is in the selector of every metric that KEDA puts in an HPA.
+	// KEDALabel is on every HPA that KEDA makes, and in the selector of each of its External metrics.
 	KEDALabel = "scaledobject.keda.sh/name"
 )
 

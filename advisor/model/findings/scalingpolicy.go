@@ -100,6 +100,7 @@ func Overload(overload forecast.Overload, predictive *decision.Predictive) []Fin
 // ExtendedHPA is a validated HPA with the ScalingPolicy that is in force for it.
 type ExtendedHPA struct {
 	HPA      *hpa.Policy
+	Labels   map[string]string // the HPA's
 	Policy   string
 	Controls *decision.Controls
 	// Prediction is nil for a file. Demand is the index of the HPA's metric that is forecast, or -1.
@@ -111,7 +112,7 @@ type ExtendedHPA struct {
 func (e ExtendedHPA) Findings() []Finding {
 	var found list
 	switch index := e.HPA.PolicyMetric(e.Policy); {
-	case index < 0 && slices.ContainsFunc(e.HPA.Metrics, func(m hpa.Metric) bool { return metricname.IsKEDAs(m.Selector) }):
+	case index < 0 && e.isKEDAs():
 		found.add(PolicyMetricMissing.Errorf("", "the HPA is KEDA's, and does not read the ScalingPolicy; give its ScaledObject a metrics-api trigger for %s%s, "+
 			`with valueLocation: items.0.value and targetValue: "1"`, metricname.PolicyPrefix, e.Policy))
 	case index < 0:
@@ -130,6 +131,11 @@ func (e ExtendedHPA) Findings() []Finding {
 		found.targetTooLow(e, i)
 	}
 	return found
+}
+
+// isKEDAs goes by the label too, as a trigger on CPU or memory makes a metric with no selector.
+func (e ExtendedHPA) isKEDAs() bool {
+	return e.Labels[metricname.KEDALabel] != "" || slices.ContainsFunc(e.HPA.Metrics, func(m hpa.Metric) bool { return metricname.IsKEDAs(m.Selector) })
 }
 
 func (l *list) unsupportedByHPA(e ExtendedHPA) {

@@ -177,7 +177,7 @@ func (in *input) judgePolicy(o *object) {
 	switch wpa, stock := in.find(wpav1alpha1.Kind, o.extends.NamespacedName(), o), in.find(hpa.Kind, o.extends.NamespacedName(), o); {
 	case o.extends.Kind == autoscaler.KindHPA:
 		if stock != nil && stock.hpaPolicy != nil {
-			o.add(findings.ExtendedHPA{HPA: stock.hpaPolicy, Policy: o.name.Name, Controls: &o.controls}.Findings()...)
+			o.add(findings.ExtendedHPA{HPA: stock.hpaPolicy, Labels: stock.Object.GetLabels(), Policy: o.name.Name, Controls: &o.controls}.Findings()...)
 		}
 	case wpa != nil && wpa.wpaPolicy != nil:
 		policy := *wpa.wpaPolicy

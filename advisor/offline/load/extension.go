@@ -85,7 +85,7 @@ func (s *Subject) extendHPA(extension *unstructured.Unstructured) error {
 	if err != nil {
 		return err
 	}
-	found := findings.ExtendedHPA{HPA: &stock.Policy, Policy: extension.GetName(), Controls: &controls}.Findings()
+	found := findings.ExtendedHPA{HPA: &stock.Policy, Labels: s.Object.GetLabels(), Policy: extension.GetName(), Controls: &controls}.Findings()
 	if len(read) > 0 && !read[0].CountsReplicas() {
 		return errors.New(found[0].Message)
 	}

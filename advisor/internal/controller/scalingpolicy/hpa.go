@@ -33,7 +33,8 @@ type Request struct {
 // Findings lists what keeps the HPA from doing as the policy says.
 func (r *Request) Findings() []findings.Finding {
 	return findings.ExtendedHPA{
-		HPA: &r.seen.stock.Policy, Policy: r.Policy.Name, Controls: &r.Policy.Controls, Prediction: r.Prediction, Demand: r.seen.demandMetric,
+		HPA: &r.seen.stock.Policy, Labels: r.seen.stock.Labels, Policy: r.Policy.Name, Controls: &r.Policy.Controls,
+		Prediction: r.Prediction, Demand: r.seen.demandMetric,
 	}.Findings()
 }
 
