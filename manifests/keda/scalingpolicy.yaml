@@ -1,4 +1,5 @@
-# Has the ScaledObject "web" in the namespace "shop" follow a ScalingPolicy. See docs/scaling-policies.md.
+# Has the ScaledObject "web" in the namespace "shop" follow a ScalingPolicy.
+# KEDA's operator must first trust Tidemark's certificate authority: see docs/keda.md.
 apiVersion: tidemark.dev/v1alpha1
 kind: ScalingPolicy
 metadata: {name: web, namespace: shop}
