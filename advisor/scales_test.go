@@ -16,8 +16,8 @@ func TestAnotherWritersScaleIsDatedByTheHPAsStatus(t *testing.T) {
 	r := newRig(t, "", "")
 	r.addHPA("herd", "apiVersion: example.com/v1, kind: Herd, name: herd", "currentReplicas: 4, desiredReplicas: 4")
 	hpas := r.kube.AutoscalingV2().HorizontalPodAutoscalers(web.Namespace)
-	ago := func(seconds time.Duration) *metav1.Time {
-		return new(metav1.NewTime(r.clock.Now().Add(-seconds * time.Second)))
+	ago := func(seconds int) *metav1.Time {
+		return new(metav1.NewTime(r.clock.Now().Add(-time.Duration(seconds) * time.Second)))
 	}
 	write := func(at *metav1.Time, status autoscalingv2.HorizontalPodAutoscalerStatus) {
 		stock, err := hpas.Get(t.Context(), "herd", metav1.GetOptions{})
