@@ -110,7 +110,7 @@ func TestHPAWithoutBehaviorStepsAsFarAsItsConstraintsSay(t *testing.T) {
 	must(t, err)
 	c.autoscaled.load(900)
 	eventually(t, func() error { return c.firstScale(advice.Constraints.ScaleUp.Limit) })
-	prints(t, `^hpa:web +Deployment/web +8 +\d +90 +8 +TooManyReplicas .*=112500m \(target 10\)`, "get", "recommendations", "-n", c.namespace, "-o", "wide")
+	prints(t, `^hpa:web +Deployment/web +8 +\d +90 +8 +TooManyReplicas .*=112\.5 \(target 10\)`, "get", "recommendations", "-n", c.namespace, "-o", "wide")
 }
 
 func hpaManifest(name, spec string) string {
