@@ -39,10 +39,10 @@ metadata:
 spec:
   version: $VERSION
   homepage: https://$module
-  shortDescription: Inspect and manage WatermarkPodAutoscalers
+  shortDescription: Advise on, explain and manage autoscalers
   description: |
     The command line of Tidemark, which scales workloads on Datadog metrics.
-    It needs no Datadog keys.
+    Where Tidemark runs, it needs no Datadog keys.
   platforms:
 EOF
 	for platform in $PLATFORMS; do
