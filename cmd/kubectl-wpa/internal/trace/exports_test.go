@@ -125,31 +125,38 @@ func TestNoSeriesAreMerged(t *testing.T) {
 		unlabelled += fmt.Sprintf("%d,%d\n", start.Unix()+60*minute, 800-minute%2*740)
 		newestFirst += fmt.Sprintf("%d,%d\n", start.Unix()-60*minute, 800-minute%2*740)
 	}
+	staggered, comingAndGoing := "time,n,value\n", "time,n,value\n"
+	for i := range int64(12) {
+		staggered += fmt.Sprintf("%d,%d,%d\n", start.Unix()+30*i, i%2, 800-i%2*740)
+		comingAndGoing += fmt.Sprintf("%d,%d,%d\n", start.Unix()+60*(i/2), i/4+i%2, 800-i%2*740)
+	}
 	inTurns := func(name, a, b string) string {
 		return minutes("time,"+name+",value", slices.Repeat([]string{a + ",800", b + ",60"}, 4)...)
 	}
 	hosts := minutes("time,query,group,value", "hits,host:a,1", "hits,host:ab,2", "errors,host:a,3")
 	checkAll(t, map[string]export{
-		"under any header":        {text: minutes("time,region,hits", "EU,800", "NA,60", "EU,800", "NA,60"), want: `"EU", "NA"`},
-		"one after the other":     {text: minutes("time,dc,hits", "east,800", "east,800", "west,60", "west,60"), want: several},
-		"numbers under a name":    {text: minutes("time,shard,hits", "0,800", "1,60"), want: `"0", "1"`},
-		"numbers at one time":     {text: "time,n,value\n1805029200,1,800\n1805029200,2,60\n1805029260,1,800\n1805029260,2,60\n", want: `"1", "2"`},
-		"one with no label":       {text: "time,dc,hits\n1805029200,,800\n1805029200,west,60\n", want: several},
-		"no labels":               {text: unlabelled, want: `line 5: the times start again`},
-		"no labels, newest first": {text: newestFirst, want: `line 5: the times start again`},
-		"zones":                   {text: inTurns("Zone", "1a", "1b"), want: `"1a", "1b"`},
-		"tenants":                 {text: inTurns("tenant_id", "17", "18"), want: `"17", "18"`},
-		"a word and no label":     {text: inTurns("dc", "", "west"), want: several},
-		"a word and a number":     {text: inTurns("version", "canary", "2"), want: several},
-		"true and false in turns": {text: inTurns("canary", "true", "false"), want: several},
-		"a count is no label":     {text: inTurns("pods", "7", "8"), want: `column "value"`, values: slices.Repeat([]float64{800, 60}, 4)},
-		"a calendar is no label":  {text: minutes("time,value,dow,weekend", "1,Friday,False", "2,Friday,False", "3,Sat,True"), want: `column "value"`, values: []float64{1, 2, 3}},
-		"two tables":              {text: minutes("Time,east", "800") + "\n\n" + minutes("Time,west", "60"), want: "line 4: a second table"},
-		"chosen by a word":        {text: hosts, series: "hits host:a", want: `series "hits host:a", column "value"`, values: []float64{1}},
-		"chosen too loosely":      {text: hosts, series: "host:a", want: `several series: "errors host:a", "hits host:a";`},
-		"chosen wrongly":          {text: hosts, series: "host:c", want: `no series "host:c", only "errors host:a"`},
-		"chosen from columns":     {text: minutes("time,hits", "1"), series: "hits", want: "choose a column with --column"},
-		"remarks are no labels":   {text: minutes("time,hits,event,day", "1,deploy,Sun", "2,,Sun", "3,deploy,Mon"), want: `column "hits"`, values: []float64{1, 2, 3}},
+		"under any header":         {text: minutes("time,region,hits", "EU,800", "NA,60", "EU,800", "NA,60"), want: `"EU", "NA"`},
+		"one after the other":      {text: minutes("time,dc,hits", "east,800", "east,800", "west,60", "west,60"), want: several},
+		"numbers under a name":     {text: minutes("time,shard,hits", "0,800", "1,60"), want: `"0", "1"`},
+		"numbers at one time":      {text: "time,n,value\n1805029200,1,800\n1805029200,2,60\n1805029260,1,800\n1805029260,2,60\n", want: `"1", "2"`},
+		"numbers within a minute":  {text: staggered, want: `"0", "1"`},
+		"numbers that come and go": {text: comingAndGoing, want: `"0", "1", "2", "3"`},
+		"one with no label":        {text: "time,dc,hits\n1805029200,,800\n1805029200,west,60\n", want: several},
+		"no labels":                {text: unlabelled, want: `line 5: the times start again`},
+		"no labels, newest first":  {text: newestFirst, want: `line 5: the times start again`},
+		"zones":                    {text: inTurns("Zone", "1a", "1b"), want: `"1a", "1b"`},
+		"tenants":                  {text: inTurns("tenant_id", "17", "18"), want: `"17", "18"`},
+		"a word and no label":      {text: inTurns("dc", "", "west"), want: several},
+		"a word and a number":      {text: inTurns("version", "canary", "2"), want: several},
+		"true and false in turns":  {text: inTurns("canary", "true", "false"), want: several},
+		"a count is no label":      {text: inTurns("pods", "7", "8"), want: `column "value"`, values: slices.Repeat([]float64{800, 60}, 4)},
+		"a calendar is no label":   {text: minutes("time,value,dow,weekend", "1,Friday,False", "2,Friday,False", "3,Sat,True"), want: `column "value"`, values: []float64{1, 2, 3}},
+		"two tables":               {text: minutes("Time,east", "800") + "\n\n" + minutes("Time,west", "60"), want: "line 4: a second table"},
+		"chosen by a word":         {text: hosts, series: "hits host:a", want: `series "hits host:a", column "value"`, values: []float64{1}},
+		"chosen too loosely":       {text: hosts, series: "host:a", want: `several series: "errors host:a", "hits host:a";`},
+		"chosen wrongly":           {text: hosts, series: "host:c", want: `no series "host:c", only "errors host:a"`},
+		"chosen from columns":      {text: minutes("time,hits", "1"), series: "hits", want: "choose a column with --column"},
+		"remarks are no labels":    {text: minutes("time,hits,event,day", "1,deploy,Sun", "2,,Sun", "3,deploy,Mon"), want: `column "hits"`, values: []float64{1, 2, 3}},
 	})
 }
 

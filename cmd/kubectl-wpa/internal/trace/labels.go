@@ -104,33 +104,43 @@ func (t *Table) isLabel(column int) bool {
 	// A word for a gap may be a label too, as the region NA is.
 	if all := cells.UnsortedList(); slices.ContainsFunc(all, isWord) {
 		onlyNames := !cells.Has("") && !slices.ContainsFunc(all, looksLikeNumber) && slices.ContainsFunc(all, func(cell string) bool { return !calendarWord.MatchString(cell) })
-		if onlyNames || t.takesTurns(column, cells.Len()) {
+		if onlyNames || t.takesTurns(column, cells.Len(), time.Hour) {
 			return true
 		}
 	}
-	// Numbers, such as those of shards, are labels if all of them occur at one time.
+	// A count of pods can flap from minute to minute, but not within one.
+	return t.takesTurns(column, cells.Len(), time.Minute) || t.tellsRowsApart(column, cells.Len())
+}
+
+// tellsRowsApart reports whether a column's numbers, such as those of shards, differ among rows of one time:
+// all of them at once, or some at most times.
+func (t *Table) tellsRowsApart(column, values int) bool {
+	var apart int
 	for group := range t.byTime() {
-		if len(group) < max(cells.Len(), 2) {
+		if len(group) < 2 || len(group) == len(t.rows) {
 			continue
 		}
 		together := sets.New[string]()
 		for _, r := range group {
 			together.Insert(r.cell(column))
 		}
-		if together.Len() > 1 && together.Len() == cells.Len() && len(group) < len(t.rows) {
+		if together.Len() > 1 && together.Len() == values {
 			return true
 		}
+		if together.Len() == len(group) {
+			apart += len(group)
+		}
 	}
-	return false
+	return 4*apart >= 3*len(t.rows)
 }
 
-// takesTurns reports whether a column's few values follow each other in a cycle, within the hour. Remarks and calendars do not.
-func (t *Table) takesTurns(column, values int) bool {
+// takesTurns reports whether a column's few values follow each other in a cycle of at most longest. Remarks and calendars do not.
+func (t *Table) takesTurns(column, values int, longest time.Duration) bool {
 	const leastCycles = 3
 	var inTurn int
 	for i := values; i < len(t.rows); i++ {
 		now, before := t.rows[i], t.rows[i-values]
-		if cell := now.cell(column); cell == before.cell(column) && cell != t.rows[i-1].cell(column) && now.time.Sub(before.time) <= time.Hour {
+		if cell := now.cell(column); cell == before.cell(column) && cell != t.rows[i-1].cell(column) && now.time.Sub(before.time) <= longest {
 			inTurn++
 		}
 	}
