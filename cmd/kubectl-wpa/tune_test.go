@@ -48,3 +48,9 @@ func TestTuneOwnsUpToAMissedBudget(t *testing.T) {
 		t.Error(output)
 	}
 }
+
+func TestTunePrintsNoPatchThatProvedRiskier(t *testing.T) {
+	morning, err := os.ReadFile("testdata/replay/morning.csv")
+	must(t, err)
+	newTerminalOn(t).pipe(string(morning)+"2027-03-01T12:00:00Z,3900\n2027-03-01T12:05:00Z,3900\n", "tune --budget 2 -o patch --trace - -f testdata/replay/generous.yaml"+replayRules)
+}

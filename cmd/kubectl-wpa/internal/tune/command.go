@@ -108,6 +108,8 @@ func (o *options) run(env plugin.Environment, s *scenario.Scenario, limits repla
 	case err != nil:
 	case o.output != "patch":
 		err = plugin.Format(o.output).Write(env.Out, r)
+	case r.Patch != nil && r.isHarmful():
+		return fmt.Errorf("no patch is printed, as the settings found did worse than the current ones:\n%s", r.Verdict)
 	case r.Patch != nil:
 		fmt.Fprintf(env.ErrOut, "history: %s\n%s\n", r.History(), r.Verdict)
 		for _, note := range r.Notes {

@@ -126,6 +126,11 @@ func (r *report) verdict() string {
 		r.BudgetPercent, outcome, scenario.Percent(tuned.OverloadedPercent/100), cost, scenario.Percent(current.OverloadedPercent/100), advice)
 }
 
+// isHarmful reports whether the unseen history shows the tuned settings to be over the budget, and riskier than the current ones.
+func (r *report) isHarmful() bool {
+	return !r.BudgetHeld && r.Tuned.Unseen.OverloadedPercent > r.Current.Unseen.OverloadedPercent
+}
+
 func (r *report) failure() error {
 	nearest := r.Tuned.Fitted
 	if nearest.OverloadedPercent <= r.BudgetPercent {
