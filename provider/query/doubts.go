@@ -7,7 +7,13 @@ import (
 	"strings"
 )
 
-var notInNames = regexp.MustCompile(`[^A-Za-z0-9.]+`)
+var (
+	notInNames = regexp.MustCompile(`[^A-Za-z0-9.]+`)
+	// listOrQuotation is where a filter's commas and words are no operators.
+	listOrQuotation = regexp.MustCompile(`(?i)\sIN\s*\([^()]*\)|"[^"]*"`)
+	wordOperator    = regexp.MustCompile(`(?i)[\s)](AND|OR)[\s(]`)
+	symbolOperator  = regexp.MustCompile(`,|[{(\s]!`)
+)
 
 // ImpossibleName returns the first metric name that Datadog cannot have stored, and
 // the name that it would store in its place, where that can be told.
@@ -43,6 +49,9 @@ func (n *Node) Doubt() string {
 		}
 		if part.Calls("") && part.Args[0].withinMonitor() != part.Args[0] {
 			return fmt.Sprintf("has %.200s, as a monitor would; put the threshold in the autoscaler", part.Text)
+		}
+		if terms := listOrQuotation.ReplaceAllString(part.Filter, " "); wordOperator.MatchString(terms) && symbolOperator.MatchString(terms) {
+			return fmt.Sprintf("has AND or OR beside a comma or a ! in the filter %.200s, which Datadog rejects; write AND for each comma, and NOT for each !", part.Filter)
 		}
 		for _, tag := range part.Tags() {
 			switch {
