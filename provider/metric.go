@@ -39,6 +39,8 @@ type Reading struct {
 	Query string
 	// MaxAge is the age of the oldest point that Query may be served from.
 	MaxAge time.Duration
+	// Waived is a DatadogMetric's query.WaiveAnnotation.
+	Waived string
 	// LiveOnly stands in for Query where the source has present values and no
 	// history, as a delegate does. It tells such metrics apart.
 	LiveOnly string

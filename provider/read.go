@@ -91,7 +91,7 @@ func (p *Provider) current(from source) Reading {
 }
 
 func (p *Provider) reading(from source, result *store.Result, now time.Time) Reading {
-	reading := Reading{Query: from.shown, MaxAge: from.maxAge}
+	reading := Reading{Query: from.shown, MaxAge: from.maxAge, Waived: from.waived}
 	if result == nil {
 		return reading
 	}

@@ -21,6 +21,7 @@ type source struct {
 	maxAge time.Duration
 	// fromObject is set for a DatadogMetric, whose remedies are its own fields.
 	fromObject bool
+	waived     string
 }
 
 // resolve returns neither a key nor a failure for a DatadogMetric that may
@@ -69,7 +70,7 @@ func (p *Provider) objectSource(object *datadogmetric.Object) (source, *Failure)
 		return source{shown: spec.Query.Shown}, failf(ReasonBadQuery, "DatadogMetric %s is invalid: %s", object.NamespacedName(), spec.Problem)
 	}
 	from := p.sourceOf(spec.Query, spec.MaxAge, spec.TimeWindow)
-	from.fromObject = true
+	from.fromObject, from.waived = true, spec.Waived
 	return from, nil
 }
 

@@ -11,12 +11,17 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/provider/api/v1alpha1"
 )
 
+// WaiveAnnotation lists the codes of findings that are not to be reported for its object, with commas between them.
+const WaiveAnnotation = "tidemark.dev/waive"
+
 // Spec is a DatadogMetric's checked spec.
 type Spec struct {
 	Query Query
 	// MaxAge and TimeWindow are 0 when left to the defaults.
 	MaxAge, TimeWindow time.Duration
 	AlwaysActive       bool
+	// Waived is the text of WaiveAnnotation.
+	Waived string
 	// Problem says what is wrong and what to change, if the spec is unusable.
 	Problem string
 	// ProblemField is the field that Problem is about.
@@ -25,7 +30,9 @@ type Spec struct {
 
 // DecodeSpec never fails: the CRD's schema admits specs that its Go type does not.
 func DecodeSpec(object *unstructured.Unstructured, variables Variables) (spec Spec) {
-	spec.AlwaysActive, _ = strconv.ParseBool(object.GetAnnotations()[v1alpha1.AlwaysActiveAnnotation])
+	annotations := object.GetAnnotations()
+	spec.AlwaysActive, _ = strconv.ParseBool(annotations[v1alpha1.AlwaysActiveAnnotation])
+	spec.Waived = annotations[WaiveAnnotation]
 	if err := spec.decode(object, variables); err != nil {
 		spec.Problem, spec.ProblemField = err.Error(), fields.PathOf(err)
 	}

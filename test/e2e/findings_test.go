@@ -105,6 +105,8 @@ func TestLiveFindingsOfQueries(t *testing.T) {
 		autoscaled{t, namespace, "hpa:" + name}.explains("^" + pattern)
 	}
 	autoscaled{t, namespace, "hpa:render"}.explains("^AveragedTwice")
+	kubectl(t, "annotate", "-n", namespace, "datadogmetric/wrapped", "tidemark.dev/waive=SeveralSeries")
+	prints(t, `^$`, "get", "-n", namespace, "recommendation/hpa:wrapped", "-o", `jsonpath={.findings[?(@.code=="SeveralSeries")].code}`)
 	prints(t, `dashboard's or a shell's variable`, "get", "-n", namespace, "datadogmetric/shell-variable", "-o", "jsonpath={.status.conditions[*].message}")
 }
 

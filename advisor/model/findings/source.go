@@ -32,6 +32,8 @@ type Source struct {
 	NoData bool
 	// Skew is how far Datadog's clock is ahead of Tidemark's.
 	Skew time.Duration
+	// Waivers are a live DatadogMetric's, and cover what is found in its query.
+	Waivers Waivers
 }
 
 // lag is how long a scale takes to show in the metric, and how that is known.
@@ -71,17 +73,19 @@ func (l *list) source(index int, name string, s Source) {
 		l.add(ClockSkew.Warningf(field, "is timed by Datadog's clock, which is %s %s Tidemark's; that is allowed for, but check the time service of Tidemark's node",
 			seconds(s.Skew.Abs()), side))
 	}
+	var found list
 	switch {
 	case s.Problem != "":
-		l.add(InvalidMetric.Errorf(field, "cannot be served: %s", s.Problem))
-	case s.NoData && l.pasted(field, s.Tree):
+		found.add(InvalidMetric.Errorf(field, "cannot be served: %s", s.Problem))
+	case s.NoData && found.pasted(field, s.Tree):
 	default:
 		if s.Plain && s.Tree.Filter == "{*}" {
-			l.add(UnscopedMetric.Warningf(field, "has no selector, so %.200s spans the whole Datadog organisation, other clusters included; "+
+			found.add(UnscopedMetric.Warningf(field, "has no selector, so %.200s spans the whole Datadog organisation, other clusters included; "+
 				"add tags such as env and service to its matchLabels", name))
 		}
-		l.query(field, s)
+		found.query(field, s)
 	}
+	l.add(s.Waivers.Filter(found)...)
 }
 
 // averagedTwice takes the setting that divides by the pods, and the one that would not.

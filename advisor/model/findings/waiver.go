@@ -4,10 +4,9 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-)
 
-// WaiveAnnotation lists the codes that are not to be reported for its object, with commas between them.
-const WaiveAnnotation = "tidemark.dev/waive"
+	"github.com/tidemark-autoscaler/tidemark/provider/query"
+)
 
 // maxWaivers is more than there are codes.
 const maxWaivers = 100
@@ -16,8 +15,13 @@ const maxWaivers = 100
 type Waivers []string
 
 // WaiversOf reads an object's annotations.
-func WaiversOf(annotations map[string]string) (waivers Waivers) {
-	for code := range strings.FieldsFuncSeq(annotations[WaiveAnnotation], func(char rune) bool { return !unicode.IsLetter(char) }) {
+func WaiversOf(annotations map[string]string) Waivers {
+	return ParseWaivers(annotations[query.WaiveAnnotation])
+}
+
+// ParseWaivers reads the text of query.WaiveAnnotation.
+func ParseWaivers(text string) (waivers Waivers) {
+	for code := range strings.FieldsFuncSeq(text, func(char rune) bool { return !unicode.IsLetter(char) }) {
 		if len(waivers) < maxWaivers {
 			waivers = append(waivers, code)
 		}
@@ -37,7 +41,7 @@ func (w Waivers) Filter(found []Finding) []Finding {
 func (w Waivers) Misspelt(found []Finding) (misspelt []Finding) {
 	for _, waiver := range w {
 		if i := slices.IndexFunc(found, func(finding Finding) bool { return IsTypo(waiver, finding.Code) }); i >= 0 {
-			misspelt = append(misspelt, MisspeltValue.Warningf("metadata.annotations", "has %.60q in %s, which waives nothing; write %s", waiver, WaiveAnnotation, found[i].Code))
+			misspelt = append(misspelt, MisspeltValue.Warningf("metadata.annotations", "has %.60q in %s, which waives nothing; write %s", waiver, query.WaiveAnnotation, found[i].Code))
 		}
 	}
 	return misspelt

@@ -14,9 +14,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
-	"github.com/tidemark-autoscaler/tidemark/advisor/model/findings"
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/hpa"
 	"github.com/tidemark-autoscaler/tidemark/advisor/offline/load"
+	"github.com/tidemark-autoscaler/tidemark/provider/query"
 )
 
 // Result is a dry-run WPA, with a note on each thing that did not carry over as it was.
@@ -68,8 +68,8 @@ func HPA(object *unstructured.Unstructured, findPod FindPod) (Result, error) {
 			MinReplicas: new(max(policy.Min, 1)), MaxReplicas: policy.Max, DryRun: true,
 		},
 	}
-	if waived, found := source.Annotations[findings.WaiveAnnotation]; found {
-		wpa.Annotations = map[string]string{findings.WaiveAnnotation: waived}
+	if waived, found := source.Annotations[query.WaiveAnnotation]; found {
+		wpa.Annotations = map[string]string{query.WaiveAnnotation: waived}
 	}
 	c := converter{policy: policy, spec: &wpa.Spec, findPod: findPod}
 	c.convertTarget()

@@ -120,7 +120,7 @@ func (r Reading) Source(now time.Time) (source findings.Source) {
 		return source
 	}
 	source.Live, source.Plain = true, !strings.Contains(r.Metric.Name, "@")
-	source.Tree, source.MaxAge = query.Parse(r.read.Query), r.read.MaxAge
+	source.Tree, source.MaxAge, source.Waivers = query.Parse(r.read.Query), r.read.MaxAge, findings.ParseWaivers(r.read.Waived)
 	source.NoData = slices.Contains([]provider.Reason{provider.ReasonNoData, provider.ReasonNoRecentData, provider.ReasonStale, provider.ReasonBadQuery}, r.FailureReason())
 	if point := r.fresh(); point != nil {
 		source.Bucket, source.Skew = point.BucketWidth, point.Skew
