@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadog"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/quota"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/store"
+	"github.com/tidemark-autoscaler/tidemark/provider/query"
 )
 
 const (
@@ -35,7 +37,7 @@ type HistoryRequest struct {
 	Metrics   []Metric
 	// Queries are written as in a DatadogMetric, and answered after Metrics.
 	Queries []string
-	// Cluster is the workloads' kube_cluster_name, for a server that has none.
+	// Cluster is the workloads' kube_cluster_name. By default it is this cluster's.
 	Cluster string
 	// Each of Workloads gets a series for each of Measures.
 	Workloads []history.Workload
@@ -43,8 +45,7 @@ type HistoryRequest struct {
 	// From and Until are rounded down to minutes. Until is left out, and capped at now.
 	From, Until time.Time
 	// Background yields to all other requests, and waits for quota as long as it
-	// takes. The caller must make one such request at a time. Its workloads are unrelated,
-	// so one that two clusters report fails alone.
+	// takes. The caller must make one such request at a time.
 	Background bool
 }
 
@@ -56,7 +57,7 @@ type History struct {
 	Metrics []MetricHistory
 	// Workloads is indexed by workload, and then by measure.
 	Workloads [][]MetricHistory
-	// Cluster is the one that reported the workloads, where --cluster-name is not set.
+	// Cluster is the workloads' kube_cluster_name, where --cluster-name is not set.
 	Cluster string
 }
 
@@ -83,14 +84,10 @@ func (p *Provider) historyQuota() quota.Config {
 // History fetches from Datadog, on any replica. An error means that it got
 // nowhere, and carries a status for an API to answer with.
 func (p *Provider) History(ctx context.Context, request HistoryRequest) (History, error) {
-	asked := history.Request{Workloads: request.Workloads, Measures: request.Measures, Unrelated: request.Background}
+	asked := history.Request{Workloads: request.Workloads, Measures: request.Measures}
 	asked.From, asked.Until = request.From.UTC().Truncate(time.Minute), request.Until.UTC().Truncate(time.Minute)
 	if err := p.checkSpan(asked.From, asked.Until); err != nil {
 		return History{}, err
-	}
-	client, err := p.history.In(request.Cluster)
-	if err != nil {
-		return History{}, apierrors.NewBadRequest(err.Error())
 	}
 	metrics := len(request.Metrics) + len(request.Queries)
 	series := max(metrics+len(request.Workloads)*len(request.Measures), 1)
@@ -106,6 +103,16 @@ func (p *Provider) History(ctx context.Context, request HistoryRequest) (History
 		asked.Caller = history.Caller{Account: request.Namespace, Patience: historyPatience}
 	}
 
+	var noCluster error
+	if len(request.Workloads) > 0 {
+		asked.Cluster, noCluster = p.locator.Resolve(ctx, request.Cluster, request.Workloads[0].Namespace)
+	}
+	if noCluster != nil {
+		if asked.Workloads = nil; metrics == 0 {
+			return History{}, p.explainNoHistory(noCluster)
+		}
+	}
+
 	answer, sources := History{Metrics: make([]MetricHistory, metrics)}, make([]source, metrics)
 	for i := range metrics {
 		if i < len(request.Metrics) {
@@ -117,12 +124,14 @@ func (p *Provider) History(ctx context.Context, request HistoryRequest) (History
 			asked.Queries = append(asked.Queries, sources[i].key.Query)
 		}
 	}
-	result, err := client.Fetch(ctx, asked)
+	result, err := p.history.Fetch(ctx, asked)
 	if err != nil && result.Until.Equal(asked.From) {
 		return History{}, p.explainNoHistory(err)
 	}
 
-	answer.Until, answer.Cluster = result.Until, result.Cluster
+	if answer.Until = result.Until; p.settings.Variables.ClusterName == "" {
+		answer.Cluster = asked.Cluster.Name
+	}
 	for i, from := range sources {
 		if answer.Metrics[i].Failure == nil {
 			answer.Metrics[i], result.Queries = p.metricHistory(from, result.Queries[0]), result.Queries[1:]
@@ -130,6 +139,10 @@ func (p *Provider) History(ctx context.Context, request HistoryRequest) (History
 	}
 	for _, measured := range result.Workloads {
 		answer.Workloads = append(answer.Workloads, p.workloadHistory(measured))
+	}
+	if noCluster != nil { // which costs the metrics nothing
+		failed := MetricHistory{Failure: failf(ReasonNotReady, "%v", noCluster)}
+		answer.Workloads = slices.Repeat([][]MetricHistory{slices.Repeat([]MetricHistory{failed}, len(request.Measures))}, len(request.Workloads))
 	}
 	return answer, nil
 }
@@ -143,7 +156,11 @@ func (p *Provider) Workloads(ctx context.Context, namespace string, from, until 
 		return nil, err
 	}
 	defer p.historyCalls.end(namespace)
-	workloads, err := p.history.ListWorkloads(ctx, history.Caller{Account: namespace, Patience: historyPatience}, namespace, from, until)
+	cluster, err := p.locator.Resolve(ctx, "", namespace)
+	if err != nil {
+		return nil, p.explainNoHistory(err)
+	}
+	workloads, err := p.history.ListWorkloads(ctx, history.Caller{Account: namespace, Patience: historyPatience}, cluster, namespace, from, until)
 	if err != nil {
 		return nil, p.explainNoHistory(err)
 	}
@@ -185,7 +202,7 @@ func (p *Provider) workloadHistory(measured []history.Series) (histories []Metri
 	for _, series := range measured {
 		shown := series.Query
 		if cluster := p.settings.Variables.ClusterName; cluster != "" {
-			shown = strings.Replace(shown, "kube_cluster_name:"+strings.ToLower(cluster), "kube_cluster_name:%%tag_kube_cluster_name%%", 1)
+			shown = strings.Replace(shown, "kube_cluster_name:"+strings.ToLower(cluster), "kube_cluster_name:"+query.ClusterNamePlaceholder, 1)
 		}
 		if shown == "" {
 			histories = append(histories, MetricHistory{Failure: failf(ReasonInvalidMetric, "%v", series.Err)})

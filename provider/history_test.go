@@ -12,6 +12,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/tidemark-autoscaler/tidemark/provider/history"
 	"github.com/tidemark-autoscaler/tidemark/test/fakedatadog"
 )
 
@@ -210,4 +211,28 @@ func TestOneNamespaceCannotHoldAllCallsForHistory(t *testing.T) {
 	r.history(other)
 	cancel()
 	calls.Wait()
+}
+
+func TestAnUnknownClusterCostsMetricsNoHistory(t *testing.T) {
+	r := newRig(t)
+	r.datadog.Set("load", 7)
+	for _, cluster := range []string{"prod", "staging"} {
+		r.datadog.AddSeries("kubernetes.cpu.usage.total", fakedatadog.Series{Value: fakedatadog.Constant(1e9), Tags: []string{"kube_cluster_name:" + cluster, "kube_deployment:web"}})
+	}
+	request := r.lastSpan(time.Hour, Metric{Namespace: namespace, Name: "load"})
+	request.Workloads, request.Measures = []history.Workload{{Namespace: namespace, Kind: history.Deployment, Name: "web"}}, []history.Measure{history.CPU}
+	const refusal = "(prod, staging); check"
+	past, err := r.History(t.Context(), request)
+	r.must(err)
+	if r.wantMinutes(past.Metrics[0], fakedatadog.Constant(7)); !strings.Contains(fmt.Sprint(past.Workloads[0][0].Failure), refusal) {
+		t.Errorf("the workload has %+v", past.Workloads[0][0])
+	}
+	request.Metrics = nil
+	if _, err := r.History(t.Context(), request); !apierrors.IsBadRequest(err) || !strings.Contains(err.Error(), refusal) {
+		t.Errorf("workloads alone got %v", err)
+	}
+	request.Cluster = "prod"
+	past, err = r.History(t.Context(), request)
+	r.must(err)
+	r.wantMinutes(past.Workloads[0][0], fakedatadog.Constant(1))
 }

@@ -84,6 +84,8 @@ type Provider struct {
 	joint        *quota.Cap
 	history      *history.Client
 	historyCalls historyCalls
+	locator      *history.Locator
+	cpu          cpuReaders
 }
 
 // New returns a provider that does nothing until Run.
@@ -107,6 +109,8 @@ func New(options *Options, deps Dependencies) (*Provider, error) {
 	})
 	p.joint = quota.NewCap(s.HourlyCap)
 	p.history = history.ForProvider(p.client, s, p.historyQuota(), deps.Clock, p.telemetry.Replied)
+	p.locator = history.NewLocator(p.history, deps.Dynamic, s.Variables.ClusterName, p.retrackCPU)
+	p.cpu.workloads = map[autoscaler.Ref]history.Workload{}
 	p.poller = refresh.NewPoller(refresh.New(p.scheduleConfig(), &p.results), p.client, deps.Clock,
 		refresh.Hooks{Changed: p.resultsChanged, Replied: p.telemetry.Replied})
 	p.poller.FollowRole(p.board.Polling)
@@ -178,6 +182,7 @@ func (p *Provider) Run(ctx context.Context) {
 	context.AfterFunc(ctx, p.delegatePolls.Stop)
 	running.Go(func() { p.objects.Run(ctx) })
 	running.Go(func() { p.poller.Run(ctx) })
+	running.Go(func() { p.locator.Follow(ctx, p.cpu.anyNamespace) })
 
 	if !cache.WaitForCacheSync(ctx.Done(), p.HasSynced) {
 		return

@@ -65,7 +65,7 @@ func newRigOn(t testing.TB, board *sharedstate.Board, args ...string) *rig {
 	server := httptest.NewServer(r.datadog)
 	t.Cleanup(server.Close)
 	r.cluster = dynamicfake.NewSimpleDynamicClientWithCustomListKinds(runtime.NewScheme(),
-		map[schema.GroupVersionResource]string{v1alpha1.Resource: v1alpha1.Kind + "List"})
+		map[schema.GroupVersionResource]string{v1alpha1.Resource: v1alpha1.Kind + "List", {Version: "v1", Resource: "pods"}: "PodList"})
 	r.gate = writegate.NewGate(nil, false, labels.Everything())
 	r.gate.SetLeading(true)
 

@@ -148,6 +148,19 @@ func TestAdviseRefusals(t *testing.T) {
 	term.run("advise cart")
 }
 
+func TestAdviseFindsTheClusterByItsPods(t *testing.T) {
+	t.Parallel()
+	term, datadog := newShop(t)
+	term.put(t, `{apiVersion: v1, kind: Pod, metadata: {name: tool-x7k2p, generateName: tool-, namespace: shop}}`)
+	report := func(cluster, pod string) {
+		datadog.AddSeries("kubernetes.cpu.usage.total", fakedatadog.Series{Value: fakedatadog.Constant(0), Tags: []string{"kube_cluster_name:" + cluster, "pod_name:" + pod}})
+	}
+	report("demo", "tool-bb2cc")
+	term.run("advise cart" + aDay)
+	report("staging", "tool-x7k2p")
+	term.run("advise cart" + aDay)
+}
+
 func TestAdviseFetchesOnlyWhatIsNewAndKeepsItPrivate(t *testing.T) {
 	t.Parallel()
 	term, datadog := newShop(t)

@@ -15,8 +15,8 @@ keys:
   appKey: app-key
 
 site: datadoghq.com
-# The cluster's kube_cluster_name tag in Datadog. It picks this cluster's workloads for history and
-# forecasts, fills %%tag_kube_cluster_name%% in queries, and is sent to recommenders.
+# The cluster's kube_cluster_name tag in Datadog. It fills %%tag_kube_cluster_name%% in queries,
+# and is sent to recommenders. For history and forecasts, Tidemark otherwise finds it by its pods.
 clusterName: ""
 
 # A trial: advise, but scale nothing. It runs one replica.

@@ -29,9 +29,6 @@ type Config struct {
 	Site, URL string
 	// Proxy defaults to what HTTPS_PROXY and NO_PROXY say.
 	Proxy *url.URL
-	// ClusterName is the kube_cluster_name of workloads. It may be empty while
-	// only one cluster reports them.
-	ClusterName string
 	// Transport, if set, replaces the network.
 	Transport http.RoundTripper
 }
@@ -41,7 +38,6 @@ type Client struct {
 	datadog   *datadog.Client
 	clock     clock.Clock
 	queue     *queue
-	cluster   string
 	batchSize int
 	replied   func(datadog.Reply, time.Duration)
 }
@@ -51,7 +47,6 @@ type Client struct {
 func New(config Config) (*Client, error) {
 	const timeout = 30 * time.Second
 	s := settings.New()
-	s.Variables.ClusterName = config.ClusterName
 	reach := datadog.Config{Proxy: *httpproxy.FromEnvironment(), Timeout: timeout, Connections: s.Parallel, Transport: config.Transport}
 	if config.Proxy != nil {
 		reach.Proxy = httpproxy.Config{HTTPProxy: config.Proxy.String(), HTTPSProxy: config.Proxy.String()}
@@ -77,17 +72,8 @@ func New(config Config) (*Client, error) {
 func ForProvider(client *datadog.Client, s *settings.Settings, limits quota.Config, clock clock.Clock, replied func(datadog.Reply, time.Duration)) *Client {
 	return &Client{
 		datadog: client, clock: clock, queue: newQueue(quota.NewBudget(limits), s.Parallel, clock),
-		cluster: strings.ToLower(s.Variables.ClusterName), batchSize: s.BatchSize, replied: replied,
+		batchSize: s.BatchSize, replied: replied,
 	}
-}
-
-// In returns a client for the workloads of one cluster, with the same budget. A client that has a name keeps to it.
-func (c *Client) In(cluster string) (*Client, error) {
-	named := *c
-	if named.cluster = cmp.Or(c.cluster, strings.ToLower(cluster)); cluster != "" && !strings.EqualFold(named.cluster, cluster) {
-		return nil, fmt.Errorf("this Tidemark has another --cluster-name than %.80q; give that one", cluster)
-	}
-	return &named, nil
 }
 
 func (c Config) baseURL() (string, error) {

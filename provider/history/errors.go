@@ -24,15 +24,14 @@ func (e *NoQuotaError) Unwrap() error {
 	return faultError{store.Fault{Kind: store.NoQuota, Shortage: e.shortage}}
 }
 
-// ClustersError refuses workloads that several clusters report, where the
-// client has no cluster's name to choose by.
-type ClustersError struct {
+// ClusterError refuses workloads while nothing shows which of Datadog's clusters they are in.
+type ClusterError struct {
 	// Names are sorted. N/A stands for Agents that know no name for their cluster.
 	Names []string
 }
 
-func (e *ClustersError) Error() string {
-	return fmt.Sprintf("several clusters report such workloads to Datadog: %s; set --cluster-name to this one's", strings.Join(e.Names, ", "))
+func (e *ClusterError) Error() string {
+	return fmt.Sprintf("no pod shows which of Datadog's clusters this is (%.300s); check that Datadog's Agent runs here, or set --cluster-name", strings.Join(e.Names, ", "))
 }
 
 // faultError is a failure at Datadog. The server words its Fault as it does a live value's.

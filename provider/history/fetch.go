@@ -9,8 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/sets"
-
 	"github.com/tidemark-autoscaler/tidemark/internal/timeseries"
 	"github.com/tidemark-autoscaler/tidemark/provider/query"
 )
@@ -23,13 +21,12 @@ type Request struct {
 	Caller
 	// Queries must each give one series, and have their variables expanded.
 	Queries []string
-	// Each of Workloads gets a series for each of Measures.
+	// Each of Workloads, which are in Cluster, gets a series for each of Measures.
+	Cluster   Cluster
 	Workloads []Workload
 	Measures  []Measure
 	// From and Until are rounded down to minutes. Until is left out, and capped at now.
 	From, Until time.Time
-	// Unrelated is for workloads of several users. One that two clusters report then fails alone.
-	Unrelated bool
 	// Progress, if set, is called as each page arrives, one call at a time.
 	Progress func(done, total int)
 }
@@ -41,8 +38,6 @@ type Result struct {
 	Queries []Series
 	// Workloads is indexed by workload, and then by measure.
 	Workloads [][]Series
-	// Cluster is the one that reported the workloads, if the client has no name and Datadog has one.
-	Cluster string
 }
 
 // Series has the units of its query's live value, or of its Measure. Minutes that
@@ -63,8 +58,6 @@ type column struct {
 	Series
 	// stepAt is the start of the page that gave Step. The latest counts.
 	stepAt time.Time
-	// cluster is the first that reported a workload.
-	cluster string
 
 	paging   paging
 	coarsest time.Duration
@@ -87,14 +80,13 @@ type fetch struct {
 	// mutex guards what follows, and the columns but for their values: no two pages share a minute.
 	mutex       sync.Mutex
 	err         error
-	clusters    sets.Set[string]
 	done, total int
 }
 
 // Fetch reads pages in parallel, oldest first. If ctx or the caller's patience
 // ends, it returns the error with series that end where all of them have got to.
 func (c *Client) Fetch(ctx context.Context, request Request) (Result, error) {
-	f := &fetch{Client: c, Request: request, clusters: sets.New[string]()}
+	f := &fetch{Client: c, Request: request}
 	f.From, f.Until = f.From.UTC().Truncate(time.Minute), f.Until.UTC().Truncate(time.Minute)
 	span := max(min(f.Until.Sub(f.From), c.clock.Since(f.From)), 0).Truncate(time.Minute)
 	f.Until = f.From.Add(span)
@@ -103,17 +95,12 @@ func (c *Client) Fetch(ctx context.Context, request Request) (Result, error) {
 	}
 
 	queries, terms := queryColumns(f.Queries)
-	workloads, grouped := c.workloadColumns(f.Workloads, f.Measures)
+	workloads, grouped := f.Cluster.workloadColumns(f.Workloads, f.Measures)
 	terms = append(terms, grouped...)
 	for _, wanted := range slices.Concat(terms...) {
 		wanted.Start, wanted.Values = f.From, slices.Repeat([]float64{math.NaN()}, int(span/time.Minute))
 	}
 	result := Result{Until: f.read(ctx, pack(terms, span, c.batchSize))}
-
-	var err error
-	if result.Cluster, err = onlyCluster(f.clusters); err != nil {
-		return Result{Until: f.From}, err
-	}
 	result.Queries = seriesOf(queries, result.Until)
 	for _, columns := range workloads {
 		result.Workloads = append(result.Workloads, seriesOf(columns, result.Until))
@@ -208,7 +195,7 @@ func (f *fetch) readAll(ctx context.Context, pages []*page) {
 func (f *fetch) stopped() bool {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
-	return f.err != nil || f.clusters.Len() > 1
+	return f.err != nil
 }
 
 func (f *fetch) finish(p *page, err error) {

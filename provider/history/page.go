@@ -100,7 +100,7 @@ func (p *page) try(ctx context.Context, terms []term) (store.Fault, error) {
 	now := p.fetch.clock.Now()
 	request := datadog.Request{From: p.from.Add(-p.paging.margin), To: p.until.Add(min(p.paging.margin, now.Sub(p.until)))}
 	for _, t := range terms {
-		request.Queries = append(request.Queries, p.fetch.textOf(t))
+		request.Queries = append(request.Queries, p.fetch.Cluster.textOf(t))
 	}
 	p.turn.points = countSeries(terms) * p.paging.points(p.until.Sub(p.from))
 	reply, err := p.fetch.ask(ctx, p.turn, request)
@@ -130,23 +130,11 @@ func (p *page) acceptGroups(t term, groups []datadog.Series, now time.Time) {
 		if at < 0 || len(group.Points) == 0 {
 			continue
 		}
-		p.fetch.noteCluster(t[at], tagValue(group, clusterTag))
 		perUnit := measures[t[at].measure].perUnit
 		for i := range group.Points {
 			group.Points[i].Value /= perUnit
 		}
 		p.accept(t[at], group.Points, now)
-	}
-}
-
-func (f *fetch) noteCluster(c *column, cluster string) {
-	f.mutex.Lock()
-	defer f.mutex.Unlock()
-	switch c.cluster = cmp.Or(c.cluster, cluster); {
-	case !f.Unrelated:
-		f.clusters.Insert(cluster)
-	case c.cluster != cluster:
-		c.Err = &ClustersError{Names: []string{min(c.cluster, cluster), max(c.cluster, cluster)}}
 	}
 }
 

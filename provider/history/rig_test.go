@@ -20,18 +20,19 @@ const (
 // rig is a client and a Datadog with v2's limit, on a simulated clock.
 type rig struct {
 	*Client
-	t    *testing.T
-	fake *fakedatadog.Server
+	t       *testing.T
+	fake    *fakedatadog.Server
+	cluster Cluster
 	// spoil, if set, is called before each request.
 	spoil func(*http.Request) (restore func())
 }
 
 func simulate(t *testing.T, cluster string, story func(*rig)) {
 	synctest.Test(t, func(t *testing.T) {
-		r := &rig{t: t, fake: fakedatadog.New(clock.RealClock{})}
+		r := &rig{t: t, fake: fakedatadog.New(clock.RealClock{}), cluster: ClusterNamed(cluster)}
 		r.fake.SetRateLimitV2(300, 10*time.Second)
 		var err error
-		r.Client, err = New(Config{AppKey: fakedatadog.AccessToken, URL: "http://127.0.0.1", ClusterName: cluster, Transport: r})
+		r.Client, err = New(Config{AppKey: fakedatadog.AccessToken, URL: "http://127.0.0.1", Transport: r})
 		r.must(err)
 		story(r)
 	})
@@ -61,6 +62,7 @@ func last(span time.Duration, request Request) Request {
 
 func (r *rig) fetchAll(request Request) Result {
 	r.t.Helper()
+	request.Cluster = r.cluster
 	result, err := r.Fetch(r.t.Context(), request)
 	if r.must(err); !result.Until.Equal(request.Until) {
 		r.t.Fatalf("the history ends at %s, want %s", result.Until, request.Until)

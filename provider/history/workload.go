@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadog"
@@ -17,7 +16,6 @@ import (
 )
 
 const (
-	clusterTag   = "kube_cluster_name"
 	namespaceTag = "kube_namespace"
 	containerTag = "kube_container_name"
 	// untagged is the group of series that lack a tag.
@@ -116,7 +114,7 @@ func (w Workload) Check() error {
 }
 
 // workloadColumns returns the columns by workload and measure, and the terms that give them.
-func (c *Client) workloadColumns(workloads []Workload, wanted []Measure) (columns [][]*column, terms []term) {
+func (c Cluster) workloadColumns(workloads []Workload, wanted []Measure) (columns [][]*column, terms []term) {
 	type key struct {
 		Workload
 		Measure
@@ -146,7 +144,7 @@ func (c *Client) workloadColumns(workloads []Workload, wanted []Measure) (column
 	return columns, terms
 }
 
-func (c *Client) workloadColumn(workload Workload, measure Measure) *column {
+func (c Cluster) workloadColumn(workload Workload, measure Measure) *column {
 	if _, known := measures[measure]; !known {
 		return &column{Series: Series{Err: fmt.Errorf("%.80q is not a measure; use one of %v", measure, Measures())}}
 	}
@@ -163,22 +161,22 @@ func (c *Client) workloadColumn(workload Workload, measure Measure) *column {
 }
 
 // textOf returns a term's query. Its workloads and the cluster's name have been checked.
-func (c *Client) textOf(t term) string {
+func (c Cluster) textOf(t term) string {
 	first := t[0]
 	if first.measure == "" {
 		return first.sent
 	}
 	kind, metric := kinds[first.workload.Kind], measures[first.measure].metric
-	names := metav1.LabelSelectorRequirement{Key: kind.tag, Operator: metav1.LabelSelectorOpIn}
+	names := oneOf(kind.tag)
 	for _, each := range t {
 		names.Values = append(names.Values, each.workload.Name)
 	}
 	requirements, isState := []metav1.LabelSelectorRequirement{names}, strings.HasPrefix(metric, ".")
 	if container := first.workload.Container; container != "" && !isState {
-		requirements = append(requirements, metav1.LabelSelectorRequirement{Key: containerTag, Operator: metav1.LabelSelectorOpIn, Values: []string{container}})
+		requirements = append(requirements, oneOf(containerTag, container))
 	}
 	filter, _ := c.filter(first.workload.Namespace, requirements...)
-	scope := "{" + filter + "} by {" + c.groupBy(kind.tag) + "}.fill(null).rollup(avg, 60)"
+	scope := "{" + filter + "} by {" + kind.tag + "}.fill(null).rollup(avg, 60)"
 	switch {
 	case first.measure == Target:
 		return "avg:" + kind.statePrefix + metric + scope
@@ -192,41 +190,12 @@ func (c *Client) textOf(t term) string {
 	return "sum:" + metric + scope + ".weighted()"
 }
 
-// filter keeps to the client's cluster, and to a namespace if one is given.
-func (c *Client) filter(namespace string, requirements ...metav1.LabelSelectorRequirement) (string, error) {
-	tags := map[string]string{clusterTag: c.cluster, namespaceTag: namespace}
-	maps.DeleteFunc(tags, func(_, value string) bool { return value == "" })
-	filter, err := query.Filter(&metav1.LabelSelector{MatchLabels: tags, MatchExpressions: requirements})
-	if err != nil {
-		return "", errors.New("the cluster's name is not a Datadog tag value; set --cluster-name to that of the tag " + clusterTag)
-	}
-	return filter, nil
-}
-
-// groupBy keeps clusters apart where no filter does.
-func (c *Client) groupBy(tags ...string) string {
-	if c.cluster == "" {
-		tags = append(tags, clusterTag)
-	}
-	return strings.Join(tags, ",")
-}
-
+// tagValue is empty for a group that lacks the tag.
 func tagValue(group datadog.Series, key string) string {
 	for _, tag := range group.Tags {
-		if value, found := strings.CutPrefix(tag, key+":"); found {
+		if value, found := strings.CutPrefix(tag, key+":"); found && value != untagged {
 			return value
 		}
 	}
-	return untagged
-}
-
-func onlyCluster(seen sets.Set[string]) (string, error) {
-	switch names := sets.List(seen); {
-	case len(names) > 1:
-		return "", &ClustersError{Names: names}
-	case len(names) == 0 || names[0] == untagged:
-		return "", nil
-	default:
-		return names[0], nil
-	}
+	return ""
 }

@@ -2,7 +2,6 @@ package history
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -79,52 +78,6 @@ func TestAPodThatIsReplacedCountsOnce(t *testing.T) {
 	})
 }
 
-func TestClustersAreNeverAddedUp(t *testing.T) {
-	simulate(t, "", func(r *rig) {
-		request := last(3*day, Request{Workloads: []Workload{web}, Measures: []Measure{CPU}})
-		for _, only := range []string{"prod", ""} {
-			r.fake.SetSeries(cpuMetric, source(only, web, constant(1e9)), source("staging", database, constant(1e9)))
-			result := r.fetchAll(request)
-			if r.wantMinutes(result.Workloads[0][0], constant(1)); result.Cluster != only {
-				t.Errorf("the cluster is %q, want %q", result.Cluster, only)
-			}
-		}
-
-		onLastDay := func(at time.Time) float64 {
-			if at.Before(request.Until.Add(-time.Hour)) {
-				return math.NaN()
-			}
-			return 1
-		}
-		for other, want := range map[string][]string{"staging": {"prod", "staging"}, "": {"N/A", "prod"}} {
-			r.fake.SetSeries(cpuMetric, source("prod", web, constant(1)), source(other, web, onLastDay))
-			r.fake.SetSeries(replicasMetric, source("prod", web, constant(1)), source(other, web, onLastDay))
-			result, fetching := r.Fetch(r.t.Context(), request)
-			_, listing := r.ListWorkloads(r.t.Context(), Caller{}, "shop", request.From, request.Until)
-			for _, err := range []error{fetching, listing} {
-				if refusal, _ := errors.AsType[*ClustersError](err); refusal == nil || !slices.Equal(refusal.Names, want) || result.Workloads != nil {
-					t.Errorf("got %v, want no values and a refusal that names %v", err, want)
-				}
-			}
-		}
-	})
-}
-
-func TestWorkloadOfTwoClustersCostsUnrelatedOnesNothing(t *testing.T) {
-	simulate(t, "", func(r *rig) {
-		r.fake.SetSeries(cpuMetric, source("prod", web, constant(1e9)), source("staging", web, constant(1e9)), source("prod", database, constant(1e9)))
-		result, err := r.Fetch(r.t.Context(), last(3*day, Request{Workloads: []Workload{web, database}, Measures: []Measure{CPU}, Unrelated: true}))
-		if err != nil {
-			t.Fatal(err)
-		}
-		shared := result.Workloads[0][0]
-		if refusal, _ := errors.AsType[*ClustersError](shared.Err); refusal == nil || len(shared.Values) > 0 {
-			t.Errorf("got %d values and %v, want a refusal", len(shared.Values), shared.Err)
-		}
-		r.wantMinutes(result.Workloads[1][0], constant(1))
-	})
-}
-
 func TestNamesStayText(t *testing.T) {
 	simulate(t, "prod", func(r *rig) {
 		var good []Workload
@@ -172,7 +125,7 @@ func TestAWholeClusterTakesARequestForEachHundredSeriesAndDay(t *testing.T) {
 	simulate(t, "prod", func(r *rig) {
 		want, request := r.fleet(200, 8), last(day+time.Hour, Request{Measures: []Measure{Replicas}})
 		var err error
-		if request.Workloads, err = r.ListWorkloads(r.t.Context(), Caller{}, "", request.From, request.Until); err != nil || !slices.Equal(request.Workloads, want) {
+		if request.Workloads, err = r.ListWorkloads(r.t.Context(), Caller{}, r.cluster, "", request.From, request.Until); err != nil || !slices.Equal(request.Workloads, want) {
 			t.Fatalf("listed %v: %v", request.Workloads, err)
 		}
 		var progress []string
@@ -183,7 +136,7 @@ func TestAWholeClusterTakesARequestForEachHundredSeriesAndDay(t *testing.T) {
 		if r.wantRequests(1 + 2*2); !slices.Equal(progress, []string{"1/4", "2/4", "3/4", "4/4"}) {
 			t.Errorf("the progress was %v", progress)
 		}
-		if got, err := r.ListWorkloads(r.t.Context(), Caller{}, "team1", request.From, request.Until); err != nil || !slices.Equal(got, want[25:50]) {
+		if got, err := r.ListWorkloads(r.t.Context(), Caller{}, r.cluster, "team1", request.From, request.Until); err != nil || !slices.Equal(got, want[25:50]) {
 			t.Errorf("one namespace has %v: %v", got, err)
 		}
 	})

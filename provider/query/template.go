@@ -9,6 +9,9 @@ import (
 	"unicode/utf8"
 )
 
+// ClusterNamePlaceholder stands for Variables.ClusterName in a query.
+const ClusterNamePlaceholder = "%%" + clusterNameVariable + "%%"
+
 const (
 	clusterNameVariable = "tag_kube_cluster_name"
 	envPrefix           = "env_"

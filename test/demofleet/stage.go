@@ -20,6 +20,9 @@ func Stage(ctx context.Context, cluster *stack.Stack) error {
 	if _, err := cluster.Kube.CoreV1().Nodes().Patch(ctx, kubelet.NodeName, types.MergePatchType, []byte(realisticNode), metav1.PatchOptions{}, "status"); err != nil {
 		return err
 	}
+	if err := cluster.ReportPods(ctx, ClusterName); err != nil {
+		return err
+	}
 	now := time.Now()
 	if err := cluster.ServeUsage(ctx, usage(now)); err != nil {
 		return err

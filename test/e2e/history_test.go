@@ -78,14 +78,15 @@ func (a analyst) gets(spec string, want ...string) {
 func TestWorkloadHistoryFollowsRBAC(t *testing.T) {
 	t.Parallel()
 	namespace := newNamespace(t)
+	newAutoscaled(t, namespace, "witness", 1) // whose pod shows which cluster this is
 	source := func(value float64, clusterName, workload string) fakedatadog.Series {
 		return fakedatadog.Series{Value: fakedatadog.Constant(value), Tags: []string{"kube_cluster_name:" + clusterName, "kube_namespace:" + namespace, workload}}
 	}
 	const web, payroll, ledger = "kube_deployment:web", "kube_deployment:payroll", "kube_stateful_set:ledger"
-	usage := []fakedatadog.Series{source(1e9, "prod", web), source(5e8, "prod", web), source(9e9, "prod", payroll), source(2e9, "prod", ledger)}
+	usage := []fakedatadog.Series{source(1e9, "demo", web), source(5e8, "demo", web), source(9e9, "demo", payroll), source(2e9, "demo", ledger)}
 	cluster.Datadog.AddSeries("kubernetes.cpu.usage.total", usage...)
-	cluster.Datadog.AddSeries("kubernetes_state.deployment.replicas_desired", source(2, "prod", web), source(9, "prod", payroll))
-	cluster.Datadog.AddSeries("kubernetes_state.statefulset.replicas_desired", source(3, "prod", ledger))
+	cluster.Datadog.AddSeries("kubernetes_state.deployment.replicas_desired", source(2, "demo", web), source(9, "demo", payroll))
+	cluster.Datadog.AddSeries("kubernetes_state.statefulset.replicas_desired", source(3, "demo", ledger))
 	apply(t, namespace, `
 apiVersion: autoscaling/v2
 kind: HorizontalPodAutoscaler
@@ -99,16 +100,16 @@ spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}, maxRe
 	analyst.grant("ledger", "--role=ledger")
 	analyst.grant("history", "--clusterrole=tidemark-history")
 
-	analyst.gets(`autoscaler: "hpa:front", measures: [cpu, replicas]`, "prod", "Deployment/web cpu=[1.5]", "Deployment/web replicas=[2]")
-	analyst.gets(`allWorkloads: true, measures: [cpu]`, "prod", "Deployment/web cpu=[1.5]", "StatefulSet/ledger cpu=[2]")
-	analyst.gets(`workloads: [{kind: StatefulSet, name: ledger}], measures: [replicas]`, "prod", "StatefulSet/ledger replicas=[3]")
+	analyst.gets(`autoscaler: "hpa:front", measures: [cpu, replicas]`, "demo", "Deployment/web cpu=[1.5]", "Deployment/web replicas=[2]")
+	analyst.gets(`allWorkloads: true, measures: [cpu]`, "demo", "Deployment/web cpu=[1.5]", "StatefulSet/ledger cpu=[2]")
+	analyst.gets(`workloads: [{kind: StatefulSet, name: ledger}], measures: [replicas]`, "demo", "StatefulSet/ledger replicas=[3]")
 	analyst.refused(`workloads: [{kind: Deployment, name: payroll}]`, `Forbidden.*"payroll".*allowed to get resource "deployments"`)
 	analyst.refused(`workloads: [{kind: Deployment, name: web, namespace: default}]`, `Forbidden.*create resource "metrichistories".*"default"`)
 	analyst.refused(`workloads: [{kind: Deployment, name: "*"}]`, `workloads\[0\].name: Invalid`)
 	analyst.refused(`autoscaler: "hpa:front"`, `no External metric.*set spec.measures`)
 
-	cluster.Datadog.AddSeries("kubernetes.cpu.usage.total", source(1e9, "staging", web))
-	analyst.refused(`autoscaler: "hpa:front", measures: [cpu]`, `several clusters.*prod, staging; set --cluster-name`)
+	cluster.Datadog.AddSeries("kubernetes.cpu.usage.total", source(7e9, "staging", web))
+	analyst.gets(`autoscaler: "hpa:front", measures: [cpu]`, "demo", "Deployment/web cpu=[1.5]")
 }
 
 func TestMetricHistoryFollowsRBAC(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tidemark-autoscaler/tidemark/test/demofleet"
 	"github.com/tidemark-autoscaler/tidemark/test/stack"
 )
 
@@ -29,7 +30,14 @@ func TestMain(m *testing.M) {
 		fmt.Fprintln(os.Stderr, "Starting the stack:", err)
 		os.Exit(1)
 	}
-	code := m.Run()
+	ctx, stopAgent := context.WithCancel(context.Background())
+	code := 1
+	if err := cluster.ReportPods(ctx, demofleet.ClusterName); err != nil {
+		fmt.Fprintln(os.Stderr, "Starting the Agent's stand-in:", err)
+	} else {
+		code = m.Run()
+	}
+	stopAgent()
 	if err := cluster.Close(); err != nil {
 		fmt.Fprintln(os.Stderr, "Stopping the stack:", err)
 		code = 1

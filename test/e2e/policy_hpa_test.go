@@ -122,9 +122,11 @@ func TestForecastOfCPUScalesAnHPAWithNoNumbers(t *testing.T) {
 		kubectl(t, "-n", web.namespace, "set", "resources", "deployment", "web", "--requests=cpu="+cores)
 	}
 	request("500m")
-	cluster.Datadog.AddSeries("kubernetes.cpu.usage.total", fakedatadog.Series{
-		Value: fakedatadog.Constant(1.4e9), Tags: []string{"kube_cluster_name:prod", "kube_namespace:" + web.namespace, "kube_deployment:web"},
-	})
+	for clusterName, nanocores := range map[string]float64{"demo": 1.4e9, "staging": 9e9} {
+		cluster.Datadog.AddSeries("kubernetes.cpu.usage.total", fakedatadog.Series{
+			Value: fakedatadog.Constant(nanocores), Tags: []string{"kube_cluster_name:" + clusterName, "kube_namespace:" + web.namespace, "kube_deployment:web"},
+		})
+	}
 	web.load(1)
 	web.putHPA(fmt.Sprintf("minReplicas: 2, maxReplicas: 15, metrics: [{type: External, external: {metric: {name: %s}, target: {type: Value, value: 100}}}, %s]", web.metric(), readsPolicy))
 	web.policy(extendsHPA + "predictive: {}")

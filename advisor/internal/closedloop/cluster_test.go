@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -56,7 +57,10 @@ func newCluster(t *testing.T) *cluster {
 		wpav1alpha1.GroupVersion.WithResource("datadogmonitors"): "DatadogMonitorList",
 		dpa.Resources[0]:                                         dpa.Kind + "List",
 		dpa.Resources[1]:                                         dpa.Kind + "List",
-	})
+		corev1.SchemeGroupVersion.WithResource("pods"):           "PodList",
+	}, &unstructured.Unstructured{Object: map[string]any{
+		"apiVersion": "v1", "kind": "Pod", "metadata": map[string]any{"namespace": namespace, "name": witness, "generateName": "witness-"},
+	}})
 	c.dynamic.PrependReactor("patch", "*", func(action clienttesting.Action) (bool, runtime.Object, error) {
 		patched, err := c.patchStatus(action)
 		return true, patched, err

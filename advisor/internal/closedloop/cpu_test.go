@@ -17,17 +17,23 @@ func cores(amount float64) corev1.ResourceList {
 	return corev1.ResourceList{corev1.ResourceCPU: *resource.NewMilliQuantity(int64(1000*amount), resource.DecimalSI)}
 }
 
-// cpuSource is the workload's CPU as an Agent reports it, in nanocores.
-func (w *world) cpuSource(cluster string) fakedatadog.Series {
+// witness is the pod by which Tidemark finds the cluster in Datadog.
+const witness = "witness-x7k2p"
+
+// cpuSource is the workload's CPU as an Agent reports it, in nanocores. The cluster may have no name.
+func (w *world) cpuSource(cluster, pod string) fakedatadog.Series {
 	source := w.agent(fakedatadog.Gauge, 0, func(at time.Duration) float64 { return 1e9 * w.Load.at(at) / highWatermark })
-	source.Tags = []string{"kube_cluster_name:" + cluster, "kube_namespace:" + namespace, "kube_deployment:" + name}
+	source.Tags = []string{"kube_namespace:" + namespace, "kube_deployment:" + name, "pod_name:" + pod}
+	if cluster != "" {
+		source.Tags = append(source.Tags, "kube_cluster_name:"+cluster)
+	}
 	return source
 }
 
 const cpuMetric = "kubernetes.cpu.usage.total"
 
 func (w *world) reportWorkload() {
-	cpu := w.cpuSource("prod")
+	cpu := w.cpuSource("prod", witness)
 	ready := w.agent(fakedatadog.Gauge, 0, func(at time.Duration) float64 { return float64(len(w.deployment.servingAt(at))) })
 	ready.Tags = cpu.Tags
 	w.datadog.SetSeries(cpuMetric, cpu)

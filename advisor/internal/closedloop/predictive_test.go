@@ -209,14 +209,33 @@ func TestForecastOfCPUNeedsNoNumbersAndFollowsRequests(t *testing.T) {
 	}
 }
 
-func TestTwoClustersAreNeverAddedUp(t *testing.T) {
+func TestOnlyThisClustersCPUIsForecast(t *testing.T) {
 	s := lately(2, balanced(6, scaler{Kind: stockHPA, OnCPU: true, Policy: noNumbers}))
 	s.Pods.Request = 1
-	direct(t, "HPA", s, func(w *world) {
-		w.datadog.SetSeries(cpuMetric, w.cpuSource("prod"), w.cpuSource("staging"))
+	staging := func(w *world) fakedatadog.Series {
+		other := w.cpuSource("staging", "witness-bb2cc")
+		other.Value = fakedatadog.Constant(40e9)
+		return other
+	}
+	for name, own := range map[string]string{"named": "prod", "unnamed": ""} {
+		direct(t, name, s, func(w *world) {
+			w.datadog.SetSeries(cpuMetric, w.cpuSource(own, witness), staging(w))
+			w.runUntil(5 * minute)
+			if forecast := w.forecast(); w.peak() > 7 || !forecast.InForce || forecast.Demand.String() != "5700m" {
+				w.t.Errorf("got %s, and %+v", w.describeScales(), forecast)
+			}
+		})
+	}
+	direct(t, "unreported", s, func(w *world) {
+		w.datadog.SetSeries(cpuMetric, staging(w))
 		w.runUntil(3 * minute)
-		if forecast := w.forecast(); w.peak() > 6 || forecast.InForce || !strings.Contains(forecast.Message, "prod, staging; set --cluster-name") {
+		if forecast := w.forecast(); w.peak() > 6 || forecast.InForce || !strings.Contains(forecast.Message, "(staging); check that Datadog's Agent runs here") {
 			w.t.Errorf("got %s, and %+v", w.describeScales(), forecast)
+		}
+		w.datadog.AddSeries(cpuMetric, w.cpuSource("prod", witness))
+		w.runUntil(15 * minute)
+		if forecast := w.forecast(); w.peak() > 7 || !forecast.InForce {
+			w.t.Errorf("once the Agent reports, got %s, and %+v", w.describeScales(), forecast)
 		}
 	})
 }

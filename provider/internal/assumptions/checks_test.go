@@ -144,6 +144,11 @@ func (a *account) checkHistory() {
 		tags := reply.Answers[0].Series[0].Tags
 		a.judge(workloads, len(tags) == 2 && slices.IsSorted(tags), "%d groups", len(reply.Answers[0].Series))
 	}
+	const named = "CPU has the tag pod_name, by which a cluster is found"
+	request.Queries = []string{"max:kubernetes.cpu.usage.total{pod_name:*}.rollup(max, 300)"}
+	if reply := a.send(request); a.answered(named, reply) {
+		a.judge(named, len(reply.Answers[0].Series) > 0, "")
+	}
 }
 
 func (a *account) checkSettling() {

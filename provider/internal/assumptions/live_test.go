@@ -58,7 +58,7 @@ func reportOnStandIn(t *testing.T, arrange func(*fakedatadog.Server)) (string, *
 	standIn.SetRateLimitV2(300, 10*time.Second)
 	for metric, metricType := range map[string]fakedatadog.Type{*gauge: fakedatadog.Gauge, *count: fakedatadog.Count, "kubernetes.cpu.usage.total": fakedatadog.Gauge} {
 		source := fakedatadog.Agent(metricType, 0, 20*time.Second, func(at time.Time) float64 { return float64(50 + at.Unix()%37) })
-		source.Tags = []string{"env:" + privateTag, "kube_namespace:" + privateTag, "kube_cluster_name:" + privateTag}
+		source.Tags = []string{"env:" + privateTag, "kube_namespace:" + privateTag, "kube_cluster_name:" + privateTag, "pod_name:" + privateTag}
 		standIn.SetSeries(metric, source)
 	}
 	arrange(standIn)

@@ -70,7 +70,7 @@ func New() *Settings {
 
 	f.StringVar(&s.Plain.Aggregator, "aggregator", "avg", "How a plain metric name's series are combined: avg, sum, min or max.")
 	f.DurationVar(&s.Plain.Rollup, "rollup", query.DefaultRollup, "Bucket width for plain metric names, in whole seconds.")
-	f.StringVar(&s.Variables.ClusterName, "cluster-name", "", "The cluster's kube_cluster_name tag in Datadog, for workloads' history and forecasts, and for %%tag_kube_cluster_name%% in queries.")
+	f.StringVar(&s.Variables.ClusterName, "cluster-name", "", "The cluster's kube_cluster_name tag in Datadog, for %%tag_kube_cluster_name%% in queries. For workloads' history and forecasts, it is otherwise found by the cluster's pods.")
 	f.StringSliceVar(&s.allowedEnv, "allow-env", nil, "Environment variables that queries may expand as %%env_NAME%%.")
 	f.BoolVar(&s.AllowCrossNamespace, "allow-cross-namespace-references", false, "Let datadogmetric@NAMESPACE:NAME refer to a namespace other than the caller's.")
 

@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	"github.com/tidemark-autoscaler/tidemark/internal/autoscaler"
-	"github.com/tidemark-autoscaler/tidemark/provider"
 	"github.com/tidemark-autoscaler/tidemark/provider/history"
 )
 
@@ -19,14 +18,8 @@ func Reader(consumer autoscaler.Ref) autoscaler.Ref {
 
 // TrackCPU keeps a workload's CPU in Datadog fresh for an autoscaler. The zero Workload ends that.
 func (s *Store) TrackCPU(reader autoscaler.Ref, workload history.Workload) {
-	var needs provider.Needs
-	if workload.Name != "" {
-		if query, err := s.provider.CPUQuery(workload); err == nil { // ReadCPU has the error
-			needs.Grouped = append(needs.Grouped, query)
-		}
-	}
 	reader.Kind = cpuOf + reader.Kind
-	s.provider.Track(reader, needs)
+	s.provider.TrackCPU(reader, workload)
 }
 
 // ReadCPU is in cores.

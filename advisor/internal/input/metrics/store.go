@@ -26,7 +26,7 @@ type Provider interface {
 	Track(autoscaler.Ref, provider.Needs)
 	Read(provider.Metric) provider.Reading
 	ReadGrouped(provider.GroupedQuery) provider.GroupedReading
-	CPUQuery(history.Workload) (provider.GroupedQuery, error)
+	TrackCPU(autoscaler.Ref, history.Workload)
 	ReadCPU(history.Workload) provider.Reading
 }
 

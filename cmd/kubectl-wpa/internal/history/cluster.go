@@ -16,7 +16,6 @@ import (
 )
 
 // agentsClusterName is the one that Datadog's Cluster Agent is given, or "" if that cannot be seen.
-// Workloads are then grouped by cluster, so that two are never added up.
 func agentsClusterName(ctx context.Context, cluster plugin.Cluster) string {
 	names := sets.New[string]()
 	for _, agent := range setup.FindNeighbours(inspect.List[setup.Deployment](ctx, cluster.Client.Resource(setup.Deployments), metav1.ListOptions{}).Items).ClusterAgents {
@@ -31,6 +30,6 @@ func agentsClusterName(ctx context.Context, cluster plugin.Cluster) string {
 
 // isAboutClusters recognises Tidemark's refusals by the flag that mends them.
 func isAboutClusters(err error) bool {
-	_, several := errors.AsType[*history.ClustersError](err)
-	return several || apierrors.IsBadRequest(err) && strings.Contains(err.Error(), "--cluster-name")
+	_, unknown := errors.AsType[*history.ClusterError](err)
+	return unknown || apierrors.IsBadRequest(err) && strings.Contains(err.Error(), "--cluster-name")
 }

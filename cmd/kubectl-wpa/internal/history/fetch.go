@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/spf13/pflag"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/clock"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
@@ -57,7 +56,7 @@ type Series struct {
 	Query string
 	// Step is how long each of Datadog's points stood for, where that is known.
 	Step time.Duration
-	// Cluster is the one that reported a workload, if none was named.
+	// Cluster is a workload's kube_cluster_name, where the source tells it.
 	Cluster string
 	Err     error
 }
@@ -78,15 +77,14 @@ type Source struct {
 	// Now is when it was opened.
 	Now time.Time
 
-	named   string
-	seen    sets.Set[string]
+	cluster string
 	backend backend
 	cache   cache
 }
 
 // Open rounds the span down to minutes, and ends it now at the latest. progress is told of waits.
 func (f Flags) Open(ctx context.Context, env plugin.Environment, cluster plugin.Cluster, from, until time.Time, progress *plugin.Progress) (*Source, error) {
-	s := &Source{From: from.UTC().Truncate(time.Minute), Until: until.UTC().Truncate(time.Minute), Now: env.Clock.Now(), named: f.ClusterName, seen: sets.New[string]()}
+	s := &Source{From: from.UTC().Truncate(time.Minute), Until: until.UTC().Truncate(time.Minute), Now: env.Clock.Now(), cluster: f.ClusterName}
 	if s.Until.After(s.Now) {
 		s.Until = s.Now.UTC().Truncate(time.Minute)
 	}
@@ -96,18 +94,18 @@ func (f Flags) Open(ctx context.Context, env plugin.Environment, cluster plugin.
 	case span > longestSpan:
 		return nil, fmt.Errorf("at most %d days of history can be fetched; ask for fewer", longestSpan/day)
 	}
-	if s.named == "" {
-		s.named = agentsClusterName(ctx, cluster)
+	if s.cluster == "" {
+		s.cluster = agentsClusterName(ctx, cluster)
 	}
-	tidemark, err := connect(cluster, s.named, clock.RealClock{}, progress)
+	tidemark, err := connect(cluster, s.cluster, clock.RealClock{}, progress)
 	if err != nil {
 		return nil, err
 	}
-	keys := history.Config{APIKey: env.Getenv("DD_API_KEY"), AppKey: env.Getenv("DD_APP_KEY"), Site: env.Getenv("DD_SITE"), URL: f.URL, ClusterName: s.named}
+	keys := history.Config{APIKey: env.Getenv("DD_API_KEY"), AppKey: env.Getenv("DD_APP_KEY"), Site: env.Getenv("DD_SITE"), URL: f.URL}
 	_, absent := cluster.Discovery.ServerResourcesForGroupVersion(v1alpha1.GroupVersion.String())
 	switch {
 	case f.URL == "" && absent == nil && (keys.AppKey == "" || tidemark.admits(ctx, s.From)):
-		s.ThroughTidemark, s.backend, s.cache = true, tidemark, openCache(cluster.CacheDir, s.Now, cluster.Config.Host, s.named)
+		s.ThroughTidemark, s.backend, s.cache = true, tidemark, openCache(cluster.CacheDir, s.Now, cluster.Config.Host, s.cluster)
 		return s, nil
 	case keys.AppKey == "" && f.URL != "":
 		return nil, errors.New("--datadog-url needs keys; set DD_API_KEY and DD_APP_KEY")
@@ -115,18 +113,17 @@ func (f Flags) Open(ctx context.Context, env plugin.Environment, cluster plugin.
 		return nil, fmt.Errorf("there is no source of history, as Tidemark does not answer in this cluster (%w); set DD_API_KEY, DD_APP_KEY and DD_SITE to read it from Datadog", absent)
 	}
 	client, err := history.New(keys)
+	datadog := &direct{client: client, kube: cluster.Client, agentsName: s.cluster}
+	if f.ClusterName != "" {
+		datadog.cluster = new(history.ClusterNamed(f.ClusterName))
+	}
 	// The keys stand for the organisation. Only a hash of them reaches the disk.
-	s.backend, s.cache = direct{client, s}, openCache(cluster.CacheDir, s.Now, keys.Site, keys.URL, keys.APIKey, keys.AppKey, s.named)
+	s.backend, s.cache = datadog, openCache(cluster.CacheDir, s.Now, cluster.Config.Host, s.cluster, keys.Site, keys.URL, keys.APIKey, keys.AppKey)
 	return s, err
 }
 
 // Cluster is the name of the one whose workloads were read, or "" if it has none that is known.
-func (s *Source) Cluster() string {
-	if names := sets.List(s.seen); len(names) == 1 {
-		return names[0]
-	}
-	return s.named
-}
+func (s *Source) Cluster() string { return s.cluster }
 
 // Fetch returns a series for each want. A series that fails costs no other its values. The error, which
 // those that it cost have too, says that no workload's history can be trusted to be this cluster's.
@@ -147,15 +144,10 @@ func (s *Source) Fetch(ctx context.Context, wants []Want, progress func(share fl
 			if all[i].Err = err; err == nil {
 				all[i] = s.join(wants[i], kept[i], fetched[j])
 			}
-			if all[i].Cluster != "" {
-				s.seen.Insert(all[i].Cluster)
-			}
+			s.cluster = cmp.Or(all[i].Cluster, s.cluster)
 		}
 		report(1)
 		done += len(b.indexes)
-	}
-	if s.seen.Len() > 1 {
-		refusal = &history.ClustersError{Names: sets.List(s.seen)}
 	}
 	for i := range all {
 		if refusal != nil && wants[i].Measure != "" {
@@ -171,7 +163,7 @@ type batch struct {
 	from    time.Time
 }
 
-// batches puts those of workloads first, as they tell the cluster's name, which a query may need.
+// batches keeps the measures of a workload together, as gridOf needs.
 func (s *Source) batches(wants []Want, kept []entry) (batches []*batch) {
 	measures, from := map[history.Workload][]int{}, func(i int) time.Time { return kept[i].lacksFrom(s.From) }
 	byKey := map[string]*batch{}
@@ -233,9 +225,6 @@ func (s *Source) join(want Want, old entry, fetched Series) Series {
 		return fetched
 	}
 	joined := Series{Series: old.series().Between(s.From, s.Until), Query: cmp.Or(fetched.Query, old.Query), Step: cmp.Or(fetched.Step, old.Step), Cluster: cmp.Or(fetched.Cluster, old.Cluster)}
-	if old.Cluster != "" {
-		s.seen.Insert(old.Cluster)
-	}
 	if fetched.Values != nil {
 		joined.Overlay(fetched.Series)
 		s.cache.write(want, old, joined)

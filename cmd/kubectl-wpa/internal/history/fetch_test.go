@@ -13,7 +13,6 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/clock"
 
@@ -77,7 +76,7 @@ func fetchFrom(t *testing.T, answer answerer, days int, remarks io.Writer, wants
 	if err != nil {
 		t.Fatal(err)
 	}
-	source := Source{From: monday, Until: monday.AddDate(0, 0, days), backend: tidemark, seen: sets.New[string]()}
+	source := Source{From: monday, Until: monday.AddDate(0, 0, days), backend: tidemark}
 	all, err := source.Fetch(t.Context(), wants, progress.Reach)
 	return all, clock.waited, cmp.Or(err, all[0].Err)
 }

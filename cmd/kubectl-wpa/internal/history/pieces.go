@@ -12,7 +12,6 @@ import (
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/internal/timeseries"
-	"github.com/tidemark-autoscaler/tidemark/provider/history"
 )
 
 // piece is what one call asks for. The server reads its days in parallel, and may answer less.
@@ -74,9 +73,7 @@ func (s *server) fetchPieces(ctx context.Context, wants []Want, from, until time
 			if at < 0 || at >= len(answers) || next.After(from) && all[i].Query != answers[at].Query {
 				return nil, errChanged
 			}
-			if err := all[i].add(answers[at], status.ClusterName); err != nil {
-				return nil, err
-			}
+			all[i].add(answers[at], status.ClusterName)
 		}
 		if !status.Until.After(next) {
 			break // the rest is in the future by the server's clock
@@ -121,11 +118,8 @@ func seriesIn(status v1alpha1.MetricHistoryStatus) []v1alpha1.MetricSeries {
 	return all
 }
 
-// add takes one more piece. It refuses one from another cluster.
-func (s *Series) add(answer v1alpha1.MetricSeries, cluster string) error {
-	if s.Cluster != "" && cluster != "" && s.Cluster != cluster {
-		return &history.ClustersError{Names: []string{s.Cluster, cluster}}
-	}
+// add takes one more piece.
+func (s *Series) add(answer v1alpha1.MetricSeries, cluster string) {
 	s.Query, s.Cluster, s.Step = answer.Query, cmp.Or(cluster, s.Cluster), time.Duration(answer.StepSeconds)*time.Second
 	if answer.Reason != "" {
 		s.Err = errors.New(answer.Message)
@@ -133,5 +127,4 @@ func (s *Series) add(answer v1alpha1.MetricSeries, cluster string) error {
 	for _, segment := range answer.Segments {
 		s.Overlay(timeseries.Series{Start: segment.Start.Time, Values: segment.Values})
 	}
-	return nil
 }

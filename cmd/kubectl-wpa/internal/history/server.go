@@ -96,7 +96,7 @@ func (s *server) create(ctx context.Context, namespace string, spec v1alpha1.Met
 }
 
 func isTransient(status v1alpha1.MetricHistoryStatus, err error) bool {
-	return apierrors.IsServiceUnavailable(err) || apierrors.IsTimeout(err) ||
+	return apierrors.IsServiceUnavailable(err) || apierrors.IsTimeout(err) || apierrors.IsInternalError(err) ||
 		slices.ContainsFunc(seriesIn(status), func(series v1alpha1.MetricSeries) bool { return series.Reason == inspect.ReasonOutage })
 }
 

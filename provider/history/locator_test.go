@@ -1,0 +1,88 @@
+package history
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/tidemark-autoscaler/tidemark/test/fakedatadog"
+)
+
+func TestLocatorFollowsTheClusterOnlyWhileItIsNeeded(t *testing.T) {
+	simulate(t, "", func(r *rig) {
+		var moves atomic.Int32
+		var needed atomic.Bool
+		locator := NewLocator(r.Client, clusterWith(generated("shop", ownPod)), "", func() { moves.Add(1) })
+		go locator.Follow(r.t.Context(), func() string { return map[bool]string{true: "shop"}[needed.Load()] })
+		expectAfter := func(wait time.Duration, want string) {
+			r.t.Helper()
+			time.Sleep(wait)
+			own := locator.Latest()
+			if got := fmt.Sprintf("%t %v %d %v", own.Known, own.Cluster, moves.Load(), own.Err); !strings.HasPrefix(got, want) {
+				r.t.Fatalf("got %s, want %s", got, want)
+			}
+		}
+		staging := agent{"staging", "b", foreignPod, 9}
+		r.report(staging)
+		expectAfter(time.Hour, "false { } 0 <nil>")
+		r.wantRequests(0)
+
+		needed.Store(true)
+		locator.Need()
+		expectAfter(5*time.Second, "false { } 0 no pod shows")
+		r.report(staging, agent{"prod", "a", ownPod, 1})
+		expectAfter(firstPause, "true {prod } 1 <nil>")
+
+		mend := r.fake.Fail(fakedatadog.Fault{Status: http.StatusInternalServerError})
+		expectAfter(time.Hour, "true {prod } 1 <nil>")
+		mend()
+		r.report(staging)
+		expectAfter(time.Hour, "true {prod } 1 <nil>")
+		r.report(agent{"prod", "a", ownPod, 1}, agent{"prod", "b", foreignPod, 9})
+		expectAfter(recheck+time.Minute, "true {prod a} 2 <nil>")
+		if made := len(r.fake.Requests()); made > 25 {
+			t.Errorf("two hours took %d requests", made)
+		}
+	})
+}
+
+func TestLocatorResolvesWhatARequestNames(t *testing.T) {
+	simulate(t, "", func(r *rig) {
+		expect := func(ctx context.Context, locator *Locator, name, want string) {
+			r.t.Helper()
+			if got := fmt.Sprint(locator.Resolve(ctx, name, "shop")); !strings.Contains(got, want) {
+				r.t.Errorf("%q gave %s, want %s", name, got, want)
+			}
+		}
+		ctx, given := r.t.Context(), NewLocator(r.Client, nil, "Prod", nil)
+		expect(ctx, given, "", "{prod } <nil>")
+		expect(ctx, given, "PROD", "{prod } <nil>")
+		expect(ctx, given, "staging", "another --cluster-name")
+		r.wantRequests(0)
+
+		locator := NewLocator(r.Client, clusterWith(generated("shop", ownPod)), "", func() {})
+		gone, leave := context.WithCancel(ctx)
+		leave()
+		if expect(gone, locator, "", "canceled"); locator.Latest().Err != nil {
+			t.Errorf("a caller who left is remembered: %v", locator.Latest().Err)
+		}
+		expect(ctx, locator, "", "no cluster has reported")
+		expect(ctx, locator, "prod", "{prod } <nil>")
+		r.wantRequests(2)
+
+		r.report(agent{"prod", "a", ownPod, 1}, agent{"prod", "b", foreignPod, 9})
+		var callers sync.WaitGroup
+		for range 5 {
+			callers.Go(func() { expect(ctx, locator, "", "{prod a} <nil>") })
+		}
+		callers.Wait()
+		expect(ctx, locator, "prod", "{prod a} <nil>")
+		expect(ctx, locator, "staging", "{staging } <nil>")
+		r.wantRequests(3)
+	})
+}
