@@ -49,7 +49,7 @@ func (p *Provider) Read(metric Metric) Reading {
 	}
 	from, failure := p.resolve(metric)
 	if failure != nil {
-		return Reading{Query: from.shown, Failure: failure}
+		return Reading{Query: from.shown, Waived: from.waived, Failure: failure}
 	}
 	return p.current(from)
 }

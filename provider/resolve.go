@@ -67,7 +67,7 @@ func (p *Provider) parseReference(metric Metric) (types.NamespacedName, *Failure
 func (p *Provider) objectSource(object *datadogmetric.Object) (source, *Failure) {
 	spec := object.Spec
 	if spec.Problem != "" {
-		return source{shown: spec.Query.Shown}, failf(ReasonBadQuery, "DatadogMetric %s is invalid: %s", object.NamespacedName(), spec.Problem)
+		return source{shown: spec.Query.Shown, waived: spec.Waived}, failf(ReasonBadQuery, "DatadogMetric %s is invalid: %s", object.NamespacedName(), spec.Problem)
 	}
 	from := p.sourceOf(spec.Query, spec.MaxAge, spec.TimeWindow)
 	from.fromObject, from.waived = true, spec.Waived

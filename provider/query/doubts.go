@@ -9,9 +9,9 @@ import (
 
 var (
 	notInNames = regexp.MustCompile(`[^A-Za-z0-9.]+`)
-	// listOrQuotation is where a filter's commas and words are no operators.
-	listOrQuotation = regexp.MustCompile(`(?i)\sIN\s*\([^()]*\)|"[^"]*"`)
-	wordOperator    = regexp.MustCompile(`(?i)[\s)](AND|OR)[\s(]`)
+	// listOrQuotation is where a filter's commas and words are no operators. Its group keeps a list's IN.
+	listOrQuotation = regexp.MustCompile(`(?i)(\sIN)\s*\([^()]*\)|"[^"]*"`)
+	wordOperator    = regexp.MustCompile(`(?i)[\s{(),](AND|OR|NOT|IN)[\s(]`)
 	symbolOperator  = regexp.MustCompile(`,|[{(\s]!`)
 )
 
@@ -50,8 +50,8 @@ func (n *Node) Doubt() string {
 		if part.Calls("") && part.Args[0].withinMonitor() != part.Args[0] {
 			return fmt.Sprintf("has %.200s, as a monitor would; put the threshold in the autoscaler", part.Text)
 		}
-		if terms := listOrQuotation.ReplaceAllString(part.Filter, " "); wordOperator.MatchString(terms) && symbolOperator.MatchString(terms) {
-			return fmt.Sprintf("has AND or OR beside a comma or a ! in the filter %.200s, which Datadog rejects; write AND for each comma, and NOT for each !", part.Filter)
+		if terms := listOrQuotation.ReplaceAllString(part.Filter, "$1 "); wordOperator.MatchString(terms) && symbolOperator.MatchString(terms) {
+			return fmt.Sprintf("has AND, OR, NOT or IN beside a comma or a ! in the filter %.200s, which Datadog rejects; write AND for each comma, and NOT for each !", part.Filter)
 		}
 		for _, tag := range part.Tags() {
 			switch {

@@ -84,6 +84,7 @@ func TestOtherDoubts(t *testing.T) {
 		"sum:web..hits{*}": "a gap", "sum:web.{*}": "a gap", `sum:a{env:""}`: "an empty name or value", "sum:a{env:[stage]}": "placeholder", "sum:a{env:< stage >}": "placeholder",
 		"sum:a{*} by (host)": "write by {TAG}", "avg(a{b:c}) by (pod)": "write by {TAG}", "sum:a{*} by host": "write by {TAG}",
 		"sum:a{*} / query2": "has query2,", "abs(a - sum:b{*})": "has a,", "sum:a{*} / sum:b": "has sum:b,", "(sum:a{*} > 100)": "as a monitor would",
+		"sum:a{NOT b:c,d:e}": "AND for each comma", "sum:a{b IN (c,d),e:f}": "AND for each comma",
 		"sum:a{b:c AND !d:e}": "NOT for each !", "sum:a{b:c,(d:e or d:f)}": "AND for each comma", "sum:a{*} / sum:a{b IN (c,d) AND e:f,g:h}": "AND for each comma",
 	} {
 		if tree, err := Check(text); err != nil || !strings.Contains(tree.Doubt(), want) {

@@ -127,7 +127,7 @@ func TestNoSeriesAreMerged(t *testing.T) {
 	}
 	staggered, comingAndGoing := "time,n,value\n", "time,n,value\n"
 	for i := range int64(12) {
-		staggered += fmt.Sprintf("%d,%d,%d\n", start.Unix()+30*i, i%2, 800-i%2*740)
+		staggered += fmt.Sprintf("%d,%d,%d\n", start.Unix()+30*i+i/2%2, i%2, 800-i%2*740)
 		comingAndGoing += fmt.Sprintf("%d,%d,%d\n", start.Unix()+60*(i/2), i/4+i%2, 800-i%2*740)
 	}
 	inTurns := func(name, a, b string) string {

@@ -108,8 +108,8 @@ func (t *Table) isLabel(column int) bool {
 			return true
 		}
 	}
-	// A count of pods can flap from minute to minute, but not within one.
-	return t.takesTurns(column, cells.Len(), time.Minute) || t.tellsRowsApart(column, cells.Len())
+	// A count of pods can flap from minute to minute, which takes two for a cycle.
+	return t.takesTurns(column, cells.Len(), 90*time.Second) || t.tellsRowsApart(column, cells.Len())
 }
 
 // tellsRowsApart reports whether a column's numbers, such as those of shards, differ among rows of one time:
