@@ -18,8 +18,7 @@ const (
 type Cluster struct {
 	// Name is its kube_cluster_name, or empty if its Agents know none.
 	Name string
-	// ID is its orch_cluster_id, and is set only where Name is also another cluster's.
-	// A cluster that has replaced one of the same name thus inherits its history.
+	// ID is its orch_cluster_id, and is set only where Name is, or was, also another cluster's.
 	ID string
 }
 

@@ -2,8 +2,10 @@ package history
 
 import (
 	"fmt"
-	"strings"
 	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/datadog"
 	"github.com/tidemark-autoscaler/tidemark/provider/internal/store"
@@ -24,14 +26,23 @@ func (e *NoQuotaError) Unwrap() error {
 	return faultError{store.Fault{Kind: store.NoQuota, Shortage: e.shortage}}
 }
 
-// ClusterError refuses workloads while nothing shows which of Datadog's clusters they are in.
-type ClusterError struct {
-	// Names are sorted. N/A stands for Agents that know no name for their cluster.
-	Names []string
+// ClusterError refuses all workloads, since they might be another cluster's.
+type ClusterError struct{ message string }
+
+// UnknownCluster is the cause that a ClusterError has in an API status.
+const UnknownCluster metav1.CauseType = "UnknownCluster"
+
+func clusterErrorf(format string, args ...any) error {
+	return &ClusterError{fmt.Sprintf(format, args...)}
 }
 
-func (e *ClusterError) Error() string {
-	return fmt.Sprintf("no pod shows which of Datadog's clusters this is (%.300s); check that Datadog's Agent runs here, or set --cluster-name", strings.Join(e.Names, ", "))
+func (e *ClusterError) Error() string { return e.message }
+
+// Status makes it a bad request.
+func (e *ClusterError) Status() metav1.Status {
+	status := apierrors.NewBadRequest(e.message).Status()
+	status.Details = &metav1.StatusDetails{Causes: []metav1.StatusCause{{Type: UnknownCluster, Field: "spec.clusterName"}}}
+	return status
 }
 
 // faultError is a failure at Datadog. The server words its Fault as it does a live value's.

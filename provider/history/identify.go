@@ -17,9 +17,18 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/provider/query"
 )
 
-const podTag = "pod_name"
+const (
+	podTag = "pod_name"
+	// A cluster is known by the pods of its last hour. Another of its name matters for as long as history can be asked for.
+	present, past = time.Hour, 90 * 24 * time.Hour
+	// bucketsOfSpan keep a reply small, and still tell a pod's present tags from its former ones.
+	bucketsOfSpan = 15
+)
 
-var errNoAgent = errors.New("no cluster has reported a workload to Datadog in the last hour; check that Datadog's Agent runs in this one")
+var errNoAgent = errors.New("no cluster has reported a workload to Datadog in the last hour; check that Datadog's Agent runs here, or set --cluster-name")
+
+// deploymentsMetric is one that every cluster has, in far fewer series than CPU.
+var deploymentsMetric = kinds[Deployment].statePrefix + measures[Replicas].metric
 
 // Clues are what tells a cluster from the others of its Datadog organisation.
 type Clues struct {
@@ -30,89 +39,125 @@ type Clues struct {
 }
 
 // sighting is one group of a reply. A tag that it lacks is empty.
-type sighting struct{ name, id, pod string }
+type sighting struct {
+	name, id, pod string
+	last          time.Time
+}
 
 // Identify returns the cluster that reports the pods, or else the one of the Agent's name. Failing both, it
 // takes the organisation's only cluster, unless that has other pods. Its refusal is a *ClusterError.
 func (c *Client) Identify(ctx context.Context, caller Caller, clues Clues) (Cluster, error) {
-	// Every cluster has Deployments, and far fewer of them than containers.
-	queries := []string{sightingsOf(kinds[Deployment].statePrefix+measures[Replicas].metric, "*")}
+	queries := []string{sightingsOf(present, deploymentsMetric, "*")}
 	if len(clues.Pods) > 0 {
 		filter, err := query.Filter(&metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{oneOf(podTag, clues.Pods...)}})
 		if err != nil {
 			return Cluster{}, err
 		}
-		queries = append(queries, sightingsOf(measures[CPU].metric, filter, podTag))
+		queries = append(queries, sightingsOf(present, measures[CPU].metric, filter, podTag))
 	}
-	seen, err := c.sight(ctx, caller, queries...)
+	seen, err := c.sight(ctx, caller, present, queries...)
 	if err != nil {
 		return Cluster{}, err
 	}
-	if cluster, proven := clusterOf(clues.Pods, seen); proven {
-		return cluster, nil
+	own := latestOf(clues.Pods, seen)
+	name, proven := withMostPods(own)
+	switch {
+	case proven:
+	case clues.AgentsName != "":
+		name = ClusterNamed(clues.AgentsName).Name
+	default:
+		if name, err = c.onlyName(ctx, caller, seen, len(clues.Pods) > 0); err != nil {
+			return Cluster{}, err
+		}
 	}
-	if clues.AgentsName != "" {
-		return ClusterNamed(clues.AgentsName), nil
-	}
-	return c.onlyCluster(ctx, caller, seen, len(clues.Pods) > 0)
+	return c.amongNamesakes(ctx, caller, name, seen, own)
 }
 
-// clusterOf goes by the most pods, since a restored backup, or a tenant, can repeat another cluster's names.
-func clusterOf(pods []string, seen []sighting) (cluster Cluster, proven bool) {
+// latestOf leaves out a name or an ID that the pods no longer have.
+func latestOf(pods []string, seen []sighting) []sighting {
 	own := slices.DeleteFunc(slices.Clone(seen), func(s sighting) bool { return !slices.Contains(pods, s.pod) })
-	if cluster.Name, proven = withMostPods(own, func(s sighting) string { return s.name }); proven && isShared(cluster.Name, seen) {
-		own = slices.DeleteFunc(own, func(s sighting) bool { return s.name != cluster.Name || s.id == "" })
-		cluster.ID, proven = withMostPods(own, func(s sighting) string { return s.id })
+	var newest time.Time
+	for _, s := range own {
+		if s.last.After(newest) {
+			newest = s.last
+		}
 	}
-	return cluster, proven
+	return slices.DeleteFunc(own, func(s sighting) bool { return newest.Sub(s.last) > present/bucketsOfSpan })
 }
 
-func withMostPods(seen []sighting, keyOf func(sighting) string) (leader string, alone bool) {
+// withMostPods takes a vote, since a restored backup, or a tenant, can repeat another cluster's pod names.
+func withMostPods(own []sighting) (name string, alone bool) {
 	pods, most := map[string]sets.Set[string]{}, 0
-	for _, s := range seen {
-		pods[keyOf(s)] = sets.New(s.pod).Union(pods[keyOf(s)])
+	for _, s := range own {
+		pods[s.name] = sets.New(s.pod).Union(pods[s.name])
 	}
-	for key, its := range pods {
+	for candidate, its := range pods {
 		if its.Len() >= most {
-			leader, alone, most = key, its.Len() > most, its.Len()
+			name, alone, most = candidate, its.Len() > most, its.Len()
 		}
 	}
-	return leader, alone
+	return name, alone
 }
 
-// isShared does not count a missing ID, as one cluster can have older Agents beside newer ones.
-func isShared(name string, seen []sighting) bool {
-	ids := sets.New[string]()
-	for _, s := range seen {
-		if s.name == name && s.id != "" {
-			ids.Insert(s.id)
-		}
-	}
-	return ids.Len() > 1
-}
-
-// onlyCluster is for a user who may not list pods, and for Agents that do not name them.
-func (c *Client) onlyCluster(ctx context.Context, caller Caller, seen []sighting, hasPods bool) (Cluster, error) {
+// onlyName is for a user who may not list pods, and for Agents that do not name them.
+func (c *Client) onlyName(ctx context.Context, caller Caller, seen []sighting, hasPods bool) (string, error) {
 	if len(namesOf(seen)) > 1 {
-		return Cluster{}, &ClusterError{namesOf(seen)}
+		return "", unknownAmong(namesOf(seen))
 	}
 	var groups []string
 	if hasPods {
 		groups = []string{podTag}
 	}
-	containers, err := c.sight(ctx, caller, sightingsOf(measures[CPU].metric, "*", groups...))
+	containers, err := c.sight(ctx, caller, present, sightingsOf(present, measures[CPU].metric, "*", groups...))
 	if failed, _ := errors.AsType[faultError](err); failed.fault.Kind == store.TooLarge { // with pods, none of which is ours
-		return Cluster{}, &ClusterError{namesOf(seen)}
+		return "", unknownAmong(namesOf(seen))
 	} else if err != nil {
-		return Cluster{}, err
+		return "", err
 	}
 	switch seen = append(seen, containers...); {
 	case len(seen) == 0:
-		return Cluster{}, errNoAgent
-	case len(namesOf(seen)) > 1, isShared(seen[0].name, seen), slices.ContainsFunc(seen, func(s sighting) bool { return s.pod != "" }):
-		return Cluster{}, &ClusterError{namesOf(seen)}
+		return "", errNoAgent
+	case len(namesOf(seen)) > 1, slices.ContainsFunc(seen, func(s sighting) bool { return s.pod != "" }):
+		return "", unknownAmong(namesOf(seen))
 	}
-	return Cluster{Name: seen[0].name}, nil
+	return seen[0].name, nil
+}
+
+// amongNamesakes adds the pods' ID only where the name is not enough, since a node whose Agent lacks the ID would go uncounted.
+func (c *Client) amongNamesakes(ctx context.Context, caller Caller, name string, seen, own []sighting) (Cluster, error) {
+	cluster := Cluster{Name: name}
+	filter, err := cluster.filter(metav1.NamespaceAll)
+	if err != nil {
+		return Cluster{}, err
+	}
+	former, err := c.sight(ctx, caller, past, sightingsOf(past, deploymentsMetric, filter))
+	if err != nil {
+		return Cluster{}, err
+	}
+	clusters := slices.DeleteFunc(slices.Concat(seen, former), func(s sighting) bool { return s.pod != "" })
+	switch ids := idsOf(name, own); {
+	case len(idsOf(name, clusters)) <= 1:
+	case len(ids) == 1 && ids[0] != "":
+		cluster.ID = ids[0]
+	default:
+		return Cluster{}, clusterErrorf("several clusters have had the name %.200[1]s in Datadog, and no pod shows which this is; "+
+			"get the right to list pods and update Datadog's Agent, or set --cluster-name=%.200[1]s to add them all up", cmp.Or(name, untagged))
+	}
+	return cluster, nil
+}
+
+func idsOf(name string, seen []sighting) []string {
+	ids := sets.New[string]()
+	for _, s := range seen {
+		if s.name == name {
+			ids.Insert(s.id)
+		}
+	}
+	return ids.UnsortedList()
+}
+
+func unknownAmong(names []string) error {
+	return clusterErrorf("no pod shows which of Datadog's clusters this is (%.300s); check that Datadog's Agent runs here, or set --cluster-name", strings.Join(names, ", "))
 }
 
 func namesOf(seen []sighting) []string {
@@ -123,16 +168,17 @@ func namesOf(seen []sighting) []string {
 	return sets.List(names)
 }
 
-func sightingsOf(metric, filter string, groups ...string) string {
-	return fmt.Sprintf("max:%s{%s} by {%s}.rollup(max, 300)", metric, filter, strings.Join(append(groups, clusterTag, clusterIDTag), ","))
+func sightingsOf(span time.Duration, metric, filter string, groups ...string) string {
+	return fmt.Sprintf("max:%s{%s} by {%s}.rollup(max, %d)", metric, filter, strings.Join(append(groups, clusterTag, clusterIDTag), ","), span/bucketsOfSpan/time.Second)
 }
 
-// sight returns the groups that any of the queries has had in the last hour.
-func (c *Client) sight(ctx context.Context, caller Caller, queries ...string) (seen []sighting, _ error) {
+// sight returns the groups that any of the queries has had in a span that ends now.
+func (c *Client) sight(ctx context.Context, caller Caller, span time.Duration, queries ...string) (seen []sighting, _ error) {
 	now := c.clock.Now()
-	answers, err := c.groups(ctx, caller, datadog.Request{From: now.Add(-time.Hour), To: now, Queries: queries})
+	// A reply starts with the first whole bucket.
+	answers, err := c.groups(ctx, caller, datadog.Request{From: now.Add(-span - span/bucketsOfSpan), To: now, Queries: queries})
 	for _, group := range slices.Concat(answers...) {
-		seen = append(seen, sighting{tagValue(group, clusterTag), tagValue(group, clusterIDTag), tagValue(group, podTag)})
+		seen = append(seen, sighting{tagValue(group, clusterTag), tagValue(group, clusterIDTag), tagValue(group, podTag), group.Points[len(group.Points)-1].Start})
 	}
 	return seen, err
 }

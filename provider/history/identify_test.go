@@ -2,6 +2,7 @@ package history
 
 import (
 	"fmt"
+	"math"
 	"net/http"
 	"slices"
 	"strings"
@@ -28,17 +29,35 @@ type agent struct {
 	cores         float64
 }
 
+// reportUntil is for one that stops, beside those of the latest report.
+func (r *rig) reportUntil(end time.Time, a agent) {
+	pod, deployment := a.sources(func(at time.Time) float64 {
+		if at.After(end) {
+			return math.NaN()
+		}
+		return a.cores * Nanocores
+	})
+	r.fake.AddSeries(cpuMetric, pod)
+	r.fake.AddSeries(replicasMetric, deployment)
+}
+
+func (a agent) sources(value func(time.Time) float64) (pod, deployment fakedatadog.Series) {
+	deployment = source(a.name, web, value)
+	if a.id != "" {
+		deployment.Tags = append(deployment.Tags, "orch_cluster_id:"+a.id)
+	}
+	if pod = deployment; a.pod != "" {
+		pod.Tags = append(slices.Clone(pod.Tags), "pod_name:"+a.pod)
+	}
+	deployment.Interval = 0 // or months of it would be slow to read
+	return pod, deployment
+}
+
 func (r *rig) report(agents ...agent) {
 	var pods, deployments []fakedatadog.Series
 	for _, a := range agents {
-		series := source(a.name, web, constant(a.cores*Nanocores))
-		if a.id != "" {
-			series.Tags = append(series.Tags, "orch_cluster_id:"+a.id)
-		}
-		if deployments = append(deployments, series); a.pod != "" {
-			series.Tags = append(slices.Clone(series.Tags), "pod_name:"+a.pod)
-		}
-		pods = append(pods, series)
+		pod, deployment := a.sources(constant(a.cores * Nanocores))
+		pods, deployments = append(pods, pod), append(deployments, deployment)
 	}
 	r.fake.SetSeries(cpuMetric, pods...)
 	r.fake.SetSeries(replicasMetric, deployments...)
@@ -52,22 +71,24 @@ func TestOnlyThisClustersWorkloadsAreRead(t *testing.T) {
 		// want is a part of the refusal, or else empty for a history of one core.
 		want string
 	}{
-		"among others":                      {withPods, []agent{{"prod", "a", ownPod, 1}, {"staging", "b", foreignPod, 9}, {"", "", foreignPod, 9}}, ""},
-		"with no name":                      {withPods, []agent{{"", "", ownPod, 1}, {"prod", "b", foreignPod, 9}}, ""},
-		"with no name, like another":        {withPods, []agent{{"", "a", ownPod, 1}, {"", "b", foreignPod, 9}}, ""},
-		"with another's name":               {withPods, []agent{{"prod", "a", ownPod, 1}, {"prod", "b", foreignPod, 9}}, ""},
-		"with old and new Agents":           {withPods, []agent{{"prod", "a", ownPod, 0.5}, {"prod", "", secondPod, 0.5}}, ""},
-		"beside a copy of one pod":          {withPods, []agent{{"prod", "a", ownPod, 0.5}, {"prod", "a", secondPod, 0.5}, {"copy", "b", ownPod, 9}}, ""},
-		"despite the Agent's name":          {Clues{withPods.Pods, "staging"}, []agent{{"prod", "", ownPod, 1}, {"staging", "", foreignPod, 9}}, ""},
-		"by the Agent's name":               {Clues{AgentsName: "Prod"}, []agent{{"prod", "", ownPod, 1}, {"staging", "", foreignPod, 9}}, ""},
-		"alone, and no pod can be listed":   {Clues{}, []agent{{"prod", "a", ownPod, 1}}, ""},
-		"alone, and Datadog names no pod":   {withPods, []agent{{"prod", "a", "", 1}}, ""},
-		"only another reports":              {withPods, []agent{{"staging", "b", foreignPod, 9}}, "(staging); check that Datadog's Agent runs here, or set --cluster-name"},
-		"beside a copy of all pods":         {withPods, []agent{{"prod", "a", ownPod, 1}, {"copy", "b", ownPod, 9}}, "(copy, prod)"},
-		"no pod can be listed":              {Clues{}, []agent{{"prod", "", ownPod, 1}, {"", "", foreignPod, 9}}, "(N/A, prod)"},
-		"no pod, and two of one name":       {Clues{}, []agent{{"prod", "a", ownPod, 1}, {"prod", "b", foreignPod, 9}}, "(prod)"},
-		"two of one name, and an old Agent": {withPods, []agent{{"prod", "", ownPod, 1}, {"prod", "a", "", 1}, {"prod", "b", foreignPod, 9}}, "(prod)"},
-		"none reports":                      {withPods, nil, "no cluster has reported"},
+		"among others":                         {withPods, []agent{{"prod", "a", ownPod, 1}, {"staging", "b", foreignPod, 9}, {"", "", foreignPod, 9}}, ""},
+		"with no name":                         {withPods, []agent{{"", "", ownPod, 1}, {"prod", "b", foreignPod, 9}}, ""},
+		"with no name, like another":           {withPods, []agent{{"", "a", ownPod, 1}, {"", "b", foreignPod, 9}}, ""},
+		"with another's name":                  {withPods, []agent{{"prod", "a", ownPod, 1}, {"prod", "b", foreignPod, 9}}, ""},
+		"with the name of one that has no ID":  {withPods, []agent{{"prod", "a", ownPod, 1}, {"prod", "", foreignPod, 9}}, ""},
+		"beside a copy of one pod":             {withPods, []agent{{"prod", "a", ownPod, 0.5}, {"prod", "a", secondPod, 0.5}, {"copy", "b", ownPod, 9}}, ""},
+		"despite the Agent's name":             {Clues{withPods.Pods, "staging"}, []agent{{"prod", "", ownPod, 1}, {"staging", "", foreignPod, 9}}, ""},
+		"by the Agent's name":                  {Clues{AgentsName: "Prod"}, []agent{{"prod", "", ownPod, 1}, {"staging", "", foreignPod, 9}}, ""},
+		"alone, and no pod can be listed":      {Clues{}, []agent{{"prod", "a", ownPod, 1}}, ""},
+		"alone, and Datadog names no pod":      {withPods, []agent{{"prod", "a", "", 1}}, ""},
+		"only another reports":                 {withPods, []agent{{"staging", "b", foreignPod, 9}}, "(staging); check that Datadog's Agent runs here, or set --cluster-name"},
+		"beside a copy of all pods":            {withPods, []agent{{"prod", "a", ownPod, 1}, {"copy", "b", ownPod, 9}}, "(copy, prod)"},
+		"no pod can be listed":                 {Clues{}, []agent{{"prod", "", ownPod, 1}, {"", "", foreignPod, 9}}, "(N/A, prod)"},
+		"no pod, and two of one name":          {Clues{}, []agent{{"prod", "a", ownPod, 1}, {"prod", "b", foreignPod, 9}}, "several clusters have had the name prod"},
+		"two of one name, and an old Agent":    {withPods, []agent{{"prod", "", ownPod, 1}, {"prod", "a", "", 1}, {"prod", "b", foreignPod, 9}}, "several clusters have had the name prod"},
+		"two of the Agent's name":              {Clues{AgentsName: "prod"}, []agent{{"prod", "a", ownPod, 1}, {"prod", "b", foreignPod, 9}}, "several clusters have had the name prod"},
+		"two of one name, and some old Agents": {withPods, []agent{{"prod", "a", ownPod, 1}, {"prod", "", secondPod, 1}, {"prod", "b", foreignPod, 9}}, "several clusters have had the name prod"},
+		"none reports":                         {withPods, nil, "no cluster has reported"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			simulate(t, "", func(r *rig) {
@@ -84,6 +105,29 @@ func TestOnlyThisClustersWorkloadsAreRead(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestFormerTagsAreToldFromPresentOnes(t *testing.T) {
+	for want, former := range map[Cluster]agent{{"prod", "a"}: {"prod", "b", foreignPod, 9}, {"prod", ""}: {"", "a", ownPod, 1}} {
+		simulate(t, "", func(r *rig) {
+			r.report(agent{"prod", "a", ownPod, 1})
+			r.reportUntil(time.Now().Add(-map[string]time.Duration{foreignPod: 20 * day, ownPod: 10 * time.Minute}[former.pod]), former)
+			if got, err := r.Identify(r.t.Context(), Caller{}, Clues{Pods: []string{ownPod}}); got != want || err != nil {
+				t.Errorf("after %+v got %+v and %v, want %+v", former, got, err, want)
+			}
+		})
+	}
+}
+
+func TestANodeWithoutTheIDCountsWhileTheNameIsEnough(t *testing.T) {
+	simulate(t, "", func(r *rig) {
+		r.report(agent{"prod", "a", ownPod, 1})
+		old, _ := agent{"prod", "", secondPod, 1}.sources(constant(Nanocores))
+		r.fake.AddSeries(cpuMetric, old)
+		if got, err := r.Identify(r.t.Context(), Caller{}, Clues{Pods: []string{ownPod, secondPod}}); got != (Cluster{Name: "prod"}) || err != nil {
+			t.Errorf("got %+v and %v", got, err)
+		}
+	})
 }
 
 func TestAWorkloadThatOnlyAnotherClusterReportsHasNoHistory(t *testing.T) {

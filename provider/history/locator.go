@@ -3,11 +3,11 @@ package history
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/klog/v2"
 
@@ -15,10 +15,11 @@ import (
 )
 
 const (
-	// recheck is how soon a new name is noticed, or a second cluster of the same name.
+	// recheck is how often to look for a new name, or a second cluster of the same name.
 	recheck = 10 * time.Minute
-	// firstPause doubles with each failure. New pods take about a minute to reach Datadog.
-	firstPause = 15 * time.Second
+	// firstPause doubles with each failure: up to recheck after refusals, which take several
+	// requests, and otherwise up to outagePause. New pods take about a minute to reach Datadog.
+	firstPause, outagePause = 15 * time.Second, time.Minute
 	// lookupPatience outlasts a period of v2's rate limit, and lookupLimit an API server that hangs.
 	lookupPatience, lookupLimit = 12 * time.Second, time.Minute
 )
@@ -41,7 +42,11 @@ func (l Location) after(cluster Cluster, err error, now time.Time) Location {
 	case err == nil:
 		l = Location{Cluster: cluster, Known: true, pause: recheck}
 	case !l.Known:
-		l.Err, l.pause = err, min(max(2*l.pause, firstPause), recheck)
+		longest := outagePause
+		if apierrors.HasStatusCause(err, UnknownCluster) || errors.Is(err, errNoAgent) {
+			longest = recheck
+		}
+		l.Err, l.pause = err, min(max(2*l.pause, firstPause), longest)
 	}
 	l.due = now.Add(l.pause)
 	return l
@@ -70,17 +75,16 @@ func (l *Locator) Latest() Location { return *l.latest.Load() }
 
 // Resolve returns the cluster that a request of a namespace names, and by default this one.
 func (l *Locator) Resolve(ctx context.Context, name, namespace string) (Cluster, error) {
-	own, named := l.Latest(), ClusterNamed(name)
-	if !l.given && (!own.Known && name == "" || !own.due.After(l.client.clock.Now())) {
+	own := l.Latest()
+	switch named := ClusterNamed(name); {
+	case name != "" && l.given && named != own.Cluster:
+		return Cluster{}, clusterErrorf("this Tidemark has another --cluster-name than %.80q; give that one", name)
+	case name != "":
+		return named, nil
+	case !l.given && (!own.Known || !own.due.After(l.client.clock.Now())):
 		own = l.lookUp(ctx, namespace)
 	}
-	switch {
-	case name == "", own.Known && named.Name == own.Cluster.Name:
-		return own.Cluster, own.Err
-	case l.given:
-		return Cluster{}, fmt.Errorf("this Tidemark has another --cluster-name than %.80q; give that one", name)
-	}
-	return named, nil
+	return own.Cluster, own.Err
 }
 
 // Need tells Follow that neededIn may have a new answer.
@@ -104,13 +108,13 @@ func (l *Locator) Follow(ctx context.Context, neededIn func() string) {
 func (l *Locator) lookUp(ctx context.Context, namespace string) Location {
 	ctx, cancel := context.WithTimeout(ctx, lookupLimit)
 	defer cancel()
+	before := l.latest.Load()
 	if err := l.lookups.Acquire(ctx, 1); err != nil {
 		return l.Latest().after(Cluster{}, err, l.client.clock.Now())
 	}
 	defer l.lookups.Release(1)
-	before := l.Latest()
-	if before.Known && before.due.After(l.client.clock.Now()) {
-		return before
+	if meanwhile := l.latest.Load(); meanwhile != before {
+		return *meanwhile
 	}
 
 	var cluster Cluster

@@ -36,16 +36,19 @@ func TestLocatorFollowsTheClusterOnlyWhileItIsNeeded(t *testing.T) {
 		locator.Need()
 		expectAfter(5*time.Second, "false { } 0 no pod shows")
 		r.report(staging, agent{"prod", "a", ownPod, 1})
-		expectAfter(firstPause, "true {prod } 1 <nil>")
-
 		mend := r.fake.Fail(fakedatadog.Fault{Status: http.StatusInternalServerError})
+		expectAfter(20*time.Minute, "false { } 0 Datadog gave no")
+		mend()
+		expectAfter(outagePause+5*time.Second, "true {prod } 1 <nil>")
+
+		mend = r.fake.Fail(fakedatadog.Fault{Status: http.StatusInternalServerError})
 		expectAfter(time.Hour, "true {prod } 1 <nil>")
 		mend()
 		r.report(staging)
 		expectAfter(time.Hour, "true {prod } 1 <nil>")
 		r.report(agent{"prod", "a", ownPod, 1}, agent{"prod", "b", foreignPod, 9})
 		expectAfter(recheck+time.Minute, "true {prod a} 2 <nil>")
-		if made := len(r.fake.Requests()); made > 25 {
+		if made := len(r.fake.Requests()); made > 50 {
 			t.Errorf("two hours took %d requests", made)
 		}
 	})
@@ -71,18 +74,21 @@ func TestLocatorResolvesWhatARequestNames(t *testing.T) {
 		if expect(gone, locator, "", "canceled"); locator.Latest().Err != nil {
 			t.Errorf("a caller who left is remembered: %v", locator.Latest().Err)
 		}
-		expect(ctx, locator, "", "no cluster has reported")
-		expect(ctx, locator, "prod", "{prod } <nil>")
-		r.wantRequests(2)
-
-		r.report(agent{"prod", "a", ownPod, 1}, agent{"prod", "b", foreignPod, 9})
-		var callers sync.WaitGroup
-		for range 5 {
-			callers.Go(func() { expect(ctx, locator, "", "{prod a} <nil>") })
-		}
-		callers.Wait()
-		expect(ctx, locator, "prod", "{prod a} <nil>")
 		expect(ctx, locator, "staging", "{staging } <nil>")
-		r.wantRequests(3)
+		r.wantRequests(0)
+
+		together := func(want string) {
+			var callers sync.WaitGroup
+			for range 5 {
+				callers.Go(func() { expect(ctx, locator, "", want) })
+			}
+			callers.Wait()
+		}
+		together("no cluster has reported")
+		r.wantRequests(2)
+		r.report(agent{"prod", "a", ownPod, 1}, agent{"prod", "b", foreignPod, 9})
+		together("{prod a} <nil>")
+		together("{prod a} <nil>")
+		r.wantRequests(2 + 2)
 	})
 }

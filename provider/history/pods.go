@@ -27,7 +27,7 @@ func SamplePods(ctx context.Context, client dynamic.Interface, namespace string)
 		if apierrors.IsForbidden(err) {
 			continue
 		} else if err != nil {
-			return nil, fmt.Errorf("the pods that identify this cluster in Datadog cannot be listed: %w", err)
+			return nil, fmt.Errorf("the pods that identify this cluster in Datadog cannot be listed (%w); try again, or set --cluster-name", err)
 		}
 		var sample []string
 		for _, pod := range pods.Items {

@@ -643,7 +643,7 @@ func schema_advisor_api_recommendation_v1alpha1_MetricHistorySpec(ref common.Ref
 					},
 					"clusterName": {
 						SchemaProps: spec.SchemaProps{
-							Description: "The kube_cluster_name of the workloads, by default this cluster's. If Tidemark has a --cluster-name, this must be the same.",
+							Description: "The kube_cluster_name of the workloads, by default this cluster's. A name covers every cluster that has had it. If Tidemark has a --cluster-name, this must be the same.",
 							Type:        []string{"string"},
 							Format:      "",
 						},

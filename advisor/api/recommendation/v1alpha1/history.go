@@ -43,7 +43,8 @@ type MetricHistorySpec struct {
 	// +optional
 	// +listType=atomic
 	Queries []string `json:"queries,omitempty"`
-	// The kube_cluster_name of the workloads, by default this cluster's. If Tidemark has a --cluster-name, this must be the same.
+	// The kube_cluster_name of the workloads, by default this cluster's. A name covers every cluster that has had it.
+	// If Tidemark has a --cluster-name, this must be the same.
 	// +optional
 	ClusterName string `json:"clusterName,omitempty"`
 	// What to fetch of each workload, or of the autoscaler's target. Defaults to cpu, cpuRequests,

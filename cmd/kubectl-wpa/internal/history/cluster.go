@@ -2,7 +2,6 @@ package history
 
 import (
 	"context"
-	"errors"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -28,8 +27,5 @@ func agentsClusterName(ctx context.Context, cluster plugin.Cluster) string {
 	return ""
 }
 
-// isAboutClusters recognises Tidemark's refusals by the flag that mends them.
-func isAboutClusters(err error) bool {
-	_, unknown := errors.AsType[*history.ClusterError](err)
-	return unknown || apierrors.IsBadRequest(err) && strings.Contains(err.Error(), "--cluster-name")
-}
+// isAboutClusters recognises a *history.ClusterError, from Tidemark too.
+func isAboutClusters(err error) bool { return apierrors.HasStatusCause(err, history.UnknownCluster) }

@@ -20,6 +20,8 @@ type direct struct {
 	// agentsName is the Cluster Agent's for the cluster, and cluster is nil until it is given or found.
 	agentsName string
 	cluster    *history.Cluster
+	// refusal is kept, so that it is not asked for again by each query.
+	refusal error
 }
 
 func (*direct) batchOf(Want) string { return "" }
@@ -62,15 +64,15 @@ func (d *direct) expand(ctx context.Context, want Want) (_ string, err error) {
 
 func (d *direct) findCluster(ctx context.Context, namespace string) (history.Cluster, error) {
 	if d.cluster != nil {
-		return *d.cluster, nil
+		return *d.cluster, d.refusal
 	}
 	pods, err := history.SamplePods(ctx, d.kube, namespace)
 	if err != nil {
 		return history.Cluster{}, err
 	}
 	cluster, err := d.client.Identify(ctx, history.Caller{}, history.Clues{Pods: pods, AgentsName: d.agentsName})
-	if err == nil {
-		d.cluster = &cluster
+	if err == nil || isAboutClusters(err) {
+		d.cluster, d.refusal = &cluster, err
 	}
 	return cluster, err
 }

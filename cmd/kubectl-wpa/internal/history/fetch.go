@@ -94,18 +94,20 @@ func (f Flags) Open(ctx context.Context, env plugin.Environment, cluster plugin.
 	case span > longestSpan:
 		return nil, fmt.Errorf("at most %d days of history can be fetched; ask for fewer", longestSpan/day)
 	}
-	if s.cluster == "" {
-		s.cluster = agentsClusterName(ctx, cluster)
-	}
-	tidemark, err := connect(cluster, s.cluster, clock.RealClock{}, progress)
+	tidemark, err := connect(cluster, f.ClusterName, clock.RealClock{}, progress)
 	if err != nil {
 		return nil, err
 	}
+	if f.ClusterName == "" {
+		tidemark.agentsName = agentsClusterName(ctx, cluster)
+	}
+	// Behind a proxy, several clusters have one address.
+	where := []string{cluster.Config.Host, cluster.Context, f.ClusterName}
 	keys := history.Config{APIKey: env.Getenv("DD_API_KEY"), AppKey: env.Getenv("DD_APP_KEY"), Site: env.Getenv("DD_SITE"), URL: f.URL}
 	_, absent := cluster.Discovery.ServerResourcesForGroupVersion(v1alpha1.GroupVersion.String())
 	switch {
 	case f.URL == "" && absent == nil && (keys.AppKey == "" || tidemark.admits(ctx, s.From)):
-		s.ThroughTidemark, s.backend, s.cache = true, tidemark, openCache(cluster.CacheDir, s.Now, cluster.Config.Host, s.cluster)
+		s.ThroughTidemark, s.backend, s.cache = true, tidemark, openCache(cluster.CacheDir, s.Now, where...)
 		return s, nil
 	case keys.AppKey == "" && f.URL != "":
 		return nil, errors.New("--datadog-url needs keys; set DD_API_KEY and DD_APP_KEY")
@@ -113,12 +115,12 @@ func (f Flags) Open(ctx context.Context, env plugin.Environment, cluster plugin.
 		return nil, fmt.Errorf("there is no source of history, as Tidemark does not answer in this cluster (%w); set DD_API_KEY, DD_APP_KEY and DD_SITE to read it from Datadog", absent)
 	}
 	client, err := history.New(keys)
-	datadog := &direct{client: client, kube: cluster.Client, agentsName: s.cluster}
+	datadog := &direct{client: client, kube: cluster.Client, agentsName: tidemark.agentsName}
 	if f.ClusterName != "" {
 		datadog.cluster = new(history.ClusterNamed(f.ClusterName))
 	}
 	// The keys stand for the organisation. Only a hash of them reaches the disk.
-	s.backend, s.cache = datadog, openCache(cluster.CacheDir, s.Now, cluster.Config.Host, s.cluster, keys.Site, keys.URL, keys.APIKey, keys.AppKey)
+	s.backend, s.cache = datadog, openCache(cluster.CacheDir, s.Now, append(where, keys.Site, keys.URL, keys.APIKey, keys.AppKey)...)
 	return s, err
 }
 

@@ -30,10 +30,12 @@ const (
 // server reads through Tidemark. It does not use the dynamic client, which would wait out a 429 without telling the user.
 type server struct {
 	client rest.Interface
-	// namespace is the user's own, and cluster the name of the cluster if that is known.
+	// namespace is the user's own, and cluster the name to ask for, if any.
 	namespace, cluster string
-	clock              clock.Clock
-	progress           *plugin.Progress
+	// agentsName is asked for only if Tidemark cannot find the cluster itself.
+	agentsName string
+	clock      clock.Clock
+	progress   *plugin.Progress
 }
 
 func connect(cluster plugin.Cluster, name string, clock clock.Clock, progress *plugin.Progress) (*server, error) {
@@ -59,6 +61,9 @@ func (s *server) ask(ctx context.Context, namespace string, spec v1alpha1.Metric
 			if waited += pause; waited > maxQuotaWait {
 				return status, fmt.Errorf("giving up, as the wait would be over %s: %w", maxQuotaWait, err)
 			}
+		case isAboutClusters(err) && s.cluster == "" && s.agentsName != "":
+			s.cluster, spec.ClusterName = s.agentsName, s.agentsName
+			continue
 		case failures < retries && isTransient(status, err):
 			failures++
 		default:

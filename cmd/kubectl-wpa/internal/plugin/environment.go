@@ -2,6 +2,7 @@
 package plugin
 
 import (
+	"cmp"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"k8s.io/client-go/discovery"
@@ -33,8 +34,9 @@ type Cluster struct {
 	// Metadata reads objects without their content.
 	Metadata metadata.Interface
 	// Config holds the user's credentials.
-	Config    *rest.Config
-	Namespace string
+	Config *rest.Config
+	// Context is the name of the kubeconfig's.
+	Context, Namespace string
 	// NamespaceGiven says that Namespace came from --namespace, not from the context.
 	NamespaceGiven bool
 	// CacheDir is kubectl's; empty for no cache.
@@ -75,6 +77,8 @@ func Connector(flags *genericclioptions.ConfigFlags) func() (Cluster, error) {
 			return Cluster{}, err
 		}
 		cluster.Config, cluster.CacheDir, cluster.Flags = config, *flags.CacheDir, ClusterFlags(flags)
+		kubeconfig, _ := flags.ToRawKubeConfigLoader().RawConfig() // which ToRESTConfig has read
+		cluster.Context = cmp.Or(*flags.Context, kubeconfig.CurrentContext)
 		cluster.Namespace, cluster.NamespaceGiven, err = flags.ToRawKubeConfigLoader().Namespace()
 		return cluster, err
 	}
