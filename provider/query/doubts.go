@@ -13,6 +13,8 @@ var (
 	listOrQuotation = regexp.MustCompile(`(?i)(\sIN)\s*\([^()]*\)|"[^"]*"`)
 	wordOperator    = regexp.MustCompile(`(?i)[\s{(),](AND|OR|NOT|IN)[\s(]`)
 	symbolOperator  = regexp.MustCompile(`,|[{(\s]!`)
+	// spacedTags is how Datadog's search for logs and traces joins two tags.
+	spacedTags = regexp.MustCompile(`:[^\s,:]+ [!-]?[\w.@/-]+:`)
 )
 
 // ImpossibleName returns the first metric name that Datadog cannot have stored, and
@@ -50,7 +52,11 @@ func (n *Node) Doubt() string {
 		if part.Calls("") && part.Args[0].withinMonitor() != part.Args[0] {
 			return fmt.Sprintf("has %.200s, as a monitor would; put the threshold in the autoscaler", part.Text)
 		}
-		if terms := listOrQuotation.ReplaceAllString(part.Filter, "$1 "); wordOperator.MatchString(terms) && symbolOperator.MatchString(terms) {
+		terms := listOrQuotation.ReplaceAllString(part.Filter, "$1 ")
+		if spacedTags.MatchString(terms) {
+			return fmt.Sprintf("has only a space between two tags in the filter %.200s, as a search for logs would; write a comma or AND", part.Filter)
+		}
+		if wordOperator.MatchString(terms) && symbolOperator.MatchString(terms) {
 			return fmt.Sprintf("has AND, OR, NOT or IN beside a comma or a ! in the filter %.200s, which Datadog rejects; write AND for each comma, and NOT for each !", part.Filter)
 		}
 		for _, tag := range part.Tags() {
@@ -63,6 +69,10 @@ func (n *Node) Doubt() string {
 				return fmt.Sprintf("has what may be a placeholder in the filter %.200s; write the value in its place", part.Filter)
 			}
 		}
+	}
+	// A variable may hold the operator, and what stands within a call is left to its function.
+	if n.Kind == Operation && n.Name == "" && !variable.MatchString(n.Text) {
+		return fmt.Sprintf("has two parts with no operator between them, in %.200s; write one query such as sum:METRIC{TAG:VALUE}, with no other text", n.Text)
 	}
 	return ""
 }

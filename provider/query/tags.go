@@ -114,7 +114,9 @@ func Only(tags []Tag, key string) (only string) {
 func (n *Node) HasUpperCaseTag() bool {
 	return n.hasTag(func(tag Tag) bool {
 		return slices.ContainsFunc(tag.Values, func(value string) bool {
-			return strings.ContainsFunc(value, unicode.IsUpper) && strings.ContainsFunc(variable.ReplaceAllString(value, ""), unicode.IsUpper)
+			// The capitals of a variable's name are not the tag's.
+			return strings.ContainsFunc(value, unicode.IsUpper) &&
+				strings.ContainsFunc(placeholderPattern.ReplaceAllString(variable.ReplaceAllString(value, ""), ""), unicode.IsUpper)
 		})
 	})
 }

@@ -18,7 +18,7 @@ var valid = []string{
 	"not_invented_yet(avg:a{*}, [1, 2], last_5m).nor_this(3)", "avg:a{name:a__b,dunder:__init__}", "avg:a{c:%%env_MY-SITE%%,%%env_MORE%%}",
 	"avg:a{%%env_SCOPE%%}", "avg:a{%%env_K%%:a} / avg:b{c:%%tag_kube_cluster_name%%}", "avg:a{*} by {%%env_TAG%%}", "avg:a{c:%%env_A%%s%%env_B%%}",
 	"count(v: 0<v AND v>1):a{*}", "1e-3-a{*}*+2", "avg:a{*} ** 2", "avg:a{*} * %%env_N%%", "avg:a{env:none}",
-	"avg:a{b IN (c, d) AND NOT e:f}", `avg:a{b:"this and that",!c:or}`,
+	"avg:a{b IN (c, d) AND NOT e:f}", `avg:a{b:"this and that",!c:or}`, `avg:a{b:"c:d e:f"}`, "avg:a{b: c, d: e}", "avg:a{*}%%env_ROLLUP%%", "not_invented_yet(avg:a{*} over 5)",
 }
 
 func TestNoValidQueryIsRefusedOrDoubted(t *testing.T) {
@@ -86,9 +86,19 @@ func TestOtherDoubts(t *testing.T) {
 		"sum:a{*} / query2": "has query2,", "abs(a - sum:b{*})": "has a,", "sum:a{*} / sum:b": "has sum:b,", "(sum:a{*} > 100)": "as a monitor would",
 		"sum:a{NOT b:c,d:e}": "AND for each comma", "sum:a{b IN (c,d),e:f}": "AND for each comma",
 		"sum:a{b:c AND !d:e}": "NOT for each !", "sum:a{b:c,(d:e or d:f)}": "AND for each comma", "sum:a{*} / sum:a{b IN (c,d) AND e:f,g:h}": "AND for each comma",
+		"sum:a{env:prod service:web}": "only a space", "sum:a{b:c AND d:e -f:g}": "only a space",
+		"avg a{*}": "no operator", "sum:a{*} sum:b{*}": "no operator", "sum:a{*} # busy": "no operator", "sum:a{*};": "no operator", "`sum:a{*}`": "no operator", "sum:a{*} BY {host}": "no operator",
 	} {
 		if tree, err := Check(text); err != nil || !strings.Contains(tree.Doubt(), want) {
 			t.Errorf("%s: error %v, doubt %q; want %q", text, err, tree.Doubt(), want)
+		}
+	}
+}
+
+func TestAVariablesCapitalsAreNoUpperCaseTag(t *testing.T) {
+	for filter, want := range map[string]bool{"app:web-$ENV": false, "app:%%env_APP%%": false, "app:Web-$ENV": true} {
+		if got := Parse("sum:a{" + filter + "}").HasUpperCaseTag(); got != want {
+			t.Errorf("%s: got %v", filter, got)
 		}
 	}
 }
