@@ -142,7 +142,7 @@ func TestRefusals(t *testing.T) {
 		{"1805029200;1,5\n1805029260;2.5\n", `line 2: "2.5" does not have the decimal mark ','`},
 		{head + "1805029260,1,5\n", "line 3: it has 3 fields, and the header 2"},
 		{head + "1805029260,-1\n", "line 3: \"-1\" is negative"},
-		{head + "1805029260,Inf\n", "line 3: \"Inf\" is not a number"},
+		{head + "1805029260,#REF!\n", "line 3: \"#REF!\" is not a number"},
 		{head + "1805029260,1e200\n", "line 3: \"1e200\" is over the limit"},
 		{head + "1805029260,\"6\n1805029320,7\n", "line 3: a quotation mark"},
 		{head + "soon,6\n1805029320,7\n", `line 3: "soon" is not a time`},

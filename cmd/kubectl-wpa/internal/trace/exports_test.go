@@ -56,6 +56,13 @@ func minutes(header string, rows ...string) string {
 	return header
 }
 
+func TestADivisionByZeroIsAGap(t *testing.T) {
+	checkAll(t, map[string]export{
+		"in some rows": {text: minutes("Time,Checkout", "5", "Infinity", "+Inf", "∞", "7"), want: `column "Checkout"`, values: []float64{5, gap, gap, gap, 7}},
+		"in all rows":  {text: minutes("Time,Checkout,Pods", "∞,3", "∞,4", "∞,5"), want: `"Checkout", "Pods"; choose one`},
+	})
+}
+
 func TestSampleExports(t *testing.T) {
 	checkout := []float64{640, 710, 880, 1020, 1310, 1450, 1200, 930}
 	for _, e := range []export{

@@ -22,6 +22,8 @@ func isMissing(cell string) bool {
 	switch strings.ToLower(cell) {
 	case "", "-", "nan", "null", "nil", "none", "na", "n/a", "#n/a", "undefined", "no data", "–", "—":
 		return true
+	case "inf", "+inf", "-inf", "infinity", "-infinity", "∞", "-∞": // the query divided by zero
+		return true
 	}
 	return false
 }

@@ -242,11 +242,7 @@ func (t *Table) addPoints(name string, points [][]scalar) error {
 		if len(p) != 2 || parseEpoch(string(p[0])).IsZero() {
 			return row{index: len(t.rows)}.Errorf("it is not an epoch time and a value; %s", wantedReplies)
 		}
-		value := string(p[1])
-		if strings.HasSuffix(value, "Inf") { // Prometheus divided by zero
-			value = ""
-		}
-		cells := []string{name, parseEpoch(string(p[0])).UTC().Format(time.RFC3339Nano), value}
+		cells := []string{name, parseEpoch(string(p[0])).UTC().Format(time.RFC3339Nano), string(p[1])}
 		t.rows = append(t.rows, row{Row: textfile.Row{Cells: cells}})
 	}
 	return nil
