@@ -25,9 +25,10 @@ func TestMistakesAcrossObjects(t *testing.T) {
 		scaledObject("") + deployment("replicas: 0"): "4 Warning ReplicasBesideAutoscaler: …ScaledObject web",
 		with(wpa(band), "apps/v1, kind: Deployment", "argoproj.io/v1alpha1, kind: Rollout") + object("argoproj.io/v1alpha1", "Rollout", "replicas: 2"): "ReplicasBesideAutoscaler",
 
-		hpa("") + deployment(bare):    "2 Warning NoResourceRequest: …container app",
-		hpa("") + deployment(sidecar): "NoResourceRequest: …container proxy,",
-		container + deployment(bare):  "NoResourceRequest: …container app",
+		hpa("") + deployment(bare):                                 "2 Warning NoResourceRequest: …container app",
+		hpa("") + deployment(sidecar):                              "NoResourceRequest: …container proxy,",
+		hpa("") + deployment(with(requesting, "cpu: 1", "cpu: 0")): "NoResourceRequest: …container app",
+		container + deployment(bare):                               "NoResourceRequest: …container app",
 		hpaOn("name: memory, target: {type: Utilization, averageUtilization: 70}") + deployment(requesting): "NoResourceRequest: …resources.requests.memory",
 		with(container, "container: app", "container: apps") + deployment(requesting):                       "MisspeltReference: …the target's is app",
 
@@ -35,6 +36,8 @@ func TestMistakesAcrossObjects(t *testing.T) {
 		wpa(band) + object("apps/v1", "StatefulSet", ""):                                                                 "MisspeltReference: …StatefulSet web is",
 		named("web, namespace: a", wpa(band)) + named("web, namespace: b", deployment("")):                               "MisspeltReference: …a/web…b/web is",
 		chart + wpa(band) + named("shop-web", deployment("")):                                                            "MisspeltReference: …Deployment shop-web is",
+		wpa(band) + named("web-deployment", deployment("")):                                                              "MisspeltReference: …Deployment web-deployment is",
+		aimedAt("Deployment, name: web-app", wpa(band)) + deployment(""):                                                 "MisspeltReference: …Deployment web is",
 		chart + aimedAt("Deployment, name: web-v2", wpa(band)) + named("other", deployment("")):                          "MisspeltReference: …chart shop",
 		hpa(byValue) + named("webs", asking("avg:a{b:c}")):                                                               "MisspeltReference: …DatadogMetric webs is",
 		hpa(with(byValue, "@", "@default:")) + named("web, namespace: shop", asking("avg:a{b:c}")):                       "MisspeltReference: …default/web…shop/web is",

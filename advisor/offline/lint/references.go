@@ -212,8 +212,11 @@ func (d directory) meant(ref reference, asker *object) *object {
 		case o.name.Name == ref.Name: // of another kind, or in another namespace
 			return o.shipsWith(asker)
 		}
-		// As when only one of the two names has the release's. Only a chart is known to be whole.
-		return o.inChartOf(asker) && (extends(o.name.Name, ref.Name) || extends(ref.Name, o.name.Name))
+		// As when only one of the two names has the release's. Only a chart is known to be whole, so
+		// elsewhere the object must have the asker's own name, or the extra word must be its kind.
+		kind := "-" + strings.ToLower(o.kind)
+		akin := o.name.Name == asker.name.Name || strings.TrimSuffix(o.name.Name, kind) == strings.TrimSuffix(ref.Name, kind)
+		return (akin || o.inChartOf(asker)) && (extends(o.name.Name, ref.Name) || extends(ref.Name, o.name.Name))
 	})
 }
 

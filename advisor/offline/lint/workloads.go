@@ -59,12 +59,11 @@ func (in *input) judgeRequest(o *object, field fields.Path, metric hpa.Metric, c
 			}
 			return
 		}
-		if _, complete := pod.Request(resource, metric.Of); complete {
+		if len(names) == 0 || pod.Amount(resource, metric.Of) > 0 {
 			return
 		}
 		lacking = slices.DeleteFunc(names[:min(len(names), maxContainers)], func(name string) bool {
-			_, complete := pod.Request(resource, name)
-			return complete || metric.Of != "" && name != metric.Of
+			return pod.Amount(resource, name) > 0 || metric.Of != "" && name != metric.Of
 		})
 	}
 	if metric.TargetType == autoscalingv2.UtilizationMetricType && !in.limitRanges[o.name.Namespace] && !in.limitRanges[""] {
