@@ -38,7 +38,7 @@ func (s Score) Cost() string { return Hours(s.ReplicaHours) }
 
 // Waste is in replica-hours, and in percent of the ideal.
 func (s Score) Waste() string {
-	return fmt.Sprintf("%s (%.0f%%)", Hours(s.WasteReplicaHours), 100*s.WasteReplicaHours/s.IdealReplicaHours)
+	return fmt.Sprintf("%s (%d%%)", Hours(s.WasteReplicaHours), int(math.RoundToEven(100*s.WasteReplicaHours/s.IdealReplicaHours)))
 }
 
 // Overload gives the overloaded minutes, and their percentage of the scored minutes.

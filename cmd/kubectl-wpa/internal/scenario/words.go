@@ -37,7 +37,7 @@ func Count(count int) string { return english.Sprint(count) }
 // Hours keeps a decimal only where it matters.
 func Hours(hours float64) string {
 	if math.Abs(hours) < 100 {
-		return fmt.Sprintf("%.1f", hours)
+		return strings.Replace(fmt.Sprintf("%.1f", hours), "-0.0", "0.0", 1)
 	}
 	return Count(int(math.Round(hours)))
 }
