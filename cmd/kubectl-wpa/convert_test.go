@@ -42,6 +42,8 @@ func TestConvertCountsAnInjectedSidecar(t *testing.T) {
   spec: {containers: [`+app+`, {name: mesh, resources: {requests: {cpu: 400m}}}]},
   status: {conditions: [{type: Ready, status: "True", lastTransitionTime: "2020-01-01T00:01:00Z"}]}}`)
 	term.pipe(cpuHPA, "convert -f -")
+	// A manifest has the request that is to come, and lacks the sidecar: 70% of 2 cores.
+	term.pipe(cpuHPA+"---\n{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {template: {spec: {containers: [{name: server, resources: {requests: {cpu: 1600m}}}]}}}}", "convert -f -")
 }
 
 func TestConvertRefusals(t *testing.T) {
@@ -61,11 +63,11 @@ func TestConvertRefusals(t *testing.T) {
 	term.pipe("{apiVersion: v1, kind: Service, metadata: {name: web}}", "convert -f -")
 }
 
-// Nothing here may reach a cluster: the environment has none.
 func TestConvertedSamplesPassLint(t *testing.T) {
+	noCluster := func() (plugin.Cluster, error) { return plugin.Cluster{}, os.ErrNotExist }
 	for _, file := range append(shareddata.Glob(t, "manifests/hpa-*"), "testdata/convertible.yaml") {
 		streams, _, out, errOut := genericiooptions.NewTestIOStreams()
-		status := run(plugin.Environment{IOStreams: streams, Clock: clock.RealClock{}}, genericclioptions.NewConfigFlags(false), []string{"convert", "-f", file})
+		status := run(plugin.Environment{IOStreams: streams, Connect: noCluster, Clock: clock.RealClock{}}, genericclioptions.NewConfigFlags(false), []string{"convert", "-f", file})
 		// A WPA could no more use a colon in a selector than the HPA can.
 		if unusable := strings.HasSuffix(file, "every-field.json") || strings.HasSuffix(file, "colon-in-tag-value.yaml"); (status != 0) != unusable {
 			t.Errorf("%s: the exit status is %d: %s", file, status, errOut)

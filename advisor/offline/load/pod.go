@@ -68,6 +68,13 @@ func (p Pod) running() []container {
 	return slices.Concat(p.Containers, slices.DeleteFunc(slices.Clone(p.InitContainers), func(c container) bool { return c.RestartPolicy != corev1.ContainerRestartPolicyAlways }))
 }
 
+// WithInjected adds the containers that a running pod has beyond its own template, as from a service mesh.
+func (p Pod) WithInjected(template, running Pod) Pod {
+	written := slices.Concat(p.Names(), template.Names())
+	p.Containers = slices.Concat(p.Containers, slices.DeleteFunc(running.running(), func(c container) bool { return slices.Contains(written, c.Name) }))
+	return p
+}
+
 // Names are those of the containers and the sidecars.
 func (p Pod) Names() (names []string) {
 	for _, c := range p.running() {

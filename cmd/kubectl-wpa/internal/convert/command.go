@@ -44,7 +44,7 @@ func NewCommand(env plugin.Environment) *cobra.Command {
 What lint finds, and whatever does not carry over, is named on standard error. Nothing is applied.
 
 A Utilization target needs the pod's requests. They come from --requests, else from the workload
-in the same input, else from the cluster.`,
+in the same input, else from the cluster. Sidecars that the cluster injects count too.`,
 		Example: `  # From manifests, with the Deployment for its requests
   kubectl wpa convert -f hpa.yaml -f deployment.yaml > wpa.yaml
 

@@ -3,6 +3,7 @@ package convert
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -51,16 +52,30 @@ func (f *podFinder) find(ctx context.Context, namespace string, target wpav1alph
 			found = append(found, object)
 		}
 	}
-	switch {
-	case len(found) == 1:
-		return podOf(load.PodOf(found[0]), workload)
-	case len(found) > 1: // such as a base and its overlay; too large a request would leave too few replicas
+	if len(found) > 1 { // such as a base and its overlay; too large a request would leave too few replicas
 		return convert.Pod{Problem: fmt.Sprintf("%s is in the input %d times", workload, len(found))}
 	}
+	template, running, err := f.lookUp(ctx, namespace, target)
+	switch {
+	case len(found) == 1:
+		written := load.PodOf(found[0])
+		whole := written.WithInjected(template, running)
+		if len(whole.Names()) > len(written.Names()) {
+			workload += " with the sidecars of its running pods"
+		}
+		return podOf(whole, workload)
+	case err != nil:
+		return convert.Pod{Problem: fmt.Sprintf("%s is not in the input, and %s", workload, err)}
+	}
+	return podOf(running, "the cluster's "+workload)
+}
+
+// lookUp returns a live workload's template, and one of its pods, or the template again if none runs.
+func (f *podFinder) lookUp(ctx context.Context, namespace string, target wpav1alpha1.CrossVersionObjectReference) (template, running load.Pod, _ error) {
 	cluster, err := f.connect()
 	// Without a kubeconfig, client-go falls back on a local port that is nobody's cluster.
 	if err != nil || f.unreachable || cluster.Config.Host == clientcmd.ClusterDefaults.Server {
-		return convert.Pod{Problem: workload + " is not in the input, and no cluster is at hand"}
+		return template, running, errors.New("no cluster is at hand")
 	}
 	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
@@ -68,9 +83,9 @@ func (f *podFinder) find(ctx context.Context, namespace string, target wpav1alph
 	object, err := cluster.Client.Resource(kinds).Namespace(cmp.Or(namespace, cluster.Namespace)).Get(ctx, target.Name, metav1.GetOptions{})
 	if err != nil {
 		f.unreachable = ctx.Err() != nil
-		return convert.Pod{Problem: fmt.Sprintf("%s is not in the input, and the cluster says: %.300s", workload, err.Error())}
+		return template, running, fmt.Errorf("the cluster says: %.300s", err.Error())
 	}
-	return podOf(fleet.PodOf(ctx, cluster, object), "the cluster's "+workload)
+	return load.PodOf(object), fleet.PodOf(ctx, cluster, object), nil
 }
 
 func podOf(spec load.Pod, origin string) convert.Pod {
