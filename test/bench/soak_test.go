@@ -107,13 +107,23 @@ func (l level) count(pattern *regexp.Regexp) (count float64) {
 }
 
 func levelOf(b *testing.B, replica *stack.Tidemark) level {
-	// A first scrape adds series of its own, and pools let go only at a second collection.
-	var page string
-	for _, path := range []string{"/metrics", "/debug/pprof/heap?gc=1", "/debug/pprof/heap?gc=1", "/metrics"} {
-		var err error
-		page, err = replica.Get(b.Context(), path)
+	get := func(path string) string {
+		page, err := replica.Get(b.Context(), path)
 		must(b, err)
+		return page
 	}
+	// A first scrape adds series of its own, and pools let go only at a second collection. The
+	// profile has the heap straight after one, while a scrape's figure can include the scrape's own buffers.
+	const heapProfile = "/debug/pprof/heap?gc=1&debug=1"
+	get("/metrics")
+	get(heapProfile)
+	get(heapProfile)
+	var heap float64
+	_, statistics, _ := strings.Cut(get(heapProfile), "# HeapAlloc = ")
+	_, err := fmt.Sscan(statistics, &heap)
+	must(b, err)
+	page := get("/metrics")
+
 	series := map[string]float64{}
 	for line := range strings.Lines(page) {
 		if at := strings.LastIndex(line, " "); at > 0 && !strings.HasPrefix(line, "#") {
@@ -128,5 +138,5 @@ func levelOf(b *testing.B, replica *stack.Tidemark) level {
 		}
 		return series[name]
 	}
-	return level{value("go_goroutines"), value("go_gc_heap_live_bytes") / mebibyte, value("process_resident_memory_bytes") / mebibyte, series}
+	return level{value("go_goroutines"), heap / mebibyte, value("process_resident_memory_bytes") / mebibyte, series}
 }
