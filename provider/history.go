@@ -243,6 +243,8 @@ func (p *Provider) explainNoHistory(err error) error {
 		return tooManyRequests(noQuota.Wait, "no quota is left for history: "+p.describeShortage(failed.Fault(), historyRemedy))
 	case isFault:
 		return apierrors.NewInternalError(p.metricHistory(source{shown: "the workloads of the namespace"}, history.Series{Err: err}).Failure)
+	case errors.Is(err, history.ErrNoPodList):
+		return apierrors.NewInternalError(err)
 	case errors.Is(err, context.DeadlineExceeded), errors.Is(err, context.Canceled):
 		return apierrors.NewTimeoutError("Datadog did not supply the first page of history in time; try again, or ask for less", 0)
 	}

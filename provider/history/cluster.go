@@ -18,7 +18,7 @@ const (
 type Cluster struct {
 	// Name is its kube_cluster_name, or empty if its Agents know none.
 	Name string
-	// ID is its orch_cluster_id, and is set only where Name is, or was, also another cluster's.
+	// ID is its orch_cluster_id, and is set only where another cluster has had Name at the same time.
 	ID string
 }
 

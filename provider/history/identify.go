@@ -17,13 +17,12 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/provider/query"
 )
 
-const (
-	podTag = "pod_name"
-	// A cluster is known by the pods of its last hour. Another of its name matters for as long as history can be asked for.
-	present, past = time.Hour, 90 * 24 * time.Hour
-	// bucketsOfSpan keep a reply small, and still tell a pod's present tags from its former ones.
-	bucketsOfSpan = 15
-)
+const podTag = "pod_name"
+
+// lookBack is a span that ends now, in buckets that keep a reply small.
+type lookBack struct{ span, bucket time.Duration }
+
+var present = lookBack{time.Hour, 5 * time.Minute}
 
 var errNoAgent = errors.New("no cluster has reported a workload to Datadog in the last hour; check that Datadog's Agent runs here, or set --cluster-name")
 
@@ -41,19 +40,20 @@ type Clues struct {
 // sighting is one group of a reply. A tag that it lacks is empty.
 type sighting struct {
 	name, id, pod string
-	last          time.Time
+	// first and last are the starts of buckets.
+	first, last time.Time
 }
 
 // Identify returns the cluster that reports the pods, or else the one of the Agent's name. Failing both, it
 // takes the organisation's only cluster, unless that has other pods. Its refusal is a *ClusterError.
 func (c *Client) Identify(ctx context.Context, caller Caller, clues Clues) (Cluster, error) {
-	queries := []string{sightingsOf(present, deploymentsMetric, "*")}
+	queries := []string{present.query(deploymentsMetric, "*")}
 	if len(clues.Pods) > 0 {
 		filter, err := query.Filter(&metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{oneOf(podTag, clues.Pods...)}})
 		if err != nil {
 			return Cluster{}, err
 		}
-		queries = append(queries, sightingsOf(present, measures[CPU].metric, filter, podTag))
+		queries = append(queries, present.query(measures[CPU].metric, filter, podTag))
 	}
 	seen, err := c.sight(ctx, caller, present, queries...)
 	if err != nil {
@@ -82,7 +82,7 @@ func latestOf(pods []string, seen []sighting) []sighting {
 			newest = s.last
 		}
 	}
-	return slices.DeleteFunc(own, func(s sighting) bool { return newest.Sub(s.last) > present/bucketsOfSpan })
+	return slices.DeleteFunc(own, func(s sighting) bool { return newest.Sub(s.last) > present.bucket })
 }
 
 // withMostPods takes a vote, since a restored backup, or a tenant, can repeat another cluster's pod names.
@@ -108,7 +108,7 @@ func (c *Client) onlyName(ctx context.Context, caller Caller, seen []sighting, h
 	if hasPods {
 		groups = []string{podTag}
 	}
-	containers, err := c.sight(ctx, caller, present, sightingsOf(present, measures[CPU].metric, "*", groups...))
+	containers, err := c.sight(ctx, caller, present, present.query(measures[CPU].metric, "*", groups...))
 	if failed, _ := errors.AsType[faultError](err); failed.fault.Kind == store.TooLarge { // with pods, none of which is ours
 		return "", unknownAmong(namesOf(seen))
 	} else if err != nil {
@@ -123,39 +123,6 @@ func (c *Client) onlyName(ctx context.Context, caller Caller, seen []sighting, h
 	return seen[0].name, nil
 }
 
-// amongNamesakes adds the pods' ID only where the name is not enough, since a node whose Agent lacks the ID would go uncounted.
-func (c *Client) amongNamesakes(ctx context.Context, caller Caller, name string, seen, own []sighting) (Cluster, error) {
-	cluster := Cluster{Name: name}
-	filter, err := cluster.filter(metav1.NamespaceAll)
-	if err != nil {
-		return Cluster{}, err
-	}
-	former, err := c.sight(ctx, caller, past, sightingsOf(past, deploymentsMetric, filter))
-	if err != nil {
-		return Cluster{}, err
-	}
-	clusters := slices.DeleteFunc(slices.Concat(seen, former), func(s sighting) bool { return s.pod != "" })
-	switch ids := idsOf(name, own); {
-	case len(idsOf(name, clusters)) <= 1:
-	case len(ids) == 1 && ids[0] != "":
-		cluster.ID = ids[0]
-	default:
-		return Cluster{}, clusterErrorf("several clusters have had the name %.200[1]s in Datadog, and no pod shows which this is; "+
-			"get the right to list pods and update Datadog's Agent, or set --cluster-name=%.200[1]s to add them all up", cmp.Or(name, untagged))
-	}
-	return cluster, nil
-}
-
-func idsOf(name string, seen []sighting) []string {
-	ids := sets.New[string]()
-	for _, s := range seen {
-		if s.name == name {
-			ids.Insert(s.id)
-		}
-	}
-	return ids.UnsortedList()
-}
-
 func unknownAmong(names []string) error {
 	return clusterErrorf("no pod shows which of Datadog's clusters this is (%.300s); check that Datadog's Agent runs here, or set --cluster-name", strings.Join(names, ", "))
 }
@@ -168,17 +135,17 @@ func namesOf(seen []sighting) []string {
 	return sets.List(names)
 }
 
-func sightingsOf(span time.Duration, metric, filter string, groups ...string) string {
-	return fmt.Sprintf("max:%s{%s} by {%s}.rollup(max, %d)", metric, filter, strings.Join(append(groups, clusterTag, clusterIDTag), ","), span/bucketsOfSpan/time.Second)
+func (l lookBack) query(metric, filter string, groups ...string) string {
+	return fmt.Sprintf("max:%s{%s} by {%s}.rollup(max, %d)", metric, filter, strings.Join(append(groups, clusterTag, clusterIDTag), ","), l.bucket/time.Second)
 }
 
-// sight returns the groups that any of the queries has had in a span that ends now.
-func (c *Client) sight(ctx context.Context, caller Caller, span time.Duration, queries ...string) (seen []sighting, _ error) {
+// sight returns the groups that any of the queries has had.
+func (c *Client) sight(ctx context.Context, caller Caller, over lookBack, queries ...string) (seen []sighting, _ error) {
 	now := c.clock.Now()
 	// A reply starts with the first whole bucket.
-	answers, err := c.groups(ctx, caller, datadog.Request{From: now.Add(-span - span/bucketsOfSpan), To: now, Queries: queries})
+	answers, err := c.groups(ctx, caller, datadog.Request{From: now.Add(-over.span - over.bucket), To: now, Queries: queries})
 	for _, group := range slices.Concat(answers...) {
-		seen = append(seen, sighting{tagValue(group, clusterTag), tagValue(group, clusterIDTag), tagValue(group, podTag), group.Points[len(group.Points)-1].Start})
+		seen = append(seen, sighting{tagValue(group, clusterTag), tagValue(group, clusterIDTag), tagValue(group, podTag), group.Points[0].Start, group.Points[len(group.Points)-1].Start})
 	}
 	return seen, err
 }

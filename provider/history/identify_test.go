@@ -29,14 +29,16 @@ type agent struct {
 	cores         float64
 }
 
-// reportUntil is for one that stops, beside those of the latest report.
-func (r *rig) reportUntil(end time.Time, a agent) {
+// reportDuring adds an agent that reported from one age until another.
+func (r *rig) reportDuring(from, until time.Duration, a agent) {
+	now := time.Now()
 	pod, deployment := a.sources(func(at time.Time) float64 {
-		if at.After(end) {
+		if age := now.Sub(at); age > from || until > 0 && age < until {
 			return math.NaN()
 		}
 		return a.cores * Nanocores
 	})
+	deployment.Interval = 5 * time.Minute
 	r.fake.AddSeries(cpuMetric, pod)
 	r.fake.AddSeries(replicasMetric, deployment)
 }
@@ -107,13 +109,30 @@ func TestOnlyThisClustersWorkloadsAreRead(t *testing.T) {
 	}
 }
 
-func TestFormerTagsAreToldFromPresentOnes(t *testing.T) {
-	for want, former := range map[Cluster]agent{{"prod", "a"}: {"prod", "b", foreignPod, 9}, {"prod", ""}: {"", "a", ownPod, 1}} {
+func TestAClusterKeepsItsOwnPastAndGetsNoOthers(t *testing.T) {
+	const ever = 100 * day
+	prod, twin := agent{"prod", "a", ownPod, 1}, agent{"prod", "b", foreignPod, 9}
+	for name, c := range map[string]struct {
+		own   agent
+		age   time.Duration
+		other agent
+		// The other reported from one age until another.
+		from, until time.Duration
+		want        Cluster
+	}{
+		"a twin that has stopped":    {prod, ever, twin, ever, 20 * day, Cluster{"prod", "a"}},
+		"a twin of one night":        {prod, ever, twin, 10 * time.Hour, 2 * time.Hour, Cluster{"prod", "a"}},
+		"a replacement under way":    {prod, 3 * time.Hour, twin, ever, 0, Cluster{"prod", "a"}},
+		"rebuilt":                    {prod, 5 * day, twin, ever, 5*day - 6*time.Hour, Cluster{"prod", ""}},
+		"an Agent that gained an ID": {prod, 20 * time.Minute, agent{"prod", "", ownPod, 1}, ever, 20 * time.Minute, Cluster{"prod", ""}},
+		"named just now":             {prod, 15 * time.Minute, agent{"", "a", ownPod, 1}, ever, 15 * time.Minute, Cluster{"prod", ""}},
+		"after another with no name": {agent{"", "a", ownPod, 1}, 5 * day, agent{"", "b", foreignPod, 9}, ever, 9 * day, Cluster{"", "a"}},
+	} {
 		simulate(t, "", func(r *rig) {
-			r.report(agent{"prod", "a", ownPod, 1})
-			r.reportUntil(time.Now().Add(-map[string]time.Duration{foreignPod: 20 * day, ownPod: 10 * time.Minute}[former.pod]), former)
-			if got, err := r.Identify(r.t.Context(), Caller{}, Clues{Pods: []string{ownPod}}); got != want || err != nil {
-				t.Errorf("after %+v got %+v and %v, want %+v", former, got, err, want)
+			r.reportDuring(c.age, 0, c.own)
+			r.reportDuring(c.from, c.until, c.other)
+			if got, err := r.Identify(r.t.Context(), Caller{}, Clues{Pods: []string{ownPod}}); got != c.want || err != nil {
+				t.Errorf("%s: got %+v and %v, want %+v", name, got, err, c.want)
 			}
 		})
 	}

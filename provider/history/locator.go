@@ -43,13 +43,25 @@ func (l Location) after(cluster Cluster, err error, now time.Time) Location {
 		l = Location{Cluster: cluster, Known: true, pause: recheck}
 	case !l.Known:
 		longest := outagePause
-		if apierrors.HasStatusCause(err, UnknownCluster) || errors.Is(err, errNoAgent) {
+		if isRefusal(err) {
 			longest = recheck
 		}
 		l.Err, l.pause = err, min(max(2*l.pause, firstPause), longest)
 	}
 	l.due = now.Add(l.pause)
 	return l
+}
+
+// isStale reports whether a caller should wait for a lookup. It does after an outage, and soon after a refusal, which it may have mended.
+func (l Location) isStale(now time.Time) bool {
+	if isRefusal(l.Err) {
+		return !now.Before(l.due.Add(firstPause - l.pause))
+	}
+	return !l.Known || !now.Before(l.due)
+}
+
+func isRefusal(err error) bool {
+	return apierrors.HasStatusCause(err, UnknownCluster) || errors.Is(err, errNoAgent)
 }
 
 // Locator keeps the server's Location. It asks Datadog only while something needs that, and never if it was given a name.
@@ -81,7 +93,7 @@ func (l *Locator) Resolve(ctx context.Context, name, namespace string) (Cluster,
 		return Cluster{}, clusterErrorf("this Tidemark has another --cluster-name than %.80q; give that one", name)
 	case name != "":
 		return named, nil
-	case !l.given && (!own.Known || !own.due.After(l.client.clock.Now())):
+	case !l.given && own.isStale(l.client.clock.Now()):
 		own = l.lookUp(ctx, namespace)
 	}
 	return own.Cluster, own.Err

@@ -85,7 +85,9 @@ func TestLocatorResolvesWhatARequestNames(t *testing.T) {
 			callers.Wait()
 		}
 		together("no cluster has reported")
+		together("no cluster has reported")
 		r.wantRequests(2)
+		time.Sleep(firstPause)
 		r.report(agent{"prod", "a", ownPod, 1}, agent{"prod", "b", foreignPod, 9})
 		together("{prod a} <nil>")
 		together("{prod a} <nil>")

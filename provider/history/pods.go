@@ -2,6 +2,7 @@ package history
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -18,6 +19,9 @@ const listedPods, sampledPods = 100, 25
 // randomName is how the API server completes a generateName. A StatefulSet's web-0 may be in any cluster.
 var randomName = regexp.MustCompile(`^[a-z0-9.-]{1,58}[bcdfghjklmnpqrstvwxz2456789]{5}$`)
 
+// ErrNoPodList is a failure of the API server, which may pass.
+var ErrNoPodList = errors.New("the pods that identify this cluster in Datadog cannot be listed")
+
 // SamplePods returns names of running pods that no other cluster is likely to have. It looks in a
 // namespace and in the whole cluster, as the user's rights or the Agent's settings may rule out either.
 func SamplePods(ctx context.Context, client dynamic.Interface, namespace string) (names []string, _ error) {
@@ -27,7 +31,7 @@ func SamplePods(ctx context.Context, client dynamic.Interface, namespace string)
 		if apierrors.IsForbidden(err) {
 			continue
 		} else if err != nil {
-			return nil, fmt.Errorf("the pods that identify this cluster in Datadog cannot be listed (%w); try again, or set --cluster-name", err)
+			return nil, fmt.Errorf("%w (%w); try again, or set --cluster-name", ErrNoPodList, err)
 		}
 		var sample []string
 		for _, pod := range pods.Items {

@@ -54,11 +54,11 @@ func (d *direct) fetch(ctx context.Context, wants []Want, from, until time.Time,
 func (d *direct) expand(ctx context.Context, want Want) (_ string, err error) {
 	var cluster history.Cluster
 	if strings.Contains(want.Query, query.ClusterNamePlaceholder) {
-		if cluster, err = d.findCluster(ctx, want.Namespace); err != nil {
+		if cluster, err = d.findCluster(ctx, want.Namespace); err != nil && d.agentsName == "" {
 			return "", err
 		}
 	}
-	compiled, err := query.Variables{ClusterName: cluster.Name}.Compile(want.Query)
+	compiled, err := query.Variables{ClusterName: cmp.Or(cluster.Name, d.agentsName)}.Compile(want.Query)
 	return compiled.Sent, err
 }
 

@@ -3,6 +3,7 @@ package plugin
 
 import (
 	"cmp"
+
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"k8s.io/client-go/discovery"
