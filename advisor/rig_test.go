@@ -35,6 +35,7 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/internal/ha/writegate"
 	"github.com/tidemark-autoscaler/tidemark/internal/kube/statusqueue"
 	"github.com/tidemark-autoscaler/tidemark/provider"
+	"github.com/tidemark-autoscaler/tidemark/provider/history"
 )
 
 var web = autoscaler.Ref{Kind: autoscaler.KindWPA, Namespace: "shop", Name: "web"}
@@ -66,8 +67,9 @@ type stubProvider struct {
 	rig *rig
 }
 
-func (p stubProvider) Track(autoscaler.Ref, provider.Needs) {}
-func (p stubProvider) OnChange(func(autoscaler.Ref))        {}
+func (p stubProvider) Track(autoscaler.Ref, provider.Needs)      {}
+func (p stubProvider) TrackCPU(autoscaler.Ref, history.Workload) {}
+func (p stubProvider) OnChange(func(autoscaler.Ref))             {}
 func (p stubProvider) Read(provider.Metric) provider.Reading {
 	p.rig.reads++
 	return p.rig.reading
