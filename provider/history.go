@@ -237,7 +237,7 @@ func (p *Provider) metricHistory(from source, series history.Series) MetricHisto
 func (p *Provider) explainNoHistory(err error) error {
 	failed, isFault := errors.AsType[faulty](err)
 	switch noQuota, isNoQuota := errors.AsType[*history.NoQuotaError](err); {
-	case apierrors.HasStatusCause(err, history.UnknownCluster):
+	case history.IsClusterError(err):
 		return err
 	case isNoQuota:
 		return tooManyRequests(noQuota.Wait, "no quota is left for history: "+p.describeShortage(failed.Fault(), historyRemedy))

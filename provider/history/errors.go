@@ -27,13 +27,26 @@ func (e *NoQuotaError) Unwrap() error {
 }
 
 // ClusterError refuses all workloads, since they might be another cluster's.
-type ClusterError struct{ message string }
+type ClusterError struct {
+	Cause   metav1.CauseType
+	message string
+}
 
-// UnknownCluster is the cause that a ClusterError has in an API status.
-const UnknownCluster metav1.CauseType = "UnknownCluster"
+// The causes of a ClusterError, which its API status has too.
+const (
+	// UnknownCluster is mended by the cluster's name.
+	UnknownCluster metav1.CauseType = "UnknownCluster"
+	// SharedName is a name that would add up several clusters.
+	SharedName metav1.CauseType = "SharedClusterName"
+)
 
-func clusterErrorf(format string, args ...any) error {
-	return &ClusterError{fmt.Sprintf(format, args...)}
+func clusterErrorf(cause metav1.CauseType, format string, args ...any) error {
+	return &ClusterError{cause, fmt.Sprintf(format, args...)}
+}
+
+// IsClusterError recognises one that has come through the API too.
+func IsClusterError(err error) bool {
+	return apierrors.HasStatusCause(err, UnknownCluster) || apierrors.HasStatusCause(err, SharedName)
 }
 
 func (e *ClusterError) Error() string { return e.message }
@@ -41,7 +54,7 @@ func (e *ClusterError) Error() string { return e.message }
 // Status makes it a bad request.
 func (e *ClusterError) Status() metav1.Status {
 	status := apierrors.NewBadRequest(e.message).Status()
-	status.Details = &metav1.StatusDetails{Causes: []metav1.StatusCause{{Type: UnknownCluster, Field: "spec.clusterName"}}}
+	status.Details = &metav1.StatusDetails{Causes: []metav1.StatusCause{{Type: e.Cause, Field: "spec.clusterName"}}}
 	return status
 }
 

@@ -45,7 +45,7 @@ type sighting struct {
 }
 
 // Identify returns the cluster that reports the pods, or else the one of the Agent's name. Failing both, it
-// takes the organisation's only cluster, unless that has other pods. Its refusal is a *ClusterError.
+// takes the organisation's only cluster, if Datadog names no pods. Its refusal is a *ClusterError.
 func (c *Client) Identify(ctx context.Context, caller Caller, clues Clues) (Cluster, error) {
 	queries := []string{present.query(deploymentsMetric, "*")}
 	if len(clues.Pods) > 0 {
@@ -66,7 +66,7 @@ func (c *Client) Identify(ctx context.Context, caller Caller, clues Clues) (Clus
 	case clues.AgentsName != "":
 		name = ClusterNamed(clues.AgentsName).Name
 	default:
-		if name, err = c.onlyName(ctx, caller, seen, len(clues.Pods) > 0); err != nil {
+		if name, err = c.onlyName(ctx, caller, seen); err != nil {
 			return Cluster{}, err
 		}
 	}
@@ -99,17 +99,13 @@ func withMostPods(own []sighting) (name string, alone bool) {
 	return name, alone
 }
 
-// onlyName is for a user who may not list pods, and for Agents that do not name them.
-func (c *Client) onlyName(ctx context.Context, caller Caller, seen []sighting, hasPods bool) (string, error) {
+// onlyName is for Agents that name no pods. Where they do, a cluster must be shown to be this one.
+func (c *Client) onlyName(ctx context.Context, caller Caller, seen []sighting) (string, error) {
 	if len(namesOf(seen)) > 1 {
 		return "", unknownAmong(namesOf(seen))
 	}
-	var groups []string
-	if hasPods {
-		groups = []string{podTag}
-	}
-	containers, err := c.sight(ctx, caller, present, present.query(measures[CPU].metric, "*", groups...))
-	if failed, _ := errors.AsType[faultError](err); failed.fault.Kind == store.TooLarge { // with pods, none of which is ours
+	containers, err := c.sight(ctx, caller, present, present.query(measures[CPU].metric, "*", podTag))
+	if failed, _ := errors.AsType[faultError](err); failed.fault.Kind == store.TooLarge { // so it names pods
 		return "", unknownAmong(namesOf(seen))
 	} else if err != nil {
 		return "", err
@@ -124,7 +120,7 @@ func (c *Client) onlyName(ctx context.Context, caller Caller, seen []sighting, h
 }
 
 func unknownAmong(names []string) error {
-	return clusterErrorf("no pod shows which of Datadog's clusters this is (%.300s); check that Datadog's Agent runs here, or set --cluster-name", strings.Join(names, ", "))
+	return clusterErrorf(UnknownCluster, "no pod shows which of Datadog's clusters this is (%.300s); check that Datadog's Agent runs here, or set --cluster-name", strings.Join(names, ", "))
 }
 
 func namesOf(seen []sighting) []string {

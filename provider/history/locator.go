@@ -36,8 +36,12 @@ type Location struct {
 	pause time.Duration
 }
 
-// after keeps a known cluster through any failure, so that one bad lookup costs no forecast its demand.
+// after keeps a known cluster through a failure, so that one bad lookup costs no forecast
+// its demand, unless the failure shows that its name now adds up two clusters.
 func (l Location) after(cluster Cluster, err error, now time.Time) Location {
+	if l.Known && l.Cluster.ID == "" && apierrors.HasStatusCause(err, SharedName) {
+		l = Location{}
+	}
 	switch {
 	case err == nil:
 		l = Location{Cluster: cluster, Known: true, pause: recheck}
@@ -61,7 +65,7 @@ func (l Location) isStale(now time.Time) bool {
 }
 
 func isRefusal(err error) bool {
-	return apierrors.HasStatusCause(err, UnknownCluster) || errors.Is(err, errNoAgent)
+	return IsClusterError(err) || errors.Is(err, errNoAgent)
 }
 
 // Locator keeps the server's Location. It asks Datadog only while something needs that, and never if it was given a name.
@@ -75,7 +79,7 @@ type Locator struct {
 	needed  wake.Signal
 }
 
-// NewLocator takes the name of --cluster-name, if any. It calls moved when the cluster is found, or changes.
+// NewLocator takes the name of --cluster-name, if any. It calls moved when the cluster is found, lost or changed.
 func NewLocator(client *Client, kube dynamic.Interface, name string, moved func()) *Locator {
 	l := &Locator{client: client, kube: kube, given: name != "", moved: moved, lookups: semaphore.NewWeighted(1), needed: wake.NewSignal()}
 	l.latest.Store(&Location{Cluster: ClusterNamed(name), Known: l.given})
@@ -90,7 +94,7 @@ func (l *Locator) Resolve(ctx context.Context, name, namespace string) (Cluster,
 	own := l.Latest()
 	switch named := ClusterNamed(name); {
 	case name != "" && l.given && named != own.Cluster:
-		return Cluster{}, clusterErrorf("this Tidemark has another --cluster-name than %.80q; give that one", name)
+		return Cluster{}, clusterErrorf(UnknownCluster, "this Tidemark has another --cluster-name than %.80q; give that one", name)
 	case name != "":
 		return named, nil
 	case !l.given && own.isStale(l.client.clock.Now()):
@@ -139,7 +143,7 @@ func (l *Locator) lookUp(ctx context.Context, namespace string) Location {
 		return found
 	}
 	if l.latest.Store(&found); found.Known != before.Known || found.Cluster != before.Cluster {
-		klog.FromContext(ctx).Info("Found this cluster in Datadog", "name", found.Cluster.Name, "id", found.Cluster.ID)
+		klog.FromContext(ctx).Info("Looked for this cluster in Datadog", "name", found.Cluster.Name, "id", found.Cluster.ID, "refusal", found.Err)
 		l.moved()
 	}
 	return found

@@ -94,3 +94,18 @@ func TestLocatorResolvesWhatARequestNames(t *testing.T) {
 		r.wantRequests(2 + 2)
 	})
 }
+
+func TestLocatorGivesUpANameThatAddsUpTwoClusters(t *testing.T) {
+	simulate(t, "", func(r *rig) {
+		moves, old := 0, agent{"prod", "", ownPod, 1}
+		locator := NewLocator(r.Client, clusterWith(generated("shop", ownPod)), "", func() { moves++ })
+		r.report(old)
+		_, err := locator.Resolve(r.t.Context(), "", "shop")
+		r.must(err)
+		r.report(old, agent{"prod", "b", foreignPod, 9})
+		time.Sleep(recheck)
+		if _, err := locator.Resolve(r.t.Context(), "", "shop"); !IsClusterError(err) || locator.Latest().Known || moves != 2 {
+			t.Errorf("got %v and %+v, after %d moves", err, locator.Latest(), moves)
+		}
+	})
+}

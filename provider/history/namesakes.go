@@ -31,7 +31,7 @@ func (c *Client) amongNamesakes(ctx context.Context, caller Caller, name string,
 	case len(ids) == 1 && ids[0].id != "":
 		cluster.ID = ids[0].id
 	default:
-		return Cluster{}, clusterErrorf("several clusters have had the name %.200[1]s in Datadog, and no pod shows which this is; "+
+		return Cluster{}, clusterErrorf(SharedName, "several clusters have had the name %.200[1]s in Datadog, and no pod shows which this is; "+
 			"get the right to list pods and update Datadog's Agent, or set --cluster-name=%.200[1]s to add them all up", cmp.Or(name, untagged))
 	}
 	return cluster, nil

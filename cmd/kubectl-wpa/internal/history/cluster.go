@@ -4,14 +4,12 @@ import (
 	"context"
 	"strings"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/inspect"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/plugin"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/setup"
-	"github.com/tidemark-autoscaler/tidemark/provider/history"
 )
 
 // agentsClusterName is the one that Datadog's Cluster Agent is given, or "" if that cannot be seen.
@@ -26,6 +24,3 @@ func agentsClusterName(ctx context.Context, cluster plugin.Cluster) string {
 	}
 	return ""
 }
-
-// isAboutClusters recognises a *history.ClusterError, from Tidemark too.
-func isAboutClusters(err error) bool { return apierrors.HasStatusCause(err, history.UnknownCluster) }

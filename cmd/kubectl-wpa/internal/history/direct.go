@@ -71,7 +71,7 @@ func (d *direct) findCluster(ctx context.Context, namespace string) (history.Clu
 		return history.Cluster{}, err
 	}
 	cluster, err := d.client.Identify(ctx, history.Caller{}, history.Clues{Pods: pods, AgentsName: d.agentsName})
-	if err == nil || isAboutClusters(err) {
+	if err == nil || history.IsClusterError(err) {
 		d.cluster, d.refusal = &cluster, err
 	}
 	return cluster, err

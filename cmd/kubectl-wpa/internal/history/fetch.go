@@ -139,7 +139,7 @@ func (s *Source) Fetch(ctx context.Context, wants []Want, progress func(share fl
 	for _, b := range s.batches(wants, kept) {
 		report := func(share float64) { progress((float64(done) + share*float64(len(b.indexes))) / float64(len(wants))) }
 		fetched, err := s.fetchBatch(ctx, b, wants, kept, report)
-		if isAboutClusters(err) {
+		if history.IsClusterError(err) {
 			refusal = err
 		}
 		for j, i := range b.indexes {

@@ -182,17 +182,17 @@ func TestParseMetric(t *testing.T) {
 }
 
 func TestTheAgentsNameIsGivenOnlyWhereTidemarkFindsNone(t *testing.T) {
-	for finds, want := range map[bool]string{true: `["" ""]`, false: `["" "agents" "agents"]`} {
+	for refusal, want := range map[metav1.CauseType]string{"": `["" ""] 2`, history.UnknownCluster: `["" "agents" "agents"] 2`, history.SharedName: `[""] 0`} {
 		var named []string
 		all, _, err := fetchFrom(t, func(call int, asked *v1alpha1.MetricHistory) *apierrors.StatusError {
-			if named = append(named, asked.Spec.ClusterName); !finds && asked.Spec.ClusterName == "" {
-				return &apierrors.StatusError{ErrStatus: (&history.ClusterError{}).Status()}
+			if named = append(named, asked.Spec.ClusterName); refusal != "" && asked.Spec.ClusterName == "" {
+				return &apierrors.StatusError{ErrStatus: (&history.ClusterError{Cause: refusal}).Status()}
 			}
 			_ = oneDay(call, asked)
 			asked.Status.Workloads, asked.Status.Metrics = []v1alpha1.WorkloadHistory{{Measures: asked.Status.Metrics}}, nil
 			return nil
 		}, 2, io.Discard, Want{Workload: history.Workload{Namespace: "shop", Kind: history.Deployment, Name: "web"}, Measure: history.CPU})
-		if got := fmt.Sprintf("%q", named); err != nil || all[0].Known() != 2 || got != want {
+		if got := fmt.Sprintf("%q %d", named, all[0].Known()); (err != nil) != (refusal == history.SharedName) || got != want {
 			t.Errorf("asked for %s, want %s: %v", got, want, err)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/internal/timeseries"
+	"github.com/tidemark-autoscaler/tidemark/provider/history"
 )
 
 // piece is what one call asks for. The server reads its days in parallel, and may answer less.
@@ -35,7 +36,7 @@ func (s *server) fetch(ctx context.Context, wants []Want, from, until time.Time,
 	}
 	for _, part := range [][]Want{wants[:other], wants[other:]} {
 		fetched, err := s.fetch(ctx, part, from, until, func(float64) {})
-		if isAboutClusters(err) {
+		if history.IsClusterError(err) {
 			return nil, err
 		} else if err != nil {
 			fetched = slices.Repeat([]Series{{Err: err}}, len(part))

@@ -17,6 +17,7 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/inspect"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/plugin"
+	"github.com/tidemark-autoscaler/tidemark/provider/history"
 )
 
 const (
@@ -61,7 +62,7 @@ func (s *server) ask(ctx context.Context, namespace string, spec v1alpha1.Metric
 			if waited += pause; waited > maxQuotaWait {
 				return status, fmt.Errorf("giving up, as the wait would be over %s: %w", maxQuotaWait, err)
 			}
-		case isAboutClusters(err) && s.cluster == "" && s.agentsName != "":
+		case apierrors.HasStatusCause(err, history.UnknownCluster) && s.cluster == "" && s.agentsName != "":
 			s.cluster, spec.ClusterName = s.agentsName, s.agentsName
 			continue
 		case failures < retries && isTransient(status, err):

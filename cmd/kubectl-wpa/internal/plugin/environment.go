@@ -36,7 +36,7 @@ type Cluster struct {
 	Metadata metadata.Interface
 	// Config holds the user's credentials.
 	Config *rest.Config
-	// Context is the name of the kubeconfig's.
+	// Context names the kubeconfig context that is in use.
 	Context, Namespace string
 	// NamespaceGiven says that Namespace came from --namespace, not from the context.
 	NamespaceGiven bool
