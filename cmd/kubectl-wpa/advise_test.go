@@ -13,7 +13,10 @@ import (
 	"testing"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	clienttesting "k8s.io/client-go/testing"
 	"k8s.io/utils/clock"
 
 	wpav1alpha1 "github.com/tidemark-autoscaler/tidemark/advisor/api/wpa/v1alpha1"
@@ -237,6 +240,21 @@ func TestAdviseDeclinesWhereAPatchWouldDoHarm(t *testing.T) {
 {apiVersion: apps/v1, kind: Deployment, metadata: {name: function, namespace: shop, labels: {team: orders}, ownerReferences: [{kind: Revision, name: r1, controller: true}]}}`)
 	term.run("advise -l team=orders" + aDay)
 	term.run("advise search --context staging" + aDay)
+}
+
+func TestAdviseOffersNoHPAWhileAnAutoscalerCouldBeHidden(t *testing.T) {
+	t.Parallel()
+	term, _ := newShop(t)
+	term.forbid("list", "scaledobjects", "shop")
+	term.discovery.Resources = nil // KEDA is not installed
+	term.run("advise reports" + aDay)
+	term.discovery.Resources = []*metav1.APIResourceList{{GroupVersion: "keda.sh/v1alpha1", APIResources: []metav1.APIResource{{Name: "scaledobjects"}}}}
+	term.run("advise reports" + aDay)
+	term.discovery.Resources = nil
+	term.discovery.PrependReactor("get", "resource", func(clienttesting.Action) (bool, runtime.Object, error) {
+		return true, nil, apierrors.NewTooManyRequests("try again later", 1)
+	})
+	term.run("advise reports" + aDay)
 }
 
 func TestAdviseGoesByTheWorkloadsOwnPodsAndTheirLimits(t *testing.T) {

@@ -61,10 +61,16 @@ func TestAdviceThroughTidemarkAndWithKeysApplies(t *testing.T) {
 	}
 	expect("Tidemark", advise(nil, "-o=json"))
 
-	// This user may write nothing, and may not ask Tidemark for history.
+	// This user may write nothing, and may not ask Tidemark for history. The role has every kind
+	// of autoscaler, since other tests install their CRDs at any time.
 	viewer := newAnalyst(t, namespace)
-	kubectl(t, "-n", namespace, "create", "role", "viewer", "--verb=get,list", "--resource=deployments,statefulsets,pods,poddisruptionbudgets,horizontalpodautoscalers,watermarkpodautoscalers")
+	apply(t, namespace, `{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: viewer}, rules: [{verbs: [get, list], apiGroups: ["*"],
+  resources: [deployments, statefulsets, pods, poddisruptionbudgets, horizontalpodautoscalers, watermarkpodautoscalers, scaledobjects, datadogpodautoscalers]}]}`)
 	viewer.grant("viewer", "--role=viewer")
+	eventually(t, func() error {
+		_, err := cluster.KubectlAs(t.Context(), viewer.kubeconfig, "auth", "can-i", "list", "deployments", "-n", namespace)
+		return err
+	})
 	expect("Datadog", advise(datadogKeys, "-o=json", "--kubeconfig", viewer.kubeconfig, "--datadog-url", cluster.DatadogURL))
 
 	awaitPlugin(t, "backtest hpa:checkout --load=4 --since=1d -n "+namespace, 0, `needs a maxReplicas of 1\d\d, and has 40\. That fits`)

@@ -139,9 +139,8 @@ func (s *survey) list(ctx context.Context, resource schema.GroupVersionResource)
 	switch err := listing.Err; {
 	case err == nil, apierrors.IsNotFound(err):
 	case apierrors.IsForbidden(err) && resource != setup.Deployments && resource != inspect.HPAs:
-		// RBAC refuses a kind whether or not it exists.
-		served, _ := s.cluster.Discovery.ServerResourcesForGroupVersion(resource.GroupVersion().String())
-		if served != nil && slices.ContainsFunc(served.APIResources, func(r metav1.APIResource) bool { return r.Name == resource.Resource }) {
+		// RBAC refuses a kind whether or not it exists, and only discovery can show that it does not.
+		if !s.lacks(resource) {
 			s.unseen = slices.Compact(append(s.unseen, resource.Resource))
 		}
 	default:
@@ -151,6 +150,14 @@ func (s *survey) list(ctx context.Context, resource schema.GroupVersionResource)
 		objects = append(objects, &unstructured.Unstructured{Object: item})
 	}
 	return objects, nil
+}
+
+func (s *survey) lacks(resource schema.GroupVersionResource) bool {
+	served, err := s.cluster.Discovery.ServerResourcesForGroupVersion(resource.GroupVersion().String())
+	if err != nil {
+		return apierrors.IsNotFound(err)
+	}
+	return !slices.ContainsFunc(served.APIResources, func(r metav1.APIResource) bool { return r.Name == resource.Resource })
 }
 
 func (s *survey) scales(autoscaler *unstructured.Unstructured, target history.Workload) {
@@ -213,7 +220,7 @@ func (s *survey) fixed(key history.Workload, target *workload) *advise.Service {
 	case slices.ContainsFunc(s.unseen, func(resource string) bool {
 		return resource != StatefulSets.Resource && resource != policyv1alpha1.ScalingPolicyResource.Resource
 	}):
-		service.Problem = errors.New("it may have an autoscaler of a kind that you may not list")
+		service.Problem = fmt.Errorf("it may have an autoscaler that you cannot see; ask for the right to list %s", strings.Join(s.unseen, " and "))
 	case target.controlled:
 		service.Problem = fmt.Errorf("it is controlled by %s, which may set its replicas and would undo an HPA's", target.managedBy)
 	case s.hpas.Has(types.NamespacedName{Namespace: key.Namespace, Name: key.Name}):
