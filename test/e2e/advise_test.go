@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -28,11 +29,13 @@ type advice struct {
 	}
 }
 
+// verdicts are by name, since two savings are so close that a minute more of history could swap them.
 func (a advice) verdicts() string {
 	var rows []string
 	for _, item := range a.Items {
 		rows = append(rows, item.Target.Name+":"+item.Verdict+":"+item.Basis.CapacityFrom+":"+item.Basis.StartupFrom)
 	}
+	slices.Sort(rows)
 	return a.Source + " " + a.ClusterName + " " + strings.Join(rows, " ")
 }
 
@@ -54,8 +57,8 @@ func TestAdviceThroughTidemarkAndWithKeysApplies(t *testing.T) {
 		t.Helper()
 		var got advice
 		must(t, json.Unmarshal(output, &got))
-		if want := source + " demo search:AtRisk:Request:Pods checkout:Save:Request:Pods catalog:Save:Request:Pods api:Save:CPUFit:Pods reports:Save:Request:Pods " +
-			"cart:Keep:Request:Pods mailer:NoAdvice::Pods"; got.verdicts() != want {
+		if want := source + " demo api:Save:CPUFit:Pods cart:Keep:Request:Pods catalog:Save:Request:Pods checkout:Save:Request:Pods " +
+			"mailer:NoAdvice::Pods reports:Save:Request:Pods search:AtRisk:Request:Pods"; got.verdicts() != want {
 			t.Fatalf("got %s, want %s:\n%+v", got.verdicts(), want, got)
 		}
 	}

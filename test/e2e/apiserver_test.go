@@ -52,7 +52,13 @@ func TestAPIServesAnExternalMetric(t *testing.T) {
 
 func TestAPIIsDiscoverable(t *testing.T) {
 	t.Parallel()
-	expectPatterns(t, kubectl(t, "api-resources", "-o", "wide"),
+	// The command fails while another test's API group is registered and not yet served.
+	var resources string
+	eventually(t, func() (err error) {
+		resources, err = cluster.Kubectl(t.Context(), "api-resources", "-o", "wide")
+		return err
+	})
+	expectPatterns(t, resources,
 		`^externalmetrics +external.metrics.k8s.io/v1beta1 +true +ExternalMetricValueList +get\b`,
 		`^recommendations +advisor.tidemark.dev/v1alpha1 +true +Recommendation +get,list,watch *$`)
 	expectPatterns(t, kubectl(t, "get", "--raw", "/apis/external.metrics.k8s.io/v1beta1"), `"name":"externalmetrics"`)

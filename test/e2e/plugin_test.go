@@ -49,12 +49,17 @@ spec:
 	expectSpecs("true", "false")
 }
 
-// Not parallel: a freeze holds every test's workloads.
-func TestPluginStoresAFreezeWhereTidemarkRuns(t *testing.T) {
+// thawAfter removes any freeze when the test ends, so that one failure holds no later test's workloads.
+func thawAfter(t *testing.T) {
 	t.Cleanup(func() {
 		_, err := cluster.Kubectl(context.Background(), "delete", "configmap", freeze.Name, "-n", stack.Namespace, "--ignore-not-found")
 		must(t, err)
 	})
+}
+
+// Not parallel: a freeze holds every test's workloads.
+func TestPluginStoresAFreezeWhereTidemarkRuns(t *testing.T) {
+	thawAfter(t)
 	kubectlWPA(t, "", "freeze", "--for", "2h", "--reason", "checkout outage")
 	expectPatterns(t, kubectl(t, "get", "configmap", freeze.Name, "-n", stack.Namespace, "-o", "yaml"), `reason: checkout outage`)
 	expectPatterns(t, kubectlWPA(t, "", "freeze", "--for", "1h", "--reason", "deploy"), `shortens a freeze .*checkout outage`)

@@ -70,11 +70,14 @@ func TestScheduleStartsAndEnds(t *testing.T) {
 	web := newAutoscaled(t, newNamespace(t), "web", 1).start("spec: {maxReplicas: 2, scaleDownLimitFactor: 20}")
 	web.load(600)
 	from := time.Now().Add(2 * time.Second).In(time.FixedZone("", 5*3600))
-	web.policy(fmt.Sprintf("schedules: [{name: sale, from: %q, until: %q, minReplicas: 4}]",
-		from.Format(time.RFC3339), from.Add(8*time.Second).Format(time.RFC3339)))
+	endIn := func(left time.Duration) {
+		web.policy(fmt.Sprintf("schedules: [{name: sale, from: %q, until: %q, minReplicas: 4}]", from.Format(time.RFC3339), time.Now().Add(left).Format(time.RFC3339)))
+	}
+	endIn(time.Hour)
 	prints(t, `InForce +\["sale"\]`, "-n", web.namespace, "get", "scalingpolicies")
 	web.reaches(4)
 
+	endIn(3 * time.Second)
 	web.explains("^Schedule 4>4: maxReplicas is 2, but replicas stay while a metric is above")
 	web.load(210)
 	web.reaches(2)
@@ -114,6 +117,7 @@ func TestScaleInProtectionKeepsBusyPods(t *testing.T) {
 
 // Not parallel: a freeze holds every WPA.
 func TestFreezePausesScaleDownAndExpires(t *testing.T) {
+	thawAfter(t)
 	web := newAutoscaled(t, newNamespace(t), "web", 3).start("")
 	stock := newAutoscaled(t, newNamespace(t), "web", 3)
 	stock.policy(extendsHPA)

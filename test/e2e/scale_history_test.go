@@ -54,6 +54,7 @@ func TestScaleHistoryOfAnHPA(t *testing.T) {
 	hpa.hasScaled("2>4 own AboveTarget")
 	web.reaches(4)
 	web.scaleByHand(6)
+	hpa.hasScaled("2>4 own AboveTarget, 4>6 kubectl") // another's scale is dated when it is noticed
 	web.reaches(6)
 	between := time.Now().UTC()
 	eventually(t, func() error { return matching("^true$", []string{fmt.Sprint(time.Now().Unix() > between.Unix())}) })

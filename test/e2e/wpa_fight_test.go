@@ -8,8 +8,8 @@ func TestUndoneScalesAreReported(t *testing.T) {
 	web := newAutoscaled(t, newNamespace(t), "web", 2).start("spec: {upscaleForbiddenWindowSeconds: 16}")
 	web.load(400)
 	undo := func() {
-		web.reaches(4)
-		kubectl(t, "-n", web.namespace, "scale", "deployment", "web", "--replicas=2")
+		eventually(t, hasReplicas(t, web.namespace, "web", 4)) // not ready pods, which would use up the window
+		web.scaleByHand(2)
 	}
 	undo()
 	web.explains("^BackoffUpscale 4>2")

@@ -11,8 +11,8 @@ var (
 	codeBlock = regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```")
 	prompt    = regexp.MustCompile(`(?m)^\$ `)
 	fileName  = regexp.MustCompile(`\A# (\S+\.yaml)\n`)
-	// figure is a number, with any unit, a duration or a time.
-	figure = regexp.MustCompile(`\d(?:[\w,.:-]*\w)?`)
+	// figure is a number, with any unit, a duration or a time. A time of today is printed without its date.
+	figure = regexp.MustCompile(`(?:\d{4}-\d\d-\d\d )?\d(?:[\w,.:-]*\w)?`)
 )
 
 // step is either a file to save or a command to run.
@@ -71,6 +71,7 @@ func TestOnlyFiguresAndSpacingMayDiffer(t *testing.T) {
 	for shown, want := range map[string]string{
 		"NAME SAVING\nweb 7 since 09:00, for 1h": "",
 		"web … for 1h\n…\n\napi none":            "",
+		"since 2027-01-01 16:30:00, for 1h":      "",
 		"web none":                               "web none",
 		"api 7":                                  "api 7",
 		"api none\nweb 7":                        "web 7",
