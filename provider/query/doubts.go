@@ -15,6 +15,10 @@ var (
 	symbolOperator  = regexp.MustCompile(`,|[{(\s]!`)
 	// spacedTags is how Datadog's search for logs and traces joins two tags.
 	spacedTags = regexp.MustCompile(`:[^\s,:]+ [!-]?[\w.@/-]+:`)
+	// knownAggregator takes any with a threshold or a variable.
+	knownAggregator = regexp.MustCompile(`^(|avg|sum|min|max|count|histogram|p\d+(\.\d+)?)$|\(|%%`)
+	// lostPart is a hyphen that joins nothing, as in web- or -prod. A negative number has none.
+	lostPart = regexp.MustCompile(`^-[A-Za-z]|[^-]-$`)
 )
 
 // ImpossibleName returns the first metric name that Datadog cannot have stored, and
@@ -31,6 +35,21 @@ func (n *Node) ImpossibleName() (name, stored string) {
 		return name, notInNames.ReplaceAllString(name, "_")
 	}
 	return "", ""
+}
+
+// Misspelling says which aggregator or tag value looks wrong, or is "". Any data from the query disproves it.
+func (n *Node) Misspelling() string {
+	for metric := range n.Metrics {
+		if !knownAggregator.MatchString(metric.Aggregator) {
+			return fmt.Sprintf("has the aggregator %.40q; write avg, sum, min or max, or for a distribution count or a percentile such as p95", metric.Aggregator)
+		}
+		for _, tag := range metric.Tags() {
+			if i := slices.IndexFunc(tag.Values, lostPart.MatchString); i >= 0 {
+				return fmt.Sprintf("has the tag %.200q, which seems to lack a part, as when a template's value is unset; complete it, or write * for any text", tag.Key+":"+tag.Values[i])
+			}
+		}
+	}
+	return ""
 }
 
 // Doubt says what is odd about a query that Datadog may yet accept, or is "". A few
@@ -55,6 +74,9 @@ func (n *Node) Doubt() string {
 		terms := listOrQuotation.ReplaceAllString(part.Filter, "$1 ")
 		if spacedTags.MatchString(terms) {
 			return fmt.Sprintf("has only a space between two tags in the filter %.200s, as a search for logs would; write a comma or AND", part.Filter)
+		}
+		if strings.Contains(terms, ":(") {
+			return fmt.Sprintf("has a tag's values in parentheses in the filter %.200s, as a search for logs would; write TAG IN (A, B)", part.Filter)
 		}
 		if wordOperator.MatchString(terms) && symbolOperator.MatchString(terms) {
 			return fmt.Sprintf("has AND, OR, NOT or IN beside a comma or a ! in the filter %.200s, which Datadog rejects; write AND for each comma, and NOT for each !", part.Filter)

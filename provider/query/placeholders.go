@@ -59,7 +59,7 @@ func (p placeholder) refusal() error {
 	case p.text == "<no value>" || p.text == "<nil>" || strings.HasPrefix(p.text, "%!"):
 		return fmt.Errorf("it has %.80s, which a template writes for a value that is unset; set the value", p.text)
 	case p.text[0] == '$':
-		return fmt.Errorf("it has %.80s, a dashboard's or a shell's variable, which nothing fills in here; write out what it stands for, such as env:prod, or use %%%%env_NAME%%%%", p.text)
+		return fmt.Errorf("it has %.80s, a dashboard's or a shell's variable, which nothing fills in here; write out what it stands for, such as env:prod", p.text)
 	}
 	return fmt.Errorf("it has the placeholder %.80s; write the value in its place, or render the template before applying it", p.text)
 }

@@ -17,15 +17,15 @@ var valid = []string{
 	"max(avg:a{*} by {zone,host}.rollup(avg, 60), { zone })", "sum:a{*}.rollup(sum, weekly, monday).weighted()", "sum:queue.last_5m{window:last_5m}",
 	"not_invented_yet(avg:a{*}, [1, 2], last_5m).nor_this(3)", "avg:a{name:a__b,dunder:__init__}", "avg:a{c:%%env_MY-SITE%%,%%env_MORE%%}",
 	"avg:a{%%env_SCOPE%%}", "avg:a{%%env_K%%:a} / avg:b{c:%%tag_kube_cluster_name%%}", "avg:a{*} by {%%env_TAG%%}", "avg:a{c:%%env_A%%s%%env_B%%}",
-	"count(v: 0<v AND v>1):a{*}", "1e-3-a{*}*+2", "avg:a{*} ** 2", "avg:a{*} * %%env_N%%", "avg:a{env:none}",
+	"count(v: 0<v AND v>1):a{*}", "1e-3-a{*}*+2", "avg:a{*} ** 2", "avg:a{*} * %%env_N%%", "avg:a{env:none}", "%%env_AGG%%:a{partition:-1,app:web-*,user:-,app:web-%%env_E%%}",
 	"avg:a{b IN (c, d) AND NOT e:f}", `avg:a{b:"this and that",!c:or}`, `avg:a{b:"c:d e:f"}`, "avg:a{b: c, d: e}", "avg:a{*}%%env_ROLLUP%%", "not_invented_yet(avg:a{*} over 5)",
 }
 
 func TestNoValidQueryIsRefusedOrDoubted(t *testing.T) {
 	for _, text := range valid {
 		tree, err := Check(text)
-		if name, _ := tree.ImpossibleName(); err != nil || name != "" || tree.Doubt() != "" {
-			t.Errorf("%s: error %v, name %q, doubt %q", text, err, name, tree.Doubt())
+		if name, _ := tree.ImpossibleName(); err != nil || name != "" || tree.Doubt()+tree.Misspelling() != "" {
+			t.Errorf("%s: error %v, name %q, doubt %q", text, err, name, tree.Doubt()+tree.Misspelling())
 		}
 	}
 }
@@ -86,11 +86,22 @@ func TestOtherDoubts(t *testing.T) {
 		"sum:a{*} / query2": "has query2,", "abs(a - sum:b{*})": "has a,", "sum:a{*} / sum:b": "has sum:b,", "(sum:a{*} > 100)": "as a monitor would",
 		"sum:a{NOT b:c,d:e}": "AND for each comma", "sum:a{b IN (c,d),e:f}": "AND for each comma",
 		"sum:a{b:c AND !d:e}": "NOT for each !", "sum:a{b:c,(d:e or d:f)}": "AND for each comma", "sum:a{*} / sum:a{b IN (c,d) AND e:f,g:h}": "AND for each comma",
-		"sum:a{env:prod service:web}": "only a space", "sum:a{b:c AND d:e -f:g}": "only a space",
+		"sum:a{env:prod service:web}": "only a space", "sum:a{b:c AND d:e -f:g}": "only a space", "sum:a{env:(prod OR test)}": "write TAG IN (A, B)",
 		"avg a{*}": "no operator", "sum:a{*} sum:b{*}": "no operator", "sum:a{*} # busy": "no operator", "sum:a{*};": "no operator", "`sum:a{*}`": "no operator", "sum:a{*} BY {host}": "no operator",
 	} {
 		if tree, err := Check(text); err != nil || !strings.Contains(tree.Doubt(), want) {
 			t.Errorf("%s: error %v, doubt %q; want %q", text, err, tree.Doubt(), want)
+		}
+	}
+}
+
+func TestMisspellingsAreSent(t *testing.T) {
+	for text, want := range map[string]string{
+		"average:a{*}": `aggregator "average"`, "sum:a{*} / abs(total:b{*})": `aggregator "total"`, "AVG:a{*}": `aggregator "AVG"`, "95p:a{*}": `aggregator "95p"`,
+		"sum:a{service:web-}": `"service:web-", which seems to lack`, "sum:a{env:prod AND service:-web}": `"service:-web"`, "sum:a{app IN (a, b-)}": `"app:b-"`,
+	} {
+		if tree, err := Check(text); err != nil || !strings.Contains(tree.Misspelling(), want) {
+			t.Errorf("%s: error %v, misspelling %q; want %q", text, err, tree.Misspelling(), want)
 		}
 	}
 }
@@ -150,6 +161,6 @@ func FuzzTreeHoldsTheWholeText(f *testing.F) {
 		if got := tree.Formula(func(metric string) string { return metric }); got != text {
 			t.Errorf("%q became %q", text, got)
 		}
-		_ = []any{tree.Pasted(), tree.Buckets(), tree.Widened(), tree.OpenGroup(), tree.HasUpperCaseTag(), tree.Doubt()} // must not panic
+		_ = []any{tree.Pasted(), tree.Buckets(), tree.Widened(), tree.OpenGroup(), tree.HasUpperCaseTag(), tree.Doubt(), tree.Misspelling()} // must not panic
 	})
 }

@@ -86,6 +86,9 @@ func (l *list) spelling(field fields.Path, tree *query.Node) {
 		l.add(ImpossibleMetricName.Warningf(field, "names the metric %.200q, but Datadog's names start with a letter, have up to 200 letters, digits, '_' and '.', "+
 			"and are followed by a filter; copy the name from Datadog's metrics explorer", name))
 	}
+	if misspelling := tree.Misspelling(); misspelling != "" {
+		l.add(MisspeltValue.Warningf(field, "%s", misspelling))
+	}
 	if tree.HasUpperCaseTag() {
 		l.add(UpperCaseTag.Warningf(field, "has a tag value with a capital, which is sent as written, but Datadog normally stores tags in lower case; "+
 			"if %.300s finds no data, write its tag values in lower case", tree.Text))
