@@ -16,7 +16,7 @@ var (
 	// spacedTags is how Datadog's search for logs and traces joins two tags.
 	spacedTags = regexp.MustCompile(`:[^\s,:]+ [!-]?[\w.@/-]+:`)
 	// knownAggregator takes any with a threshold or a variable.
-	knownAggregator = regexp.MustCompile(`^(|avg|sum|min|max|count|histogram|p\d+(\.\d+)?)$|\(|%%`)
+	knownAggregator = regexp.MustCompile(`^(|avg|sum|min|max|count|stddev|histogram|p\d+(\.\d+)?)$|\(|%%`)
 	// lostPart is a hyphen that joins nothing, as in web- or -prod. A negative number has none.
 	lostPart = regexp.MustCompile(`^-[A-Za-z]|[^-]-$`)
 )

@@ -11,7 +11,7 @@ var valid = []string{
 	"sum:trace.web.hits{resource_name:get_/cart/_id,http.status_code:5*}.as_count().rollup(sum, 60)",
 	"avg:store.size{key:jobs:print:ready,arn:aws:sqs:,url:/a?b=c,owner:ops@example.com,@http.method:get}",
 	"avg:a{(zone:*east* OR zone:*west*) AND NOT env:test AND tier NOT IN (a, b) and not (x:y)}", "avg:a{env in(a,b)}", `avg:a{name:"two words"}`,
-	"p99.9:trace.web{*}", "count(v: v<0.5):trace.web{*}.as_count() / count(v: v>=0 AND v<10):trace.web{*}.as_count()",
+	"p99.9:trace.web{*}", "stddev:trace.web{*}", "count(v: v<0.5):trace.web{*}.as_count() / count(v: v>=0 AND v<10):trace.web{*}.as_count()",
 	"-avg:a{*} * -1.5e-3 - .5 + (1 - (b{*}/c{*}))*100", "timeshift(avg:a{*}, -3600)", "calendar_shift(avg:a{*}, '-1w', 'Europe/Paris')",
 	"anomalies(avg:a{*}, 'agile', 2, direction='above', alert_window='last_15m', interval=60)", "moving_rollup(avg:a{*}.fill(last, 60), 300, 'max')",
 	"max(avg:a{*} by {zone,host}.rollup(avg, 60), { zone })", "sum:a{*}.rollup(sum, weekly, monday).weighted()", "sum:queue.last_5m{window:last_5m}",
