@@ -110,8 +110,13 @@ func TestForecastGetsThroughTheHPAsTolerance(t *testing.T) {
 	web.staysAt(13)
 
 	web.applyHPA(75, readsPolicy)
-	web.policyShows(`^TargetTooLow: .*raise its averageValue to "90"`)
+	web.policyShows(`^TargetTooLow: .*is right, raise its averageValue to "90"`)
 	advice.explains("^TargetTooLow")
+
+	// A forecast that only advises need not be read, but the target must not rise before it is.
+	web.policy(extendsHPA + `predictive: {capacityPerReplica: "100"}`)
+	web.applyHPA(75, "")
+	web.policyShows(`^TargetTooLow: .*have the HPA read scalingpolicy@web, set mode: Apply, and then raise`)
 }
 
 // The HPA's own metric is no total, and never asks for more than the minimum.

@@ -78,6 +78,11 @@ type Controls struct {
 	ProtectsBusyPods bool
 }
 
+// OnlyAdvises reports whether the controls are a forecast in mode Advise, and nothing that sets a count.
+func (c *Controls) OnlyAdvises() bool {
+	return c.Predictive != nil && !c.Predictive.Apply && !c.PauseUp && !c.PauseDown && !c.Broken && c.FallbackReplicas == 0 && len(c.Schedules) == 0
+}
+
 // Predictive is a goal for the forecast, and whether the forecast may decide.
 type Predictive struct {
 	// Goal is as stated. Its Capacity is 0 if that is to be measured.

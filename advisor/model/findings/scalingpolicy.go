@@ -112,6 +112,7 @@ type ExtendedHPA struct {
 func (e ExtendedHPA) Findings() []Finding {
 	var found list
 	switch index := e.HPA.PolicyMetric(e.Policy); {
+	case index < 0 && e.Controls.OnlyAdvises(): // there is no count to follow yet
 	case index < 0 && e.isKEDAs():
 		found.add(PolicyMetricMissing.Errorf("", "the HPA is KEDA's, and does not read the ScalingPolicy; give its ScaledObject a metrics-api trigger for %s%s, "+
 			`with valueLocation: items.0.value and targetValue: "1"`, metricname.PolicyPrefix, e.Policy))
@@ -179,9 +180,16 @@ func (l *list) targetTooLow(e ExtendedHPA, index int) {
 	if metric.TargetType == autoscalingv2.UtilizationMetricType {
 		field, value = "averageUtilization", figure.Format(math.Round(SafetyNet*full))
 	}
+	// The higher target must never decide alone.
 	first := ""
+	if e.HPA.PolicyMetric(e.Policy) < 0 {
+		first = "have the HPA read " + metricname.PolicyPrefix + e.Policy + ", "
+	}
 	if !e.Controls.Predictive.Apply {
-		first = "set mode: Apply, and then "
+		first += "set mode: Apply, "
+	}
+	if first != "" {
+		first += "and then "
 	}
 	l.add(TargetTooLow.Warningf("", "the target of the HPA's %s (%.200s) asks for more replicas than the forecast, so the forecast seldom decides and saves nothing; "+
 		"if the forecast's capacity is right, %sraise its %s to %s, where it is a safety net", fields.Metric(index), metric.Label(), first, field, value))
