@@ -31,6 +31,7 @@ spec: {query: "sum:jobs{env:Prod} by {queue}"}
 kind: [`
 	term := newTerminal(t)
 	term.pipe(rendered, "lint -f -")
+	term.pipe(rendered, "lint -f - --chart-dir ./deploy/chart/")
 	term.pipe(rendered, "lint -f - internal/lint/testdata/late-cloud-metric.yaml -o sarif")
 	term.pipe(`{"apiVersion": "v1", "kind": "Pod"}`, "lint -f - -o sarif")
 	term.run("lint -f - -o xml")

@@ -53,7 +53,7 @@ func (h HPA) Findings() []Finding {
 			found.hpaResource(i, metric)
 		case metric.WrittenType != "": // the rest depends on which of the two was meant
 		case metric.TargetType == autoscalingv2.AverageValueMetricType: // an old total still says how many replicas are needed
-			found.averagedTwice(i, h.Sources[i], h.Target, "an AverageValue target", "a Value target")
+			found.averagedTwice(fields.Metric(i), h.Sources[i], h.Target, "an AverageValue target", "a Value target")
 		case h.Sources[i].total(h.Target) != "":
 			found.add(MetricCannotMove.Warningf(fields.Metric(i), "is %s, so replicas run to %d or %d; "+
 				"use an AverageValue target, of what one pod can carry", h.Sources[i].total(h.Target), h.Policy.Min, h.Policy.Max))

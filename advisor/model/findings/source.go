@@ -89,7 +89,7 @@ func (l *list) source(index int, name string, s Source) {
 }
 
 // averagedTwice takes the setting that divides by the pods, and the one that would not.
-func (l *list) averagedTwice(index int, s Source, target Target, divides, instead string) {
+func (l *list) averagedTwice(field fields.Path, s Source, target Target, divides, instead string) {
 	if !s.isMean(target) {
 		return
 	}
@@ -97,6 +97,6 @@ func (l *list) averagedTwice(index int, s Source, target Target, divides, instea
 	if s.Plain {
 		total = "put a total in a DatadogMetric, such as sum:" + s.Tree.Name + s.Tree.Filter
 	}
-	l.add(AveragedTwice.Warningf(fields.Metric(index), "is %.300s, which is already a figure for one pod or request, and %s divides it by the pods again, so there are too few replicas; "+
+	l.add(AveragedTwice.Warningf(field, "is %.300s, which is already a figure for one pod or request, and %s divides it by the pods again, so there are too few replicas; "+
 		"use %s, or %.400s", s.Tree.Text, divides, instead, total))
 }

@@ -46,7 +46,7 @@ func (w WPA) Findings() []Finding {
 		found.source(i, metric.Name, w.Sources[i])
 		found.externalUnits(i, "a high watermark", metric.High, w.Sources[i])
 		if w.Policy.Average {
-			found.averagedTwice(i, w.Sources[i], w.Target, "algorithm: average", "algorithm: absolute")
+			found.averagedTwice(fields.Metric(i), w.Sources[i], w.Target, "algorithm: average", "algorithm: absolute")
 		}
 		found.zeroNotTolerated(w, i)
 		// The band and the windows do not matter for a metric that replicas cannot lower.

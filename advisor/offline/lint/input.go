@@ -134,14 +134,6 @@ func (in *input) judge(o *object) {
 	}
 }
 
-// judgeScaledObject leaves a target that is shared with an HPA or a WPA for that one to report.
-func (in *input) judgeScaledObject(o *object) {
-	rivals := in.rivalsOf(o)
-	if rivals.Count > 0 && !slices.ContainsFunc(rivals.Names, func(label string) bool { return !strings.HasPrefix(label, load.ScaledObjectKind) }) {
-		o.add(findings.TargetIsShared(o.target, rivals))
-	}
-}
-
 func (in *input) judgeWPA(o *object) {
 	policy := *o.wpaPolicy
 	if extension := in.policies[autoscaler.Ref{Kind: autoscaler.KindWPA, Namespace: o.name.Namespace, Name: o.name.Name}]; extension != nil {

@@ -53,8 +53,9 @@ type object struct {
 	// referred is set if another object names this one.
 	referred bool
 	// rival is set for another project's autoscaler that scales its target. ownHPA is the HPA that it makes for that.
-	rival  bool
-	ownHPA string
+	rival    bool
+	ownHPA   string
+	triggers []load.DatadogTrigger
 
 	// An autoscaler has a target, and one of the two policies if it is valid.
 	target    findings.Target

@@ -64,6 +64,37 @@ func TestMistakesOfScaledObjects(t *testing.T) {
 	expect(t, "two on one target", checkText(onCPU+named("second", onCPU)), "SharedTarget: …ScaledObject second", "SharedTarget: …ScaledObject web")
 }
 
+func TestMistakesInDatadogTriggers(t *testing.T) {
+	const mean, queue = "avg:trace.web.duration{env:prod}", "sum:jobs.queue_depth{env:prod}"
+	trigger := func(more, metadata string) string {
+		return scaledObject(`triggers: [{type: cron}, {type: datadog, ` + more + `metadata: {queryValue: "7", ` + metadata + `}}]`)
+	}
+	on := func(more, query string) string { return trigger(more, `query: "`+query+`"`) }
+	for text, want := range map[string]string{
+		on("", "avg:trace.web.duration{$env}"):                          "Error PastedQuery: spec.triggers[1].metadata.query …$env",
+		on("", "sum:jobs{env:}"):                                        "Warning PastedQuery",
+		on("", "sum:my-jobs{env:prod}"):                                 "ImpossibleMetricName",
+		on("", "total:jobs{env:prod}"):                                  "Warning MisspeltValue: …aggregator",
+		on("", "sum:jobs{env:prod}.as_count()"):                         "CountWithoutRollup",
+		on("", queue+" by {queue}"):                                     "SeveralSeries: …queryAggregator",
+		on("", mean):                                                    "AveragedTwice: spec.triggers[1] …use metricType: Value",
+		on("metricType: Value, ", queue):                                "MetricCannotMove: …queue",
+		trigger("", `type: Global, query: "`+queue+`"`):                 "MetricCannotMove",
+		trigger("", "datadogMetricName: web") + asking(mean):            "AveragedTwice",
+		trigger("", "datadogMetricName: wbe") + asking(queue):           "MisspeltReference: spec.triggers[1].metadata.datadogMetricName",
+		trigger("", "datadogMetricName: web") + asking("avg:a{env:$e}"): "4 Error PastedQuery: spec.query",
+	} {
+		expect(t, text, checkText(text), want)
+	}
+	for _, text := range []string{
+		on("", queue), on("metricType: Value, ", mean), trigger("", "datadogMetricName: elsewhere"),
+		trigger("", `queryAggregator: max, query: "`+queue+` by {queue},sum:other{env:prod}"`),
+		with(on("", mean), "triggers:", "advanced: {scalingModifiers: {formula: a / b}}, triggers:"),
+	} {
+		expect(t, text, checkText(text))
+	}
+}
+
 func TestWhatIsAbsentOrSoundAcrossObjectsIsNoFinding(t *testing.T) {
 	for _, text := range []string{
 		hpa(byValue), policy(""), chart + hpa(byValue) + named("other", deployment("replicas: 2")) + named("other", asking("avg:a{b:c}")),

@@ -63,7 +63,16 @@ func (o *object) targetReference() reference {
 	return reference{"spec.scaleTargetRef.name", asWorkload, o.target.Kind, types.NamespacedName{Namespace: o.name.Namespace, Name: o.target.Name}}
 }
 
+func triggerReference(trigger load.DatadogTrigger) reference {
+	return reference{trigger.Field.Child("metadata").Child("datadogMetricName"), asMetric, ddmv1alpha1.Kind, trigger.DatadogMetric}
+}
+
 func (o *object) references() (all []reference) {
+	for _, trigger := range o.triggers {
+		if trigger.DatadogMetric.Name != "" {
+			all = append(all, triggerReference(trigger))
+		}
+	}
 	if o.target.Name != "" {
 		all = append(all, o.targetReference())
 	}

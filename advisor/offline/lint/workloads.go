@@ -1,7 +1,6 @@
 package lint
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -74,12 +73,3 @@ func (in *input) judgeRequest(o *object, field fields.Path, metric hpa.Metric, c
 
 // maxContainers is more than a message has room to name.
 const maxContainers = 50
-
-// readScaledObject reads KEDA's autoscaler, for the target that it may share. Its HPA is not usually in a manifest.
-func (o *object) readScaledObject() {
-	target := load.TargetOf(o.Object)
-	o.target = findings.Target{APIVersion: target.APIVersion, Kind: target.Kind, Name: target.Name}
-	named, _, _ := unstructured.NestedString(o.Object.Object, "spec", "advanced", "horizontalPodAutoscalerConfig", "name")
-	o.ownHPA = cmp.Or(named, "keda-hpa-"+o.name.Name)
-	o.rival = o.target.Name != "" && o.Object.GetAnnotations()["autoscaling.keda.sh/paused"] != "true"
-}

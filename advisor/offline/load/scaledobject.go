@@ -7,10 +7,12 @@ import (
 	"iter"
 	"slices"
 	"strconv"
+	"strings"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/hpa"
@@ -55,17 +57,63 @@ func (t trigger) targetKey() string {
 }
 
 func (t trigger) targetType() autoscalingv2.MetricTargetType {
-	return cmp.Or(t.MetricType, autoscalingv2.MetricTargetType(t.Metadata["type"]))
+	older := t.Metadata["type"]
+	switch {
+	case t.MetricType != "" || t.Type != "datadog":
+		return cmp.Or(t.MetricType, autoscalingv2.MetricTargetType(older))
+	case strings.EqualFold(older, "global"):
+		return autoscalingv2.ValueMetricType
+	}
+	return autoscalingv2.AverageValueMetricType
+}
+
+// datadogMetric has no name where the trigger has a query of its own.
+func (t trigger) datadogMetric(namespace string) types.NamespacedName {
+	return types.NamespacedName{Namespace: cmp.Or(t.Metadata["datadogMetricNamespace"], namespace), Name: t.Metadata["datadogMetricName"]}
+}
+
+// decodeLeniently gives an empty spec for a malformed one, which is KEDA's to refuse.
+func decodeLeniently(scaledObject *unstructured.Unstructured) (written scaledObjectSpec) {
+	if (fields.Field{Path: "spec", Value: scaledObject.Object["spec"]}).Decode(&written) != nil {
+		return scaledObjectSpec{}
+	}
+	return written
+}
+
+// DatadogTrigger is a ScaledObject's trigger on a DatadogMetric, or else on a query.
+type DatadogTrigger struct {
+	Field         fields.Path
+	DatadogMetric types.NamespacedName
+	Query         string
+	// JoinsSeries is true with a queryAggregator.
+	JoinsSeries bool
+	// TargetType is empty where a formula takes the place of the triggers' targets.
+	TargetType autoscalingv2.MetricTargetType
+}
+
+// DatadogTriggers lists a ScaledObject's triggers of type datadog.
+func DatadogTriggers(scaledObject *unstructured.Unstructured) (all []DatadogTrigger) {
+	written := decodeLeniently(scaledObject)
+	for i, t := range written.Triggers {
+		if t.Type != "datadog" {
+			continue
+		}
+		found := DatadogTrigger{
+			Field: fields.Path("spec.triggers").Index(i), DatadogMetric: t.datadogMetric(scaledObject.GetNamespace()),
+			Query: t.Metadata["query"], JoinsSeries: t.Metadata["queryAggregator"] != "",
+		}
+		if written.Advanced.ScalingModifiers.Formula == "" {
+			found.TargetType = t.targetType()
+		}
+		all = append(all, found)
+	}
+	return all
 }
 
 // ResourceTriggers yields a ScaledObject's triggers on CPU or memory, as metrics without a target value.
 func ResourceTriggers(scaledObject *unstructured.Unstructured) iter.Seq2[fields.Path, hpa.Metric] {
 	return func(yield func(fields.Path, hpa.Metric) bool) {
-		var written scaledObjectSpec
-		if (fields.Field{Path: "spec", Value: scaledObject.Object["spec"]}).Decode(&written) != nil {
-			return // the spec is KEDA's to refuse
-		}
-		for i, t := range written.Triggers {
+		for i, t := range decodeLeniently(scaledObject).Triggers {
 			metric := hpa.Metric{Type: autoscalingv2.ResourceMetricSourceType, Name: t.Type, Of: t.Metadata["containerName"], TargetType: t.targetType()}
 			if (t.Type == "cpu" || t.Type == "memory") && !yield(fields.Path("spec.triggers").Index(i), metric) {
 				return
@@ -131,7 +179,7 @@ func (t trigger) metric(namespace string) (metric autoscalingv2.MetricSpec, err 
 	switch t.targetType() {
 	case "Utilization":
 		target.AverageUtilization = new(int32(min(amount.Value(), 1e6)))
-	case "Value", "global":
+	case "Value":
 		target.Value = &amount
 	default:
 		target.AverageValue = &amount
@@ -142,8 +190,8 @@ func (t trigger) metric(namespace string) (metric autoscalingv2.MetricSpec, err 
 		}}, nil
 	}
 	name := t.Metadata["query"]
-	if object := t.Metadata["datadogMetricName"]; object != "" {
-		name = metricname.ReferencePrefix + cmp.Or(t.Metadata["datadogMetricNamespace"], namespace) + ":" + object
+	if object := t.datadogMetric(namespace); object.Name != "" {
+		name = metricname.ReferencePrefix + object.Namespace + ":" + object.Name
 	}
 	if metricname.IsPolicy(name) {
 		return metric, errors.New("has a ScalingPolicy's metric for its query, which Datadog cannot answer; read that with a metrics-api trigger")

@@ -4,6 +4,8 @@ package lint
 import (
 	"errors"
 	"io"
+	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -14,6 +16,7 @@ import (
 
 type options struct {
 	files             []string
+	chartDir          string
 	recursive, strict bool
 	format            format
 }
@@ -46,7 +49,8 @@ func NewCommand(env plugin.Environment) *cobra.Command {
 		Use:   "lint -f FILE...",
 		Short: "Find mistakes in manifests, without a cluster",
 		Long: `Checks WPAs, HPAs, DatadogMetrics, ScalingPolicies and CapacityProviders, each
-alone and with the other objects in the input, such as their targets.
+alone and with the other objects in the input, such as their targets. In KEDA's
+ScaledObjects, it checks the target and the triggers on Datadog, CPU and memory.
 
 To accept a finding, list its code in the object's annotation tidemark.dev/waive.
 
@@ -54,8 +58,8 @@ Exits with 1 on errors. Warnings alone exit with 0, unless --strict is set.`,
 		Example: `  # A folder and all below it
   kubectl wpa lint -R -f deploy/
 
-  # A chart
-  helm template shop ./chart | kubectl wpa lint -f -`,
+  # A chart, with its templates named as the repository has them
+  helm template shop charts/shop | kubectl wpa lint -f - --chart-dir charts/shop`,
 		RunE: func(command *cobra.Command, more []string) error {
 			if len(o.files) == 0 {
 				return errors.New("name the manifests with -f FILE, -f DIRECTORY or -f - for standard input")
@@ -70,6 +74,7 @@ Exits with 1 on errors. Warnings alone exit with 0, unless --strict is set.`,
 	}
 	command.Flags().StringSliceVarP(&o.files, "filename", "f", nil, "A file or a directory of YAML or JSON, or - for standard input")
 	command.Flags().BoolVarP(&o.recursive, "recursive", "R", false, "Read subdirectories too")
+	command.Flags().StringVar(&o.chartDir, "chart-dir", "", "The folder of the rendered chart, to put in place of its name in templates' paths")
 	command.Flags().BoolVar(&o.strict, "strict", false, "Exit with 1 on warnings too")
 	command.Flags().VarP(&o.format, "output", "o", "json, yaml or sarif")
 	return command
@@ -86,7 +91,13 @@ func (o *options) run(env plugin.Environment, paths []string, namespace string) 
 	if len(documents)+len(unreadable) == 0 {
 		return errors.New("the input holds no objects; check the files, or the command that is piped in")
 	}
-	found := NewReport(lint.Check(documents, unreadable, namespace, env.Clock.Now()))
+	result := lint.Check(documents, unreadable, namespace, env.Clock.Now())
+	for i, finding := range result.Findings {
+		if _, withinChart, isTemplate := strings.Cut(finding.Template, "/"); isTemplate && o.chartDir != "" {
+			result.Findings[i].Template = filepath.Join(o.chartDir, withinChart)
+		}
+	}
+	found := NewReport(result)
 	if err := o.format.write(env.Out, found); err != nil {
 		return err
 	}

@@ -1,0 +1,45 @@
+package lint
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/tidemark-autoscaler/tidemark/advisor/model/findings"
+	"github.com/tidemark-autoscaler/tidemark/advisor/offline/load"
+	"github.com/tidemark-autoscaler/tidemark/provider/query"
+)
+
+// readScaledObject reads KEDA's autoscaler, whose HPA is not usually in a manifest.
+func (o *object) readScaledObject() {
+	target := load.TargetOf(o.Object)
+	o.target = findings.Target{APIVersion: target.APIVersion, Kind: target.Kind, Name: target.Name}
+	named, _, _ := unstructured.NestedString(o.Object.Object, "spec", "advanced", "horizontalPodAutoscalerConfig", "name")
+	o.ownHPA = cmp.Or(named, "keda-hpa-"+o.name.Name)
+	o.rival = o.target.Name != "" && o.Object.GetAnnotations()["autoscaling.keda.sh/paused"] != "true"
+	o.triggers = load.DatadogTriggers(o.Object)
+}
+
+func (in *input) judgeScaledObject(o *object) {
+	// A target that is shared with an HPA or a WPA is left for that one to report.
+	rivals := in.rivalsOf(o)
+	if rivals.Count > 0 && !slices.ContainsFunc(rivals.Names, func(label string) bool { return !strings.HasPrefix(label, load.ScaledObjectKind) }) {
+		o.add(findings.TargetIsShared(o.target, rivals))
+	}
+	for _, trigger := range o.triggers {
+		var source findings.Source
+		if trigger.DatadogMetric.Name != "" {
+			if copies := in.resolve(triggerReference(trigger), o); len(copies) == 1 && copies[0].query.Problem == "" {
+				source.Summary = copies[0].query
+			}
+		} else if text, err := query.Normalize(trigger.Query); err == nil && text != "" {
+			source.Tree = query.Parse(text)
+			o.add(findings.TriggerQuery(trigger.Field.Child("metadata").Child("query"), source.Tree, trigger.JoinsSeries)...)
+		}
+		if source.Tree != nil && source.Tree.Pasted() == nil {
+			o.add(findings.TriggerTarget(trigger.Field, source, o.target, trigger.TargetType)...)
+		}
+	}
+}
