@@ -107,6 +107,8 @@ func TestForecastGetsThroughTheHPAsTolerance(t *testing.T) {
 	web.policy(extendsHPA + `predictive: {mode: Apply, capacityPerReplica: "100"}`)
 	web.reaches(13)
 	eventually(t, providerServes(t, servedMetricPath(web.namespace, "scalingpolicy@web", ""), "12"))
+	// A slow sync that began at 11 can still put that back, since this controller has no window before a scale down.
+	prints(t, "^13 924m$", "-n", web.namespace, "get", "hpa", "web", "-o", "jsonpath={.status.desiredReplicas} {.status.currentMetrics[1].external.current.averageValue}")
 	web.staysAt(13)
 
 	web.applyHPA(75, readsPolicy)

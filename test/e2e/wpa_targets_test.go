@@ -84,9 +84,8 @@ func TestRolloutInstalledAfterStartUp(t *testing.T) {
 
 	newCustomTarget(web, "argoproj.io", "Rollout")
 	web.targetReaches("rollouts.argoproj.io", 4)
-	if got, err := web.recommendation(); err != nil || got.Target.APIVersion != "argoproj.io/v1alpha1" || got.Replicas.Ready != 2 {
-		t.Errorf("got %+v, %v; want the resolved apiVersion and 2 ready pods", got, err)
-	}
+	// A total scales up before any pod is ready.
+	prints(t, "^argoproj.io/v1alpha1 2$", "-n", web.namespace, "get", "recommendation", "web", "-o", "jsonpath={.target.apiVersion} {.replicas.ready}")
 }
 
 func TestTargetWithoutRBAC(t *testing.T) {
