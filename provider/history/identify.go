@@ -44,6 +44,8 @@ type sighting struct {
 	first, last time.Time
 }
 
+func isPod(s sighting) bool { return s.pod != "" }
+
 // Identify returns the cluster that reports the pods, or else the one of the Agent's name. Failing both, it
 // takes the organisation's only cluster, if Datadog names no pods. Its refusal is a *ClusterError.
 func (c *Client) Identify(ctx context.Context, caller Caller, clues Clues) (Cluster, error) {
@@ -113,7 +115,7 @@ func (c *Client) onlyName(ctx context.Context, caller Caller, seen []sighting) (
 	switch seen = append(seen, containers...); {
 	case len(seen) == 0:
 		return "", errNoAgent
-	case len(namesOf(seen)) > 1, slices.ContainsFunc(seen, func(s sighting) bool { return s.pod != "" }):
+	case len(namesOf(seen)) > 1, slices.ContainsFunc(seen, isPod):
 		return "", unknownAmong(namesOf(seen))
 	}
 	return seen[0].name, nil

@@ -120,13 +120,14 @@ func TestAClusterKeepsItsOwnPastAndGetsNoOthers(t *testing.T) {
 		from, until time.Duration
 		want        Cluster
 	}{
-		"a twin that has stopped":    {prod, ever, twin, ever, 20 * day, Cluster{"prod", "a"}},
-		"a twin of one night":        {prod, ever, twin, 10 * time.Hour, 2 * time.Hour, Cluster{"prod", "a"}},
-		"a replacement under way":    {prod, 3 * time.Hour, twin, ever, 0, Cluster{"prod", "a"}},
-		"rebuilt":                    {prod, 5 * day, twin, ever, 5*day - 6*time.Hour, Cluster{"prod", ""}},
-		"an Agent that gained an ID": {prod, 20 * time.Minute, agent{"prod", "", ownPod, 1}, ever, 20 * time.Minute, Cluster{"prod", ""}},
-		"named just now":             {prod, 15 * time.Minute, agent{"", "a", ownPod, 1}, ever, 15 * time.Minute, Cluster{"prod", ""}},
-		"after another with no name": {agent{"", "a", ownPod, 1}, 5 * day, agent{"", "b", foreignPod, 9}, ever, 9 * day, Cluster{"", "a"}},
+		"a twin that has stopped":      {prod, ever, twin, ever, 20 * day, Cluster{"prod", "a"}},
+		"a twin of one night":          {prod, ever, twin, 10 * time.Hour, 2 * time.Hour, Cluster{"prod", "a"}},
+		"a replacement under way":      {prod, 3 * time.Hour, twin, ever, 0, Cluster{"prod", "a"}},
+		"rebuilt":                      {prod, 5 * day, twin, ever, 5*day - 6*time.Hour, Cluster{"prod", ""}},
+		"an Agent that gained an ID":   {prod, 20 * time.Minute, agent{"prod", "", ownPod, 1}, ever, 20 * time.Minute, Cluster{"prod", ""}},
+		"an Agent that is gaining one": {prod, 3 * time.Minute, agent{"prod", "", ownPod, 1}, ever, 3 * time.Minute, Cluster{"prod", ""}},
+		"named just now":               {prod, 15 * time.Minute, agent{"", "a", ownPod, 1}, ever, 15 * time.Minute, Cluster{"prod", ""}},
+		"after another with no name":   {agent{"", "a", ownPod, 1}, 5 * day, agent{"", "b", foreignPod, 9}, ever, 9 * day, Cluster{"", "a"}},
 	} {
 		simulate(t, "", func(r *rig) {
 			r.reportDuring(c.age, 0, c.own)

@@ -25,9 +25,9 @@ func (c *Client) amongNamesakes(ctx context.Context, caller Caller, name string,
 	if err != nil {
 		return Cluster{}, err
 	}
-	deployments := slices.DeleteFunc(slices.Concat(seen, former), func(s sighting) bool { return s.pod != "" })
+	deployments := slices.DeleteFunc(slices.Concat(seen, former), isPod)
 	switch ids := byID(name, own); {
-	case succeedEachOther(byID(name, deployments)):
+	case succeedEachOther(byID(name, deployments)), isGainingID(ids, byID(name, slices.DeleteFunc(slices.Clone(seen), isPod)), byID(name, deployments)):
 	case len(ids) == 1 && ids[0].id != "":
 		cluster.ID = ids[0].id
 	default:
@@ -62,4 +62,15 @@ func succeedEachOther(ids []sighting) bool {
 		}
 	}
 	return true
+}
+
+// isGainingID reports whether the cluster's Agents are just starting to send an ID, which is too recent
+// for succeedEachOther: its own pods report both with and without it, and its Deployments never have at once.
+func isGainingID(own, lately, ever []sighting) bool {
+	if len(own) != 2 || len(lately) != 2 || len(ever) != 2 {
+		return false
+	}
+	before, after := lately[0], lately[1]
+	isOwn := func(id string) bool { return own[0].id == id || own[1].id == id }
+	return before.id == "" && isOwn(before.id) && isOwn(after.id) && before.last.Sub(after.first) <= present.bucket
 }

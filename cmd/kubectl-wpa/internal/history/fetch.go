@@ -98,9 +98,6 @@ func (f Flags) Open(ctx context.Context, env plugin.Environment, cluster plugin.
 	if err != nil {
 		return nil, err
 	}
-	if f.ClusterName == "" {
-		tidemark.agentsName = agentsClusterName(ctx, cluster)
-	}
 	// Behind a proxy, several clusters have one address.
 	where := []string{cluster.Config.Host, cluster.Context, f.ClusterName}
 	keys := history.Config{APIKey: env.Getenv("DD_API_KEY"), AppKey: env.Getenv("DD_APP_KEY"), Site: env.Getenv("DD_SITE"), URL: f.URL}
@@ -115,9 +112,11 @@ func (f Flags) Open(ctx context.Context, env plugin.Environment, cluster plugin.
 		return nil, fmt.Errorf("there is no source of history, as Tidemark does not answer in this cluster (%w); set DD_API_KEY, DD_APP_KEY and DD_SITE to read it from Datadog", absent)
 	}
 	client, err := history.New(keys)
-	datadog := &direct{client: client, kube: cluster.Client, agentsName: tidemark.agentsName}
+	datadog := &direct{client: client, kube: cluster.Client}
 	if f.ClusterName != "" {
 		datadog.cluster = new(history.ClusterNamed(f.ClusterName))
+	} else {
+		datadog.agentsName = agentsClusterName(ctx, cluster)
 	}
 	// The keys stand for the organisation. Only a hash of them reaches the disk.
 	s.backend, s.cache = datadog, openCache(cluster.CacheDir, s.Now, append(where, keys.Site, keys.URL, keys.APIKey, keys.AppKey)...)

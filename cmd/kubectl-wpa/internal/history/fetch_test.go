@@ -3,7 +3,6 @@ package history
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"io"
 	"maps"
 	"net/http"
@@ -77,7 +76,6 @@ func fetchFrom(t *testing.T, answer answerer, days int, remarks io.Writer, wants
 	if err != nil {
 		t.Fatal(err)
 	}
-	tidemark.agentsName = "agents"
 	source := Source{From: monday, Until: monday.AddDate(0, 0, days), backend: tidemark}
 	all, err := source.Fetch(t.Context(), wants, progress.Reach)
 	return all, clock.waited, cmp.Or(err, all[0].Err)
@@ -177,23 +175,6 @@ func TestParseMetric(t *testing.T) {
 	for _, text := range []string{"{a=b}", "pods{a=b", "pods{a}", "pods{a=}", "pods{a=b,a=c}", "pods{a=b}x"} {
 		if metric, err := ParseMetric(text); err == nil {
 			t.Errorf("%s was read as %+v", text, metric)
-		}
-	}
-}
-
-func TestTheAgentsNameIsGivenOnlyWhereTidemarkFindsNone(t *testing.T) {
-	for refusal, want := range map[metav1.CauseType]string{"": `["" ""] 2`, history.UnknownCluster: `["" "agents" "agents"] 2`, history.SharedName: `[""] 0`} {
-		var named []string
-		all, _, err := fetchFrom(t, func(call int, asked *v1alpha1.MetricHistory) *apierrors.StatusError {
-			if named = append(named, asked.Spec.ClusterName); refusal != "" && asked.Spec.ClusterName == "" {
-				return &apierrors.StatusError{ErrStatus: (&history.ClusterError{Cause: refusal}).Status()}
-			}
-			_ = oneDay(call, asked)
-			asked.Status.Workloads, asked.Status.Metrics = []v1alpha1.WorkloadHistory{{Measures: asked.Status.Metrics}}, nil
-			return nil
-		}, 2, io.Discard, Want{Workload: history.Workload{Namespace: "shop", Kind: history.Deployment, Name: "web"}, Measure: history.CPU})
-		if got := fmt.Sprintf("%q %d", named, all[0].Known()); (err != nil) != (refusal == history.SharedName) || got != want {
-			t.Errorf("asked for %s, want %s: %v", got, want, err)
 		}
 	}
 }

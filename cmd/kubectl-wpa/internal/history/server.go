@@ -17,7 +17,6 @@ import (
 	"github.com/tidemark-autoscaler/tidemark/advisor/api/recommendation/v1alpha1"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/inspect"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/plugin"
-	"github.com/tidemark-autoscaler/tidemark/provider/history"
 )
 
 const (
@@ -33,10 +32,8 @@ type server struct {
 	client rest.Interface
 	// namespace is the user's own, and cluster the name to ask for, if any.
 	namespace, cluster string
-	// agentsName is asked for only if Tidemark cannot find the cluster itself.
-	agentsName string
-	clock      clock.Clock
-	progress   *plugin.Progress
+	clock              clock.Clock
+	progress           *plugin.Progress
 }
 
 func connect(cluster plugin.Cluster, name string, clock clock.Clock, progress *plugin.Progress) (*server, error) {
@@ -62,9 +59,6 @@ func (s *server) ask(ctx context.Context, namespace string, spec v1alpha1.Metric
 			if waited += pause; waited > maxQuotaWait {
 				return status, fmt.Errorf("giving up, as the wait would be over %s: %w", maxQuotaWait, err)
 			}
-		case apierrors.HasStatusCause(err, history.UnknownCluster) && s.cluster == "" && s.agentsName != "":
-			s.cluster, spec.ClusterName = s.agentsName, s.agentsName
-			continue
 		case failures < retries && isTransient(status, err):
 			failures++
 		default:
