@@ -52,6 +52,8 @@ func TestConvertRefusals(t *testing.T) {
 	term.run("convert hpa.yaml")
 	term.run("convert deploy/hpa.yaml")
 	term.run("convert api --requests cpu=1e-999999999")
+	term.run("convert api --requests cpu=500")
+	term.run("convert api --requests memory=512m")
 	term.pipe(cpuHPA, "convert -f -")
 	term.pipe(cpuHPA+"---\n{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {template: {spec: {containers: [{name: app}]}}}}", "convert -f -")
 	const sized = "---\n{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {template: {spec: {containers: [{resources: {requests: {cpu: %d}}}]}}}}\n"

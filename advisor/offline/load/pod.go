@@ -40,12 +40,21 @@ func PodOf(workload *unstructured.Unstructured) (pod Pod) {
 	return pod
 }
 
+// Requests beyond these have lost their unit, and would give thresholds that no load reaches, or that any does.
+const mostCores, fewestBytes = 250, 1 << 20
+
 // PodRequesting returns a pod of one container, with the requests of the flag --requests.
 func PodRequesting(name string, requests map[string]string) (Pod, error) {
 	stated := map[corev1.ResourceName]any{}
 	for key, text := range requests {
-		if request, valid := quantityOf(text); !valid || request.IsZero() || (key != string(corev1.ResourceCPU) && key != string(corev1.ResourceMemory)) {
+		request, valid := quantityOf(text)
+		switch amount, isCPU := request.AsApproximateFloat64(), key == string(corev1.ResourceCPU); {
+		case !valid || request.IsZero() || !isCPU && key != string(corev1.ResourceMemory):
 			return Pod{}, fmt.Errorf("--requests has %.60q; write cpu or memory with a quantity above 0, such as cpu=500m,memory=1Gi", key+"="+text)
+		case isCPU && amount >= mostCores:
+			return Pod{}, fmt.Errorf("--requests has %.60q, but a bare number is whole cores, and must be under %d; for thousandths, write such as cpu=500m", key+"="+text, mostCores)
+		case !isCPU && amount < fewestBytes:
+			return Pod{}, fmt.Errorf("--requests has %.60q, which is under 1Mi, since a bare number is bytes and m is thousandths; write such as memory=512Mi", key+"="+text)
 		}
 		stated[corev1.ResourceName(key)] = text
 	}
