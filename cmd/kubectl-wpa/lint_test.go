@@ -32,6 +32,7 @@ kind: [`
 	term := newTerminal(t)
 	term.pipe(rendered, "lint -f -")
 	term.pipe(rendered, "lint -f - --chart-dir ./deploy/chart/")
+	term.pipe("# Source: a/templates/p.yaml\n{apiVersion: v1, kind: Pod}\n---\n# Source: b/templates/p.yaml\n{apiVersion: v1, kind: Pod}", "lint -f - --chart-dir a")
 	term.pipe(rendered, "lint -f - internal/lint/testdata/late-cloud-metric.yaml -o sarif")
 	term.pipe(`{"apiVersion": "v1", "kind": "Pod"}`, "lint -f - -o sarif")
 	term.run("lint -f - -o xml")

@@ -42,15 +42,29 @@ func Normalize(written string) (string, error) {
 // else, and what could disturb the other queries of a batch, where commas separate
 // queries and replies are matched by position. Whether the rest is meaningful is
 // left to Datadog, whose grammar is not published.
-func Check(text string) (*Node, error) {
-	tree, err := checkSyntax(text)
+func Check(text string) (*Node, error) { return scanner{}.check(text) }
+
+// CheckUnexpandedList is Check for what another program sends as it was written, which may be several queries.
+func CheckUnexpandedList(written string) (*Node, error) {
+	text, err := Normalize(written)
+	if err != nil {
+		return nil, err
+	}
+	if name := variable.FindString(text); name != "" {
+		return nil, fmt.Errorf("it has %.80s, which only a DatadogMetric expands; write the value in its place", name)
+	}
+	return scanner{takesList: true}.check(text)
+}
+
+func (s scanner) check(text string) (*Node, error) {
+	tree, err := s.checkSyntax(text)
 	if err == nil && !strings.Contains(text, "{") {
 		err = errors.New("it has no filter; put {TAG:VALUE} or {*} after the metric name")
 	}
 	return tree, err
 }
 
-func checkSyntax(text string) (*Node, error) {
+func (s scanner) checkSyntax(text string) (*Node, error) {
 	switch {
 	case text == "":
 		return nil, errors.New("it is empty; write one such as avg:METRIC{TAG:VALUE}")
@@ -60,11 +74,10 @@ func checkSyntax(text string) (*Node, error) {
 		return nil, errors.New("it is not valid UTF-8; type it again")
 	}
 	tree := Parse(text)
-	return tree, cmp.Or(tree.Pasted(), checkBrackets(text))
+	return tree, cmp.Or(tree.Pasted(), s.checkBrackets(text))
 }
 
-func checkBrackets(text string) error {
-	var s scanner
+func (s *scanner) checkBrackets(text string) error {
 	position := 0
 	for _, char := range text {
 		position++
@@ -89,6 +102,8 @@ type scanner struct {
 	open     []rune
 	quote    rune
 	inFilter bool
+	// takesList allows commas between whole queries.
+	takesList bool
 }
 
 func (s *scanner) read(char rune) error {
@@ -109,7 +124,7 @@ func (s *scanner) read(char rune) error {
 		}
 		s.quote = char
 	case ',':
-		if len(s.open) == 0 {
+		if len(s.open) == 0 && !s.takesList {
 			return errors.New("a comma starts a second query; give each its own DatadogMetric, or combine them with arithmetic")
 		}
 	}

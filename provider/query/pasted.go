@@ -20,6 +20,9 @@ func (n *Node) Pasted() error {
 		}
 	}
 	if inner := n.withinMonitor(); inner != n {
+		if !inner.Contains(func(part *Node) bool { return part.Kind == Metric }) {
+			return errors.New("it is a monitor's query of something other than a metric, such as logs; have Datadog generate a metric from that, and query the metric")
+		}
 		return fmt.Errorf("it is a monitor's query, with a time window or a threshold; write only %.300s, and put the threshold in the autoscaler", inner.Text)
 	}
 	for metric := range n.Metrics {

@@ -67,7 +67,7 @@ func (v Variables) compile(written string) (Query, *Node, error) {
 	}
 	check, expands := Check, strings.Contains(shown, "%%")
 	if expands {
-		check = checkSyntax // a variable may hold the filter
+		check = scanner{}.checkSyntax // a variable may hold the filter
 	}
 	tree, err := check(shown)
 	if err == nil && expands {

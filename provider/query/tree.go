@@ -60,6 +60,9 @@ func (n *Node) Calls(names ...string) bool {
 	return n.Kind == Call && len(n.Args) > 0 && slices.Contains(names, n.Name)
 }
 
+// IsList reports whether commas join several queries.
+func (n *Node) IsList() bool { return n.Kind == Operation && n.Name == "," }
+
 // Contains reports whether the node, or one within it, satisfies a test.
 func (n *Node) Contains(test func(*Node) bool) bool {
 	return !n.walk(func(part *Node) bool { return !test(part) })

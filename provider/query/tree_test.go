@@ -45,7 +45,7 @@ var pasted = map[string]string{ // to what the error says
 
 	"avg(last_10m):avg:a{env:prod} > 2": "write only avg:a{env:prod},", "avg:a{*} / avg:b{*} >= 0.9": "write only avg:a{*} / avg:b{*},", "max(last_1h):a{*}": "write only a{*},",
 	"pct_change(avg(last_5m),last_1d):sum:a{*}.as_count() < -50": "write only sum:a{*}.as_count(),", "sum(current_1d):(sum:a{*} + 1) * 2 == 0": "write only (sum:a{*} + 1) * 2,",
-	"max(next_1w):forecast(avg:a{*}, 'linear', 1) >= 9": "write only forecast(", `logs("status:error").index("*").rollup("count").last("5m") > 1`: "a monitor's query",
+	"max(next_1w):forecast(avg:a{*}, 'linear', 1) >= 9": "write only forecast(", `logs("status:error").index("*").rollup("count").last("5m") > 1`: "generate a metric",
 
 	"sum:{env:prod}": "no metric name", "“sum:a{env:prod}”": "typographic quotes",
 }

@@ -46,11 +46,12 @@ func (h HPA) Findings() []Finding {
 	}
 	for i, metric := range h.Policy.Metrics {
 		found.source(i, metric.Name, h.Sources[i])
-		found.externalUnits(i, "a target", float64(metric.Target)/1000, h.Sources[i])
+		found.externalUnits(fields.Metric(i), "a target", float64(metric.Target)/1000, h.Sources[i])
 		found.targetType(i, metric)
 		switch isResource := metric.PerPod() && metric.Type != autoscalingv2.PodsMetricSourceType; {
 		case isResource:
-			found.hpaResource(i, metric)
+			found.resourceTarget(fields.Metric(i), metric)
+			found.add(resourceName(i, metric.Name)...)
 		case metric.WrittenType != "": // the rest depends on which of the two was meant
 		case metric.TargetType == autoscalingv2.AverageValueMetricType: // an old total still says how many replicas are needed
 			found.averagedTwice(fields.Metric(i), h.Sources[i], h.Target, "an AverageValue target", "a Value target")
@@ -105,14 +106,13 @@ func (l *list) targetType(index int, metric hpa.Metric) {
 		metric.WrittenType, field, metric.TargetType, remedy))
 }
 
-func (l *list) hpaResource(index int, metric hpa.Metric) {
+func (l *list) resourceTarget(field fields.Path, metric hpa.Metric) {
 	if percent := metric.Target / 1000; metric.TargetType == autoscalingv2.UtilizationMetricType && percent <= lowUtilization {
-		l.add(TargetTooLow.Warningf(fields.Metric(index), "has an averageUtilization of %d, which keeps pods at %[1]d%% of their request, and which idle pods can exceed; "+
+		l.add(TargetTooLow.Warningf(field, "has a Utilization target of %d, which keeps pods at %[1]d%% of their request, and which idle pods can exceed; "+
 			"write the percentage at which to add pods, such as 70", percent))
 	}
-	l.add(resourceName(index, metric.Name)...)
 	if raw := resourceUnits(metric.Name, float64(metric.Target)/1000, true); raw != nil && metric.TargetType == autoscalingv2.AverageValueMetricType {
-		l.add(PercentAsRawUnits.Warningf(fields.Metric(index), "has an averageValue of %s, or a Utilization target", raw))
+		l.add(PercentAsRawUnits.Warningf(field, "has an AverageValue target of %s, or a Utilization target", raw))
 	}
 }
 

@@ -39,7 +39,7 @@ func resourceUnits(resource string, amount float64, perPod bool) *rawUnits {
 }
 
 // externalUnits judges the CPU or memory of pods, with no arithmetic that could change its unit.
-func (l *list) externalUnits(index int, threshold string, amount float64, s Source) {
+func (l *list) externalUnits(field fields.Path, threshold string, amount float64, s Source) {
 	if s.Tree == nil || !isPodUsage(unwrapped(s.Tree)) {
 		return
 	}
@@ -51,6 +51,6 @@ func (l *list) externalUnits(index int, threshold string, amount float64, s Sour
 		raw = &rawUnits{amount, "nanocores", "750M, for 0.75 cores"}
 	}
 	if raw != nil {
-		l.add(PercentAsRawUnits.Warningf(fields.Metric(index), "has %s of %s", threshold, raw))
+		l.add(PercentAsRawUnits.Warningf(field, "has %s of %s", threshold, raw))
 	}
 }

@@ -44,7 +44,7 @@ func (w WPA) Findings() []Finding {
 	found.limitFactors(w.Policy)
 	for i, metric := range w.Policy.Metrics {
 		found.source(i, metric.Name, w.Sources[i])
-		found.externalUnits(i, "a high watermark", metric.High, w.Sources[i])
+		found.externalUnits(fields.Metric(i), "a high watermark", metric.High, w.Sources[i])
 		if w.Policy.Average {
 			found.averagedTwice(fields.Metric(i), w.Sources[i], w.Target, "algorithm: average", "algorithm: absolute")
 		}

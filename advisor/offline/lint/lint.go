@@ -55,7 +55,7 @@ type object struct {
 	// rival is set for another project's autoscaler that scales its target. ownHPA is the HPA that it makes for that.
 	rival    bool
 	ownHPA   string
-	triggers []load.DatadogTrigger
+	triggers []findings.Trigger
 
 	// An autoscaler has a target, and one of the two policies if it is valid.
 	target    findings.Target
@@ -83,11 +83,15 @@ func Check(documents []load.Document, unreadable []*load.Unreadable, namespace s
 		objects[i] = &object{Document: document, kind: cmp.Or(k.name, document.Object.GetKind()), name: types.NamespacedName{
 			Namespace: cmp.Or(document.Object.GetNamespace(), namespace), Name: document.Object.GetName(),
 		}}
-		if checked {
+		switch written := document.Object.GroupVersionKind(); {
+		case checked:
 			result.Checked++
 			objects[i].admit(k)
 			objects[i].read()
-		} else {
+		case written.Kind == load.ScaledObjectKind && written.Group == "keda.sh":
+			result.Checked++
+			objects[i].readScaledObject()
+		default:
 			result.Skipped++
 			objects[i].readOther()
 		}
@@ -124,8 +128,6 @@ func (o *object) readOther() {
 	switch written := o.Object.GroupVersionKind().GroupKind(); {
 	case dpa.Is(o.Object):
 		o.target, o.rival = dpa.Read(o.Object)
-	case written.Kind == load.ScaledObjectKind && written.Group == "keda.sh":
-		o.readScaledObject()
 	case slices.ContainsFunc(kinds, func(k kind) bool { return k.name == o.kind }): // another project's of the same name
 		o.kind = written.Kind + "." + written.Group
 	}

@@ -60,7 +60,9 @@ func TestMistakesOfScaledObjects(t *testing.T) {
 	onCPU := scaledObject(`triggers: [{type: cron}, {type: cpu, metricType: Utilization, metadata: {value: "60"}}]`)
 	expect(t, "no request", checkText(onCPU+deployment(bare)), "NoResourceRequest: …triggers[1]…container app")
 	expect(t, "a request", checkText(onCPU+deployment(requesting)))
-	expect(t, "an amount", checkText(with(onCPU, "Utilization", "AverageValue")+deployment(bare)))
+	expect(t, "an amount", checkText(with(with(onCPU, "Utilization", "AverageValue"), `"60"`, "600m")+deployment(bare)))
+	expect(t, "a percentage as an amount", checkText(with(onCPU, "Utilization", "AverageValue")), "PercentAsRawUnits: …60 cores")
+	expect(t, "a low target", checkText(with(onCPU, `"60"`, `"5"`)), "TargetTooLow")
 	expect(t, "two on one target", checkText(onCPU+named("second", onCPU)), "SharedTarget: …ScaledObject second", "SharedTarget: …ScaledObject web")
 }
 
@@ -71,24 +73,36 @@ func TestMistakesInDatadogTriggers(t *testing.T) {
 	}
 	on := func(more, query string) string { return trigger(more, `query: "`+query+`"`) }
 	for text, want := range map[string]string{
-		on("", "avg:trace.web.duration{$env}"):                          "Error PastedQuery: spec.triggers[1].metadata.query …$env",
-		on("", "sum:jobs{env:}"):                                        "Warning PastedQuery",
-		on("", "sum:my-jobs{env:prod}"):                                 "ImpossibleMetricName",
-		on("", "total:jobs{env:prod}"):                                  "Warning MisspeltValue: …aggregator",
-		on("", "sum:jobs{env:prod}.as_count()"):                         "CountWithoutRollup",
-		on("", queue+" by {queue}"):                                     "SeveralSeries: …queryAggregator",
-		on("", mean):                                                    "AveragedTwice: spec.triggers[1] …use metricType: Value",
-		on("metricType: Value, ", queue):                                "MetricCannotMove: …queue",
-		trigger("", `type: Global, query: "`+queue+`"`):                 "MetricCannotMove",
-		trigger("", "datadogMetricName: web") + asking(mean):            "AveragedTwice",
-		trigger("", "datadogMetricName: wbe") + asking(queue):           "MisspeltReference: spec.triggers[1].metadata.datadogMetricName",
-		trigger("", "datadogMetricName: web") + asking("avg:a{env:$e}"): "4 Error PastedQuery: spec.query",
+		on("", "avg:trace.web.duration{$env}"):          "Error PastedQuery: spec.triggers[1].metadata.query …$env",
+		on("", "sum:jobs{env:}"):                        "Warning PastedQuery",
+		on("", "sum:my-jobs{env:prod}"):                 "ImpossibleMetricName",
+		on("", "total:jobs{env:prod}"):                  "Warning MisspeltValue: …aggregator",
+		on("", "sum:jobs{env:prod}.as_count()"):         "CountWithoutRollup",
+		on("", queue+" by {queue}"):                     "SeveralSeries: …queryAggregator",
+		on("", queue+","+queue):                         "SeveralSeries",
+		on("", "abs(sum:jobs{env:prod}"):                "Error InvalidSpec: …never closed",
+		on("", "up"):                                    "Error InvalidSpec: …no filter",
+		on("", ""):                                      "Error InvalidSpec: …empty",
+		on("", "sum:jobs{c:%%tag_kube_cluster_name%%}"): "Error InvalidSpec: …only a DatadogMetric expands",
+		on("", "max:aws.sqs.approximate_number_of_messages_visible{queuename:q}"): `MaxAgeTooShort: …looks back 90s…age to "1800"`,
+		on("", "sum:kubernetes.cpu.usage.total{kube_deployment:web}"):             "PercentAsRawUnits: …7 nanocores",
+		on("", mean):                                                       "AveragedTwice: spec.triggers[1] …use metricType: Value",
+		on("metricType: Value, ", queue):                                   "MetricCannotMove: …queue",
+		on("metricType: Utilization, ", queue):                             "TargetTypeMismatch: …write AverageValue or Value",
+		trigger("", `type: Global, query: "`+queue+`"`):                    "TargetTypeMismatch: …KEDA 2.18",
+		trigger("metricType: Value, ", `type: average, query: "`+mean+`"`): "TargetTypeMismatch: …remove metadata.type",
+		trigger("", `age: 120, query: "`+queue+`"`):                        "Error RefusedByAPIServer: spec.triggers[1].metadata.age is 120; quote it",
+		trigger("", "datadogMetricName: web") + asking(mean):               "AveragedTwice",
+		trigger("", "datadogMetricName: wbe") + asking(queue):              "MisspeltReference: spec.triggers[1].metadata.datadogMetricName",
+		trigger("", "datadogMetricName: web") + asking("avg:a{env:$e}"):    "4 Error PastedQuery: spec.query",
 	} {
 		expect(t, text, checkText(text), want)
 	}
 	for _, text := range []string{
 		on("", queue), on("metricType: Value, ", mean), trigger("", "datadogMetricName: elsewhere"),
 		trigger("", `queryAggregator: max, query: "`+queue+` by {queue},sum:other{env:prod}"`),
+		trigger("metricType: Value, ", `queryAggregator: average, query: "sum:trace.web.hits{env:prod} by {pod_name}.as_rate()"`),
+		trigger("", `age: "300", timeWindowOffset: "600", query: "max:aws.sqs.approximate_number_of_messages_visible{queuename:q}"`),
 		with(on("", mean), "triggers:", "advanced: {scalingModifiers: {formula: a / b}}, triggers:"),
 	} {
 		expect(t, text, checkText(text))

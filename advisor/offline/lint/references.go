@@ -63,7 +63,7 @@ func (o *object) targetReference() reference {
 	return reference{"spec.scaleTargetRef.name", asWorkload, o.target.Kind, types.NamespacedName{Namespace: o.name.Namespace, Name: o.target.Name}}
 }
 
-func triggerReference(trigger load.DatadogTrigger) reference {
+func triggerReference(trigger findings.Trigger) reference {
 	return reference{trigger.Field.Child("metadata").Child("datadogMetricName"), asMetric, ddmv1alpha1.Kind, trigger.DatadogMetric}
 }
 

@@ -9,7 +9,6 @@ import (
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/findings"
 	"github.com/tidemark-autoscaler/tidemark/advisor/offline/load"
-	"github.com/tidemark-autoscaler/tidemark/provider/query"
 )
 
 // readScaledObject reads KEDA's autoscaler, whose HPA is not usually in a manifest.
@@ -19,7 +18,10 @@ func (o *object) readScaledObject() {
 	named, _, _ := unstructured.NestedString(o.Object.Object, "spec", "advanced", "horizontalPodAutoscalerConfig", "name")
 	o.ownHPA = cmp.Or(named, "keda-hpa-"+o.name.Name)
 	o.rival = o.target.Name != "" && o.Object.GetAnnotations()["autoscaling.keda.sh/paused"] != "true"
-	o.triggers = load.DatadogTriggers(o.Object)
+	var err error
+	if o.triggers, err = load.Triggers(o.Object); err != nil {
+		o.add(findings.RefusedByAPIServer.From(err))
+	}
 }
 
 func (in *input) judgeScaledObject(o *object) {
@@ -29,17 +31,10 @@ func (in *input) judgeScaledObject(o *object) {
 		o.add(findings.TargetIsShared(o.target, rivals))
 	}
 	for _, trigger := range o.triggers {
-		var source findings.Source
-		if trigger.DatadogMetric.Name != "" {
-			if copies := in.resolve(triggerReference(trigger), o); len(copies) == 1 && copies[0].query.Problem == "" {
-				source.Summary = copies[0].query
-			}
-		} else if text, err := query.Normalize(trigger.Query); err == nil && text != "" {
-			source.Tree = query.Parse(text)
-			o.add(findings.TriggerQuery(trigger.Field.Child("metadata").Child("query"), source.Tree, trigger.JoinsSeries)...)
+		var named findings.Source
+		if copies := in.resolve(triggerReference(trigger), o); len(copies) == 1 && copies[0].query.Problem == "" {
+			named.Summary = copies[0].query
 		}
-		if source.Tree != nil && source.Tree.Pasted() == nil {
-			o.add(findings.TriggerTarget(trigger.Field, source, o.target, trigger.TargetType)...)
-		}
+		o.add(trigger.Findings(o.target, named)...)
 	}
 }

@@ -36,8 +36,8 @@ func (in *input) judgeTarget(o *object) {
 			in.judgeRequest(o, fields.Metric(i), metric, copies)
 		}
 	case o.ownHPA != "":
-		for field, metric := range load.ResourceTriggers(o.Object) {
-			in.judgeRequest(o, field, metric, copies)
+		for _, trigger := range o.triggers {
+			in.judgeRequest(o, trigger.Field, trigger.Metric, copies)
 		}
 	}
 }

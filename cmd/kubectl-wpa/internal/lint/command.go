@@ -3,13 +3,16 @@ package lint
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/offline/lint"
+	"github.com/tidemark-autoscaler/tidemark/advisor/offline/load"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/manifest"
 	"github.com/tidemark-autoscaler/tidemark/cmd/kubectl-wpa/internal/plugin"
 )
@@ -92,14 +95,34 @@ func (o *options) run(env plugin.Environment, paths []string, namespace string) 
 		return errors.New("the input holds no objects; check the files, or the command that is piped in")
 	}
 	result := lint.Check(documents, unreadable, namespace, env.Clock.Now())
-	for i, finding := range result.Findings {
-		if _, withinChart, isTemplate := strings.Cut(finding.Template, "/"); isTemplate && o.chartDir != "" {
-			result.Findings[i].Template = filepath.Join(o.chartDir, withinChart)
-		}
+	if err := o.placeTemplates(documents, result.Findings); err != nil {
+		return err
 	}
 	found := NewReport(result)
 	if err := o.format.write(env.Out, found); err != nil {
 		return err
 	}
 	return found.outcome(o.strict)
+}
+
+// placeTemplates puts --chart-dir in place of the chart's name, with which Helm begins a template's path.
+func (o *options) placeTemplates(documents []load.Document, found []lint.Finding) error {
+	if o.chartDir == "" {
+		return nil
+	}
+	charts := sets.New[string]()
+	for _, document := range documents {
+		if chart, _, isTemplate := strings.Cut(document.Template, "/"); isTemplate {
+			charts.Insert(chart)
+		}
+	}
+	if charts.Len() > 1 {
+		return fmt.Errorf("--chart-dir is the folder of one chart, and the input has %d; lint each apart", charts.Len())
+	}
+	for i, finding := range found {
+		if _, withinChart, isTemplate := strings.Cut(finding.Template, "/"); isTemplate {
+			found[i].Template = filepath.Join(o.chartDir, withinChart)
+		}
+	}
+	return nil
 }
