@@ -20,9 +20,9 @@ metadata: {annotations: {wpa.datadoghq.com/logs-attributes: '{"team": "checkout"
 	}
 
 	web.load(500)
+	web.shows("^AbleToScale=True SuccessfulScale") // first, since slow pods can outlast it
 	web.reaches(5)
 	web.tells("^Scaling: Scaled Deployment web from 2 to 5: .* above the high watermark of 100")
-	web.shows("^AbleToScale=True SuccessfulScale")
 	prints(t, `^web +True +\w+ +\w+ +100 +100 +50 +\S+ +10 +False +\S+ +1$`, "-n", web.namespace, "get", "wpa", "-o", "wide")
 	expectPatterns(t, cluster.Tidemark.Log(), `"Scaling" team="checkout" wpa="`+web.namespace+`/web" .* scale=\{"time":"\S+","from":2,"to":5,"ready":2,"manager":"tidemark","metrics":.*"steps":`)
 
