@@ -47,7 +47,7 @@ func newInput(objects []*object) *input {
 	in.directory, in.limitRanges = newDirectory(objects), map[string]bool{}
 	in.namespaces = map[string]sets.Set[string]{}
 	for _, o := range objects {
-		if chart := o.chart(); chart != "" && o.name.Namespace != "" && o.target.Name != "" {
+		if chart := o.Chart(); chart != "" && o.name.Namespace != "" && o.target.Name != "" {
 			if in.namespaces[chart] == nil {
 				in.namespaces[chart] = sets.New[string]()
 			}
@@ -96,7 +96,7 @@ func (o *object) label() string {
 func (in *input) targetKey(o *object) targetKey {
 	namespace, group := o.name.Namespace, "apps"
 	// A chart often states its namespace in some templates only.
-	if stated := in.namespaces[o.chart()]; namespace == "" && stated.Len() == 1 {
+	if stated := in.namespaces[o.Chart()]; namespace == "" && stated.Len() == 1 {
 		namespace = stated.UnsortedList()[0]
 	}
 	if o.target.APIVersion != "" {

@@ -176,13 +176,7 @@ func (d directory) search(ref reference, test func(*object) bool) *object {
 	return nil
 }
 
-// chart is the Helm chart that rendered the object, or "".
-func (o *object) chart() string {
-	chart, _, _ := strings.Cut(o.Template, "/")
-	return chart
-}
-
-func (o *object) inChartOf(other *object) bool { return o.Template != "" && o.chart() == other.chart() }
+func (o *object) inChartOf(other *object) bool { return o.Template != "" && o.Chart() == other.Chart() }
 
 func (o *object) shipsWith(other *object) bool { return o.Source == other.Source || o.inChartOf(other) }
 
@@ -204,7 +198,7 @@ func (d directory) judgeReferences(o *object) {
 		// An autoscaler is usually named after its target.
 		case ref.role == asWorkload && (strings.HasPrefix(ref.Name, o.name.Name+"-") || findings.IsSlip(ref.Name, o.name.Name)) && d.search(ref, o.inChartOf) != nil:
 			o.add(findings.MisspeltReference.Warningf(ref.field, "refers to %.80s %.253s, which is nearly the autoscaler's own name, and none of the workloads of chart %.80s; name one of them",
-				ref.kind, ref.Name, o.chart()))
+				ref.kind, ref.Name, o.Chart()))
 		}
 	}
 }

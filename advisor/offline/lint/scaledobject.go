@@ -1,11 +1,8 @@
 package lint
 
 import (
-	"cmp"
 	"slices"
 	"strings"
-
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/tidemark-autoscaler/tidemark/advisor/model/findings"
 	"github.com/tidemark-autoscaler/tidemark/advisor/offline/load"
@@ -15,8 +12,7 @@ import (
 func (o *object) readScaledObject() {
 	target := load.TargetOf(o.Object)
 	o.target = findings.Target{APIVersion: target.APIVersion, Kind: target.Kind, Name: target.Name}
-	named, _, _ := unstructured.NestedString(o.Object.Object, "spec", "advanced", "horizontalPodAutoscalerConfig", "name")
-	o.ownHPA = cmp.Or(named, "keda-hpa-"+o.name.Name)
+	o.ownHPA = load.HPANameOf(o.Object)
 	o.rival = o.target.Name != "" && o.Object.GetAnnotations()["autoscaling.keda.sh/paused"] != "true"
 	var err error
 	if o.triggers, err = load.Triggers(o.Object); err != nil {

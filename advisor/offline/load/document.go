@@ -26,6 +26,12 @@ type Document struct {
 	Outline *yaml.Node
 }
 
+// Chart is the Helm chart that rendered the object, or "". Its name begins the template's path.
+func (d Document) Chart() string {
+	chart, _, _ := strings.Cut(d.Template, "/")
+	return chart
+}
+
 // LineOf returns the line of a field such as "spec.metrics[0].type", or of the
 // nearest field around it that is there.
 func (d Document) LineOf(path fields.Path) int {

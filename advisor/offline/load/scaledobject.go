@@ -21,7 +21,7 @@ type scaledObjectSpec struct {
 	MaxReplicaCount *int32 `json:"maxReplicaCount"`
 	Advanced        struct {
 		HPA struct {
-			Name     string                                         `json:"name"`
+			Name     string                                         `json:"name"` // decoded so that its type is checked
 			Behavior *autoscalingv2.HorizontalPodAutoscalerBehavior `json:"behavior"`
 		} `json:"horizontalPodAutoscalerConfig"`
 		ScalingModifiers struct {
@@ -34,6 +34,12 @@ type scaledObjectSpec struct {
 func decodeScaledObject(object *unstructured.Unstructured) (written scaledObjectSpec, _ error) {
 	err := fields.Field{Path: "spec", Value: object.Object["spec"]}.Decode(&written)
 	return written, err
+}
+
+// HPANameOf is the name of the HPA that KEDA makes for a ScaledObject.
+func HPANameOf(scaledObject *unstructured.Unstructured) string {
+	named, _, _ := unstructured.NestedString(scaledObject.Object, "spec", "advanced", "horizontalPodAutoscalerConfig", "name")
+	return cmp.Or(named, "keda-hpa-"+scaledObject.GetName())
 }
 
 // compileScaledObject goes by the HPA that KEDA makes.
@@ -77,6 +83,6 @@ func (s *Subject) compileScaledObject() error {
 	if written.MinReplicaCount == 0 {
 		s.Notes = append(s.Notes, "scaling to zero is not replayed, so it keeps one replica")
 	}
-	s.HPAName, s.triggers = cmp.Or(written.Advanced.HPA.Name, "keda-hpa-"+s.Object.GetName()), written.Triggers
+	s.HPAName, s.triggers = HPANameOf(s.Object), written.Triggers
 	return nil
 }

@@ -47,15 +47,14 @@ func (s *server) fetch(ctx context.Context, wants []Want, from, until time.Time,
 }
 
 func (s *server) fetchPieces(ctx context.Context, wants []Want, from, until time.Time, progress func(float64)) ([]Series, error) {
-	all := make([]Series, len(wants))
-	if s.specOf(wants).Queries != nil && wants[0].Unresolved != nil {
+	all, spec := make([]Series, len(wants)), s.specOf(wants)
+	if spec.Queries != nil && wants[0].Unresolved != nil {
 		return nil, wants[0].Unresolved
 	}
 	for i := range all {
 		all[i].Series = all[i].Between(from, until)
 	}
 	for next := from; next.Before(until); {
-		spec := s.specOf(wants) // which has the Agent's name, once a piece has needed that
 		spec.From, spec.Until = metav1.NewTime(next), &metav1.Time{Time: next.Add(min(piece, until.Sub(next)))}
 		status, err := s.ask(ctx, wants[0].Namespace, spec)
 		if err != nil {

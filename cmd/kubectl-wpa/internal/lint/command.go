@@ -112,11 +112,9 @@ func (o *options) placeTemplates(documents []load.Document, found []lint.Finding
 	}
 	charts := sets.New[string]()
 	for _, document := range documents {
-		if chart, _, isTemplate := strings.Cut(document.Template, "/"); isTemplate {
-			charts.Insert(chart)
-		}
+		charts.Insert(document.Chart())
 	}
-	if charts.Len() > 1 {
+	if charts.Delete("").Len() > 1 {
 		return fmt.Errorf("--chart-dir is the folder of one chart, and the input has %d; lint each apart", charts.Len())
 	}
 	for i, finding := range found {
